@@ -1,0 +1,15 @@
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(CLI11 REQUIRED)
+
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+add_library(rewarp_llvm INTERFACE)
+target_include_directories(rewarp_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(rewarp_llvm INTERFACE LLVM)
+
+if(REWARP_BUILD_TESTS)
+  find_package(GTest REQUIRED)
+  enable_testing()
+endif()

@@ -1,0 +1,3 @@
+# In order of dependency: a folder uses only those above it.
+add_subdirectory(support)
+add_subdirectory(ir)

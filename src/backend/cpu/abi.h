@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+/// What a compiled kernel and the code that launches it agree on.
+namespace rewarp::cpu::abi {
+
+/// Shared by all the workers of a launch.
+struct Context {
+  const void* const* arguments;
+  std::byte* const* globals;
+  uint32_t grid[3];
+  void (*print)(const Context*, const char* format, const std::byte* arguments);
+  /// Records a failed assertion or a trap. The kernel then ends that thread.
+  void (*trap)(const Context*, const char* text, uint32_t file, uint32_t line, uint32_t column);
+  /// Called again and again by a block that waits for another. True tells it to give up, as the launch has failed.
+  bool (*backoff)(const Context*);
+};
+
+/// Runs `count` blocks from linear index `first`. `scratch` is the worker's own, aligned to kScratchAlignment, and
+/// holds KernelInfo::scratchBytes, then the dynamic shared memory, then kScratchPadding bytes more.
+using Entry = void(const Context* context, uint64_t first, uint64_t count, std::byte* scratch);
+
+struct KernelInfo {
+  uint64_t scratchBytes;
+  /// A rough count of one block's vector instructions; 0 when a loop makes it unknown.
+  uint64_t blockCost;
+  /// Nonzero if a block may wait for another. Blocks must then start one at a time, in increasing order.
+  uint64_t waits;
+};
+
+inline constexpr const char* kEntrySymbol = "rewarp_entry";
+inline constexpr const char* kInfoSymbol = "rewarp_info";
+inline constexpr size_t kScratchAlignment = 1024;
+/// Vector accesses to shared memory also touch the bytes of inactive lanes, this far to either side.
+inline constexpr size_t kScratchPadding = 2048;
+
+}  // namespace rewarp::cpu::abi

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "support/dim3.h"
+
+namespace rewarp::cpu {
+
+/// The size from which a buffer is too large for lanes' addresses to be told apart by their low 32 bits.
+inline constexpr uint64_t kHugeBufferBytes = (uint64_t{1} << 32) - (uint64_t{1} << 24);
+
+/// What compiled code assumes of its launches. The launcher checks each, and compiles a variant for each case it meets.
+struct Variant {
+  Dim3 block;
+  /// Some buffer has kHugeBufferBytes or more.
+  bool hugeBuffers = false;
+
+  bool operator==(const Variant&) const = default;
+};
+
+enum class OutputKind : uint8_t { SharedObject, Assembly, LlvmIr, LoweredIr };
+
+struct CodeOptions {
+  Variant variant;
+  bool optimize = true;
+  /// An LLVM processor name such as "x86-64-v2" or "neoverse-n1"; empty for this machine's.
+  std::string processor;
+  OutputKind output = OutputKind::SharedObject;
+};
+
+}  // namespace rewarp::cpu
