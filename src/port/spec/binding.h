@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "ir/program.h"
+#include "port/spec/spec.h"
+#include "runtime/launch.h"
+
+namespace rewarp::port {
+
+/// How to fill the bytes of a parameter, a variable or a table of pointers. Bytes that nothing names are zero.
+struct Recipe {
+  struct Scalar {
+    uint64_t offset;
+    DataType type;
+    Expression value;
+    bool eitherSign;  ///< Plain `char`.
+  };
+  /// `target` is an index into Spec::tensors or into Binding::tables.
+  struct Reference {
+    uint64_t offset;
+    size_t target;
+  };
+  /// An array that starts with a tensor's elements.
+  struct Contents {
+    uint64_t offset;
+    uint64_t capacity;  ///< In bytes.
+    size_t tensor;
+  };
+
+  std::string name;
+  uint64_t size = 0;
+  std::vector<Scalar> scalars;
+  std::vector<Reference> tensors;
+  std::vector<Reference> tables;
+  std::vector<Contents> contents;
+};
+
+/// A `__constant__` or `__device__` variable that the spec gives.
+struct VariableBinding {
+  size_t global = 0;  ///< Index into Program::globals.
+  Recipe recipe;
+  /// An output tensor that serves as the variable's storage, in place of the recipe.
+  std::optional<size_t> storage;
+};
+
+/// A spec matched with a kernel's parameters by name, and checked against their types.
+class Binding {
+ public:
+  /// Throws a BadInput Error that lists every disagreement. What the spec merely leaves out is in `missing`.
+  Binding(Spec spec, std::shared_ptr<const ir::Program> program, size_t kernel);
+
+  /// Use this one from here on: it also has a symbol for each scalar parameter.
+  const Spec& spec() const { return spec_; }
+  const ir::Program& program() const { return *program_; }
+  const ir::Kernel& kernel() const { return program_->kernels[kernel_]; }
+
+  /// Errors with the codes missing_launch, missing_dtype, missing_shape, missing_symbol and missing_argument.
+  const std::vector<Diagnostic>& missing() const { return missing_; }
+  /// Throws them, if there are any.
+  void requireComplete() const;
+
+  /// Indices into Spec::tensors of all that a parameter or a global leads to, through struct fields and tables too.
+  std::vector<size_t> tensorsOfParameter(size_t parameter) const;
+  std::vector<size_t> tensorsOfGlobal(size_t global) const;
+  /// The tensor that the parameter itself points to.
+  std::optional<size_t> tensorAt(size_t parameter) const;
+
+  const std::vector<Recipe>& parameters() const { return parameters_; }
+  const std::vector<VariableBinding>& variables() const { return variables_; }
+  const std::vector<Recipe>& tables() const { return tables_; }
+
+ private:
+  class Matcher;
+
+  void collectTensors(const Recipe& recipe, std::vector<size_t>& found) const;
+
+  Spec spec_;
+  std::shared_ptr<const ir::Program> program_;
+  size_t kernel_;
+  std::vector<Recipe> parameters_;
+  std::vector<VariableBinding> variables_;
+  std::vector<Recipe> tables_;
+  std::vector<Diagnostic> missing_;
+};
+
+}  // namespace rewarp::port
