@@ -24,5 +24,6 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 
 include(cmake/Dependencies.cmake)
 include(cmake/Components.cmake)
+include(cmake/Layout.cmake)
 
 add_subdirectory(src)

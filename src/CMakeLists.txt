@@ -1,3 +1,4 @@
 # In order of dependency: a folder uses only those above it.
 add_subdirectory(support)
 add_subdirectory(ir)
+add_subdirectory(runtime)

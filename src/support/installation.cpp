@@ -1,0 +1,55 @@
+#include "support/installation.h"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <link.h>
+
+#include "support/diagnostic.h"
+#include "support/environment.h"
+
+namespace rewarp::installation {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path thisModule() {
+  Dl_info info;
+  link_map* module = nullptr;
+  dladdr1(reinterpret_cast<void*>(&thisModule), &info, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP);
+  // The loader has no name for the executable itself.
+  const fs::path name = module != nullptr && *module->l_name != '\0' ? module->l_name : "/proc/self/exe";
+  std::error_code error;
+  const fs::path resolved = fs::canonical(name, error);
+  return error ? name : resolved;
+}
+
+fs::path findPrefix() {
+  const fs::path module = thisModule();
+  for (fs::path folder = module.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+    std::error_code ignored;
+    if (fs::is_directory(folder / "share/rewarp", ignored)) return folder;
+  }
+  throw Error(Failure::Unsupported,
+              Diagnostic{.code = "tool_unavailable",
+                         .message = fmt::format("no folder above '{}' holds share/rewarp", module.string()),
+                         .suggestedFix = "link to the installed file instead of copying it, or install rewarp again"});
+}
+
+}  // namespace
+
+std::string_view version() { return REWARP_VERSION; }
+
+const fs::path& prefix() {
+  static const fs::path found = findPrefix();
+  return found;
+}
+
+fs::path compiler() { return prefix() / "libexec/rewarp/rewarp-compile"; }
+
+fs::path cudaHeaders() { return prefix() / "share/rewarp/headers/cuda"; }
+
+fs::path clang() { return environmentVariable("REWARP_CLANG").value_or(REWARP_CLANG); }
+
+fs::path linker() { return environmentVariable("REWARP_LLD").value_or(REWARP_LLD); }
+
+}  // namespace rewarp::installation
