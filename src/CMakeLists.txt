@@ -1,4 +1,5 @@
 # In order of dependency: a folder uses only those above it.
 add_subdirectory(support)
 add_subdirectory(ir)
+add_subdirectory(analysis)
 add_subdirectory(runtime)

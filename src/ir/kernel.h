@@ -98,7 +98,12 @@ struct Parameter {
 
 /// Memory that lasts for one block (shared) or one thread (local), and starts unwritten.
 struct Variable {
-  enum class Space : uint8_t { Shared, DynamicShared, Local };
+  enum class Space : uint8_t {
+    Shared,
+    DynamicShared,
+    Local,
+    Striped,  ///< Only in a back end's lowering: shared, but no two threads that run at once touch the same byte.
+  };
 
   std::string name;
   Space space = Space::Shared;
