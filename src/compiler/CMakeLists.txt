@@ -1,0 +1,4 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(rewarp-compile ${sources})
+target_link_libraries(rewarp-compile PRIVATE rewarp_ir rewarp_llvm)
+rewarp_place(rewarp-compile libexec/rewarp)

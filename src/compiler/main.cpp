@@ -1,0 +1,44 @@
+// rewarp-compile is the one program that links LLVM. The command and the Python module run it as a child.
+
+#include <llvm/Support/raw_ostream.h>
+
+#include "commands.h"
+#include "support/diagnostic.h"
+#include "support/diagnostic_json.h"
+
+namespace rewarp::compiler {
+namespace {
+
+void run(int argc, char** argv) {
+  std::string problem;
+  llvm::raw_string_ostream stream(problem);
+  if (llvm::cl::ParseCommandLineOptions(argc, argv, "rewarp's compiler\n", &stream)) {
+    for (const Command* command : {&describeCommand}) {
+      if (*command) return command->run();
+    }
+  }
+  throw Error(Failure::BadInput,
+              Diagnostic{.code = "bad_usage",
+                         .message = problem.empty() ? "bad command line" : llvm::StringRef(problem).trim().str(),
+                         .suggestedFix = "see rewarp-compile --help"});
+}
+
+int report(const Error& error) {
+  llvm::outs() << printDiagnosticsJson(error.diagnostics());
+  return static_cast<int>(error.failure());
+}
+
+}  // namespace
+}  // namespace rewarp::compiler
+
+int main(int argc, char** argv) {
+  using namespace rewarp;
+  try {
+    compiler::run(argc, argv);
+    return 0;
+  } catch (const Error& error) {
+    return compiler::report(error);
+  } catch (const std::exception& exception) {
+    return compiler::report({Failure::Internal, Diagnostic{.code = "internal_error", .message = exception.what()}});
+  }
+}
