@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "ir/program.h"
@@ -9,5 +11,14 @@ namespace rewarp::ir {
 
 /// Checks types against the op table, scopes, terminators, jump targets and indices. Empty for a valid program.
 std::vector<Diagnostic> verify(const Program& program);
+
+struct Flaw {
+  std::string message;
+  OpId op;  ///< None when a declaration is at fault.
+};
+
+/// The first thing wrong with one part of `program`.
+std::optional<Flaw> findFlaw(const Program& program, const Kernel& kernel);
+std::optional<Flaw> findFlaw(const Program& program, const Global& global);
 
 }  // namespace rewarp::ir
