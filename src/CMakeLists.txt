@@ -2,5 +2,6 @@
 add_subdirectory(support)
 add_subdirectory(ir)
 add_subdirectory(analysis)
+add_subdirectory(transform)
 add_subdirectory(runtime)
 add_subdirectory(compiler)
