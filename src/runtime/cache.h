@@ -25,7 +25,8 @@ class Cache {
   /// $REWARP_CACHE_DIR, else rewarp in $XDG_CACHE_HOME or ~/.cache.
   static std::filesystem::path defaultDirectory();
 
-  /// Creates the directory, for this user alone. Throws a BadInput Error if that fails, or if others may write to it.
+  /// Entries hold code that gets run, so they go in a folder of `directory` that belongs to this user alone.
+  /// Throws a BadInput Error if there can be none.
   explicit Cache(const std::filesystem::path& directory = defaultDirectory());
 
   /// `name` is a hash and an extension. None for an entry that is missing or damaged.
@@ -39,6 +40,7 @@ class Cache {
 
  private:
   std::filesystem::path directory_;
+  std::filesystem::path entries_;
 };
 
 }  // namespace rewarp::runtime

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -29,8 +30,9 @@ struct LoadedProgram {
   bool cacheHit = false;
 };
 
-/// Reads Program text (.rir), or compiles CUDA. The result is cached until the options, the compiler or any file that
-/// was read changes; a warm load starts no process. Throws the compiler's own Error, or an Internal one if it crashes.
+/// Reads Program text (.rir or .ir), or compiles CUDA. The result is cached until the options, the compiler or any file
+/// that was read changes; a warm load starts no process. Throws the compiler's own Error, or an Internal one if it
+/// crashes.
 LoadedProgram loadProgram(const std::filesystem::path& source, const SourceOptions& options = {});
 
 struct CompilerDescription {

@@ -5,7 +5,9 @@
 
 namespace rewarp {
 
-/// XXH3's 128 bits as 32 hexadecimal digits. It tells contents apart; it is no defence against a forger.
+inline constexpr size_t kHashDigits = 32;
+
+/// XXH3's 128 bits as hexadecimal digits. It tells contents apart; it is no defence against a forger.
 std::string hashOf(std::string_view bytes);
 
 /// Hashes a sequence of strings. Where one ends and the next starts counts.

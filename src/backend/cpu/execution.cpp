@@ -1,0 +1,116 @@
+#include "backend/cpu/execution.h"
+
+#include <fmt/core.h>
+
+#include <cfenv>
+#include <cstdio>
+#include <utility>
+
+#include "runtime/format.h"
+#include "support/aligned_bytes.h"
+
+namespace rewarp::cpu {
+namespace {
+
+/// Rounding to nearest, subnormals and no traps, whatever the host has set: a library built with -ffast-math flushes
+/// subnormals for the whole process.
+class DefaultFloatingPoint {
+ public:
+  DefaultFloatingPoint() {
+    fegetmode(&saved_);
+    fesetmode(FE_DFL_MODE);
+  }
+  DefaultFloatingPoint(const DefaultFloatingPoint&) = delete;
+  DefaultFloatingPoint& operator=(const DefaultFloatingPoint&) = delete;
+  ~DefaultFloatingPoint() { fesetmode(&saved_); }
+
+ private:
+  femode_t saved_{};
+};
+
+/// A launch takes it away while it runs, because a `print` function may launch too.
+thread_local AlignedBytes spareScratch;
+
+}  // namespace
+
+/// Each thread has its own, so that a callback knows which one calls.
+struct Execution::Context : abi::Context {
+  Execution* execution;
+  Source* source;
+
+  static const Context& of(const abi::Context* context) { return *static_cast<const Context*>(context); }
+
+  static void onPrint(const abi::Context* context, const char* format, const std::byte* arguments) {
+    of(context).execution->print(format, arguments);
+  }
+
+  static void onTrap(const abi::Context* context, const char* text, uint32_t file, uint32_t line, uint32_t column) {
+    of(context).execution->trap(text, {file, line, column});
+  }
+
+  static bool onBackoff(const abi::Context* context) {
+    of(context).source->backOff();
+    return of(context).execution->failed();
+  }
+};
+
+void Execution::work(Source& source) noexcept {
+  const Context context{{.arguments = launch_.arguments.data(),
+                         .globals = globals_.data(),
+                         .grid = {launch_.grid.x, launch_.grid.y, launch_.grid.z},
+                         .print = Context::onPrint,
+                         .trap = Context::onTrap,
+                         .backoff = Context::onBackoff},
+                        this,
+                        &source};
+  const DefaultFloatingPoint floatingPoint;
+  const size_t scratchBytes = code_.info.scratchBytes + launch_.dynamicSharedBytes + abi::kScratchPadding;
+  AlignedBytes scratch = std::move(spareScratch);
+  try {
+    if (scratch.size() < scratchBytes) scratch = AlignedBytes(scratchBytes, abi::kScratchAlignment);
+    while (!failed()) {
+      const Blocks blocks = source.next();
+      if (blocks.count == 0) break;
+      code_.entry(&context, blocks.first, blocks.count, scratch.data());
+    }
+  } catch (...) {
+    fail(std::current_exception());
+  }
+  spareScratch = std::move(scratch);
+}
+
+void Execution::fail(Diagnostic fault) {
+  if (fault.location.line == 0) fault.location = program_.resolve(kernel_.location);
+  fail(std::make_exception_ptr(Error(Failure::KernelFault, std::move(fault))));
+}
+
+void Execution::fail(std::exception_ptr failure) {
+  if (!failed_.exchange(true)) failure_ = std::move(failure);
+}
+
+void Execution::throwIfFailed() const {
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+void Execution::print(const char* format, const std::byte* arguments) {
+  // Nothing can unwind through compiled code.
+  try {
+    const std::string text = runtime::formatPrintf(format, arguments);
+    const std::scoped_lock lock(printing_);
+    if (launch_.print) return launch_.print(text);
+    std::fwrite(text.data(), 1, text.size(), stdout);
+    std::fflush(stdout);
+  } catch (...) {
+    fail(std::current_exception());
+  }
+}
+
+void Execution::trap(const char* text, ir::Location location) {
+  if (failed()) return;
+  fail(Diagnostic{.code = "assertion_failed",
+                  .message = text != nullptr ? fmt::format("assertion `{}` failed", text) : "a thread trapped",
+                  .location = program_.resolve(location),
+                  .suggestedFix = "the reference back end names the thread"});
+}
+
+}  // namespace rewarp::cpu

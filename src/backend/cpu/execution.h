@@ -1,0 +1,74 @@
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <mutex>
+#include <span>
+
+#include "backend/cpu/abi.h"
+#include "ir/program.h"
+#include "runtime/launch.h"
+
+namespace rewarp::cpu {
+
+/// A compiled kernel.
+struct Code {
+  abi::Entry* entry = nullptr;
+  abi::KernelInfo info{};
+};
+
+/// What the threads of one launch share, whatever the order in which they take its blocks.
+class Execution {
+ public:
+  struct Blocks {
+    uint64_t first = 0;
+    uint64_t count = 0;
+  };
+
+  /// Where one thread gets its blocks.
+  class Source {
+   public:
+    /// Called when the blocks before have finished. None ends this thread's part.
+    virtual Blocks next() = 0;
+    /// Called again and again while the running block waits.
+    virtual void backOff() {}
+
+   protected:
+    ~Source() = default;
+  };
+
+  /// `globals` has the address of each of the launch's.
+  Execution(const Code& code, const ir::Program& program, const ir::Kernel& kernel, const runtime::Launch& launch,
+            std::span<std::byte* const> globals)
+      : code_(code), program_(program), kernel_(kernel), launch_(launch), globals_(globals) {}
+
+  uint64_t blockCount() const { return launch_.grid.count(); }
+  const abi::KernelInfo& info() const { return code_.info; }
+
+  /// Runs blocks on this thread until `source` has no more, or the launch fails.
+  void work(Source& source) noexcept;
+
+  /// Only the first failure is kept. A fault without a location gets the kernel's.
+  void fail(Diagnostic fault);
+  bool failed() const { return failed_.load(std::memory_order_relaxed); }
+  /// For when every thread has stopped.
+  void throwIfFailed() const;
+
+ private:
+  struct Context;
+
+  void fail(std::exception_ptr failure);
+  void print(const char* format, const std::byte* arguments);
+  void trap(const char* text, ir::Location location);
+
+  const Code& code_;
+  const ir::Program& program_;
+  const ir::Kernel& kernel_;
+  const runtime::Launch& launch_;
+  std::span<std::byte* const> globals_;
+  std::mutex printing_;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace rewarp::cpu

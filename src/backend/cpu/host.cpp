@@ -1,0 +1,98 @@
+#include "backend/cpu/host.h"
+
+#include <fmt/core.h>
+#include <sched.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <fstream>
+
+#include "support/diagnostic.h"
+#include "support/environment.h"
+
+namespace rewarp::cpu {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr uint32_t kMaxThreads = 4096;
+
+HostProcessor readProcessor() {
+  constexpr std::string_view kIdentifying[] = {"vendor_id", "cpu family",      "model",   "flags",
+                                               "Features",  "CPU implementer", "CPU part"};
+  utsname system{};
+  uname(&system);
+  HostProcessor processor{.name = system.machine, .identity = system.machine};
+  std::ifstream cpuinfo("/proc/cpuinfo");
+  // An empty line ends the first core's entry.
+  for (std::string line; std::getline(cpuinfo, line) && !line.empty();) {
+    if (std::ranges::any_of(kIdentifying, [&](auto key) { return line.starts_with(key); })) processor.identity += line;
+    if (const size_t colon = line.find(": "); line.starts_with("model name") && colon != std::string::npos) {
+      processor.name = line.erase(line.find_last_not_of(' ') + 1).substr(colon + 2);
+    }
+  }
+  return processor;
+}
+
+/// The limit that one group sets, in either version's files. No limit is "max" in one, and -1 in the other.
+std::optional<uint32_t> coreLimitOf(const fs::path& group) {
+  int64_t quota = 0;
+  int64_t period = 0;
+  if (!(std::ifstream(group / "cpu.max") >> quota >> period)) {
+    std::ifstream(group / "cpu.cfs_quota_us") >> quota;
+    std::ifstream(group / "cpu.cfs_period_us") >> period;
+  }
+  if (quota <= 0 || period <= 0) return std::nullopt;
+  return (quota + period - 1) / period;
+}
+
+uint32_t affinityCount() {
+  std::array<cpu_set_t, 8> mask{};
+  sched_getaffinity(getpid(), sizeof mask, mask.data());
+  return std::max(CPU_COUNT_S(sizeof mask, mask.data()), 1);
+}
+
+uint32_t parseThreadCount(const std::string& text) {
+  uint32_t count = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, count).ptr == end && count >= 1 && count <= kMaxThreads) return count;
+  throw Error(Failure::BadInput,
+              Diagnostic{.code = "bad_environment",
+                         .message = fmt::format("REWARP_THREADS is '{}', not a number from 1 to {}", text, kMaxThreads),
+                         .suggestedFix = "unset REWARP_THREADS to use every core"});
+}
+
+}  // namespace
+
+const HostProcessor& hostProcessor() {
+  static const HostProcessor processor = readProcessor();
+  return processor;
+}
+
+std::optional<uint32_t> cgroupCoreLimit(const fs::path& root) {
+  std::optional<uint32_t> least;
+  std::ifstream memberships(root / "proc/self/cgroup");
+  std::string id;
+  std::string controllers;  // Empty in version 2.
+  std::string path;
+  while (std::getline(memberships, id, ':') && std::getline(memberships, controllers, ':') &&
+         std::getline(memberships, path)) {
+    // A group's ancestors limit it too, and in a container only the topmost may be visible.
+    fs::path group = root / "sys/fs/cgroup" / controllers;
+    for (const fs::path& step : fs::path(path)) {
+      group /= step.relative_path();
+      if (const auto limit = coreLimitOf(group)) least = std::min(*limit, least.value_or(*limit));
+    }
+  }
+  return least;
+}
+
+uint32_t usableThreads() {
+  if (const auto text = environmentVariable("REWARP_THREADS")) return parseThreadCount(*text);
+  return std::min(affinityCount(), cgroupCoreLimit().value_or(kMaxThreads));
+}
+
+}  // namespace rewarp::cpu

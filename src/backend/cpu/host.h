@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace rewarp::cpu {
+
+struct HostProcessor {
+  std::string name;      ///< As its maker sells it, where the system says; else the architecture.
+  std::string identity;  ///< Differs between any two processors that could get different code.
+};
+
+const HostProcessor& hostProcessor();
+
+/// How many cores' time this process's control groups grant, rounded up; none if they set no limit.
+/// `root` holds proc and sys.
+std::optional<uint32_t> cgroupCoreLimit(const std::filesystem::path& root = "/");
+
+/// $REWARP_THREADS, else the cores that the affinity mask and the control groups allow.
+/// Throws a BadInput Error if the variable is not a count.
+uint32_t usableThreads();
+
+}  // namespace rewarp::cpu

@@ -1,0 +1,44 @@
+#include "backend/cpu/module.h"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include "backend/cpu/compilation.h"
+#include "runtime/cache.h"
+
+namespace rewarp::cpu {
+namespace {
+
+runtime::Artifact findOrCompile(const Compilation& compilation) {
+  const runtime::Cache cache;
+  const std::string key = compilation.key();
+  const std::string name = key + ".so";
+  if (const auto entry = cache.find(name)) return {key, entry->path, true};
+  return {key, cache.store(name, compilation.run()).path, false};
+}
+
+}  // namespace
+
+Module::Module(const ir::Program& program, size_t kernel, const CodeOptions& options)
+    : variant_(options.variant),
+      artifact_(findOrCompile(Compilation(program, kernel, options))),
+      library_(dlopen(artifact_.path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+  if (!library_) {
+    throw Error(Failure::Unsupported,
+                Diagnostic{.code = "cannot_load",
+                           .message = fmt::format("cannot load the compiled kernel: {}", dlerror()),
+                           .suggestedFix = "if the cache is mounted noexec, set REWARP_CACHE_DIR to another place"});
+  }
+  code_ = {reinterpret_cast<abi::Entry*>(symbol(abi::kEntrySymbol)),
+           *static_cast<const abi::KernelInfo*>(symbol(abi::kInfoSymbol))};
+}
+
+void* Module::symbol(const char* name) const {
+  void* address = dlsym(library_.get(), name);
+  if (address == nullptr) internalError(fmt::format("{} does not define {}", artifact_.path, name));
+  return address;
+}
+
+void Module::Unload::operator()(void* library) const { dlclose(library); }
+
+}  // namespace rewarp::cpu

@@ -1,0 +1,98 @@
+#include "backend/cpu/worker_pool.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "backend/cpu/host.h"
+
+namespace rewarp::cpu {
+namespace {
+
+/// Long enough to bridge the gap between two launches, and shorter than a sleeper takes to wake. On a loaded machine, a
+/// longer spin takes the core from the thread that it waits for.
+constexpr std::chrono::microseconds kSpin{20};
+
+template <typename Condition>
+void spinBriefly(const Condition& done) {
+  const auto end = std::chrono::steady_clock::now() + kSpin;
+  while (!done() && std::chrono::steady_clock::now() < end) relax();
+}
+
+/// Never destroyed: other threads may be launching while the process exits, and after a fork its threads do not exist.
+std::atomic<WorkerPool*> sharedPool = nullptr;
+
+}  // namespace
+
+WorkerPool::~WorkerPool() {
+  {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+  }
+  posted_.notify_all();
+  workers_.clear();
+}
+
+WorkerPool& WorkerPool::shared() {
+  WorkerPool* pool = sharedPool;
+  if (pool != nullptr) return *pool;
+  [[maybe_unused]] static const int kRegistered = pthread_atfork(nullptr, nullptr, [] { sharedPool = nullptr; });
+  auto fresh = std::make_unique<WorkerPool>(usableThreads());
+  return sharedPool.compare_exchange_strong(pool, fresh.get()) ? *fresh.release() : *pool;
+}
+
+void WorkerPool::share(uint64_t helpers, const std::function<void()>& work) {
+  helpers = std::min<uint64_t>(helpers, threads_ - 1);
+  if (helpers == 0) return work();
+
+  Job job{&work, helpers};
+  std::unique_lock lock(mutex_);
+  startWorkers(helpers);
+  jobs_.push_back(&job);
+  hasJobs_ = true;
+  lock.unlock();
+  if (helpers == threads_ - 1) {
+    posted_.notify_all();
+  } else {
+    for (uint64_t i = 0; i < helpers; ++i) posted_.notify_one();
+  }
+
+  work();
+
+  const auto alone = [&] { return job.helping == 0; };
+  spinBriefly(alone);
+  lock.lock();
+  std::erase(jobs_, &job);
+  hasJobs_ = !jobs_.empty();
+  finished_.wait(lock, alone);
+}
+
+void WorkerPool::startWorkers(uint64_t count) {
+  while (workers_.size() < count) {
+    std::unique_ptr<Thread> worker = Thread::start([this] { serve(); });
+    if (!worker) return;  // The work still gets done, by fewer threads.
+    workers_.push_back(std::move(worker));
+  }
+}
+
+void WorkerPool::serve() {
+  while (Job* job = takeSeat()) {
+    (*job->work)();
+    const std::scoped_lock lock(mutex_);
+    if (--job->helping == 0) finished_.notify_all();
+  }
+}
+
+WorkerPool::Job* WorkerPool::takeSeat() {
+  spinBriefly([&] { return hasJobs_.load(); });
+  std::unique_lock lock(mutex_);
+  posted_.wait(lock, [&] { return stopping_ || !jobs_.empty(); });
+  if (stopping_) return nullptr;
+  Job* job = jobs_.front();
+  ++job->helping;
+  if (--job->openSeats == 0) jobs_.erase(jobs_.begin());
+  hasJobs_ = !jobs_.empty();
+  return job;
+}
+
+}  // namespace rewarp::cpu

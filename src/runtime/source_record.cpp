@@ -1,0 +1,77 @@
+#include "runtime/source_record.h"
+
+#include <algorithm>
+#include <sstream>
+
+#include "support/files.h"
+#include "support/hash.h"
+
+namespace rewarp::runtime {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string hashOfFile(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored) ? hashOf(readFile(path)) : "";
+}
+
+fs::path normalized(const fs::path& path) { return (fs::current_path() / path).lexically_normal(); }
+
+}  // namespace
+
+void SourceRecord::watch(const std::vector<std::string>& read, const std::vector<fs::path>& searched) {
+  for (const std::string& file : read) {
+    files[file] = hashOfFile(file);
+    for (const fs::path& home : searched) {
+      const fs::path name = normalized(file).lexically_relative(normalized(home));
+      if (name.empty() || *name.begin() == "..") continue;
+      for (const fs::path& directory : searched) {
+        if (hashOfFile(directory / name).empty()) files.emplace(directory / name, "");
+      }
+    }
+  }
+}
+
+std::vector<std::string> SourceRecord::filesRead() const {
+  std::vector<std::string> read;
+  for (const auto& [path, hash] : files) {
+    if (!hash.empty()) read.push_back(path);
+  }
+  return read;
+}
+
+bool SourceRecord::isCurrent() const {
+  return std::ranges::all_of(files, [](const auto& file) { return hashOfFile(file.first) == file.second; });
+}
+
+bool SourceRecord::editedSince(fs::file_time_type start) const {
+  return std::ranges::any_of(files, [&](const auto& file) {
+    std::error_code missing;
+    const fs::file_time_type edited = fs::last_write_time(file.first, missing);
+    return !missing && edited >= start && edited <= fs::file_time_type::clock::now();
+  });
+}
+
+// Each field ends in a zero byte, which no path can hold, and an empty one ends a list. The program takes the rest.
+std::string SourceRecord::encode() const {
+  std::ostringstream bytes;
+  for (const std::string& name : templates) bytes << name << '\0';
+  bytes << '\0';
+  for (const auto& [path, hash] : files) bytes << path << '\0' << hash << '\0';
+  bytes << '\0' << program;
+  return bytes.str();
+}
+
+SourceRecord SourceRecord::decode(const std::string& bytes) {
+  SourceRecord record;
+  std::istringstream stream(bytes);
+  for (std::string name; std::getline(stream, name, '\0') && !name.empty();) record.templates.push_back(name);
+  for (std::string path; std::getline(stream, path, '\0') && !path.empty();) {
+    std::getline(stream, record.files[path], '\0');
+  }
+  record.program = bytes.substr(stream.tellg());
+  return record;
+}
+
+}  // namespace rewarp::runtime

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace rewarp::runtime {
+
+/// What the cache keeps of one compilation of CUDA source: the result, and what it depends on.
+struct SourceRecord {
+  std::string program;
+  std::vector<std::string> templates;
+  /// The hash of each file's contents. It is empty where there is no file, and a new one would hide a header.
+  std::map<std::string, std::string> files;
+
+  /// Hashes the files that were `read`, and notes which of the `searched` directories lack their namesakes.
+  void watch(const std::vector<std::string>& read, const std::vector<std::filesystem::path>& searched);
+
+  std::vector<std::string> filesRead() const;
+  bool isCurrent() const;
+  bool editedSince(std::filesystem::file_time_type start) const;
+
+  std::string encode() const;
+  static SourceRecord decode(const std::string& bytes);
+};
+
+}  // namespace rewarp::runtime
