@@ -6,6 +6,7 @@
 
 #include "port/spec/binding.h"
 #include "runtime/launch.h"
+#include "support/aligned_bytes.h"
 
 namespace rewarp::port {
 
@@ -27,14 +28,11 @@ class Arguments {
                        std::span<const runtime::Buffer> globals);
 
  private:
-  struct alignas(16) Chunk {
-    std::byte bytes[16];
-  };
-
   void fill(const Recipe& recipe, std::byte* bytes, const SymbolValues& values) const;
+  void bindVariable(const VariableBinding& variable, const SymbolValues& values);
 
   const Binding* binding_;
-  std::vector<std::vector<Chunk>> storage_;  ///< The parameters, then the tables.
+  std::vector<AlignedBytes> storage_;  ///< The parameters, then the tables.
   std::vector<const void*> addresses_;
   std::vector<runtime::Buffer> buffers_;
   std::vector<runtime::Buffer> globals_;

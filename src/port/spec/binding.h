@@ -7,38 +7,11 @@
 #include <vector>
 
 #include "ir/program.h"
+#include "port/spec/recipe.h"
 #include "port/spec/spec.h"
 #include "runtime/launch.h"
 
 namespace rewarp::port {
-
-/// How to fill the bytes of a parameter, a variable or a table of pointers. Bytes that nothing names are zero.
-struct Recipe {
-  struct Scalar {
-    uint64_t offset;
-    DataType type;
-    Expression value;
-    bool eitherSign;  ///< Plain `char`.
-  };
-  /// `target` is an index into Spec::tensors or into Binding::tables.
-  struct Reference {
-    uint64_t offset;
-    size_t target;
-  };
-  /// An array that starts with a tensor's elements.
-  struct Contents {
-    uint64_t offset;
-    uint64_t capacity;  ///< In bytes.
-    size_t tensor;
-  };
-
-  std::string name;
-  uint64_t size = 0;
-  std::vector<Scalar> scalars;
-  std::vector<Reference> tensors;
-  std::vector<Reference> tables;
-  std::vector<Contents> contents;
-};
 
 /// A `__constant__` or `__device__` variable that the spec gives.
 struct VariableBinding {
@@ -54,7 +27,7 @@ class Binding {
   /// Throws a BadInput Error that lists every disagreement. What the spec merely leaves out is in `missing`.
   Binding(Spec spec, std::shared_ptr<const ir::Program> program, size_t kernel);
 
-  /// Use this one from here on: it also has a symbol for each scalar parameter.
+  /// Use this one from here on: it also has a symbol for each scalar parameter, and the binding's warnings.
   const Spec& spec() const { return spec_; }
   const ir::Program& program() const { return *program_; }
   const ir::Kernel& kernel() const { return program_->kernels[kernel_]; }
@@ -75,8 +48,14 @@ class Binding {
   const std::vector<Recipe>& tables() const { return tables_; }
 
  private:
-  class Matcher;
-
+  void bindParameter(const ir::Parameter& parameter);
+  void bindVariable(size_t index, const Node& argument);
+  void bindOtherNames(std::vector<Diagnostic>& errors);
+  void rejectUnusedNames(std::vector<Diagnostic>& errors) const;
+  Diagnostic noSuchName(const std::string& name, const Origin& origin) const;
+  void checkValues(std::vector<Diagnostic>& errors) const;
+  void listMissing();
+  void warnOfUnsetConstants();
   void collectTensors(const Recipe& recipe, std::vector<size_t>& found) const;
 
   Spec spec_;

@@ -8,23 +8,15 @@
 #include <vector>
 
 #include "port/spec/number.h"
-#include "support/diagnostic.h"
+#include "port/spec/origin.h"
 
 namespace rewarp::port {
 
-/// Where a spec says something.
-struct Origin {
-  std::string key;  ///< Such as "tensors.x.shape[1]".
-  SourceLocation location;
-
-  /// A diagnostic at this place, whose message starts with the key.
-  Diagnostic diagnostic(std::string code, std::string_view message, std::string fix = {}) const;
-  /// Throws it as a BadInput Error.
-  [[noreturn]] void fail(std::string code, std::string_view message, std::string fix = {}) const;
-};
-
 /// Indexed like Spec::symbols. A symbol that nothing has given a value has none.
 using SymbolValues = std::vector<std::optional<Number>>;
+
+/// Whether `text` can name a symbol.
+bool isIdentifier(std::string_view text);
 
 /// A number, a symbol, or `+ - * / %`, `ceil_div`, `min` and `max` of those on checked 64-bit integers.
 /// Division rounds down, as Python's does.
@@ -35,6 +27,7 @@ class Expression {
 
   static Expression parse(std::string_view text, Origin origin, const Resolver& resolve);
   static Expression constant(Number value, Origin origin = {});
+  static Expression symbol(size_t index, std::string name, Origin origin);
 
   const std::string& text() const { return text_; }
   const Origin& origin() const { return origin_; }
@@ -43,15 +36,17 @@ class Expression {
   const std::vector<size_t>& symbols() const { return symbols_; }
   /// Whether all of them have values.
   bool isKnown(const SymbolValues& values) const;
+  /// Whether it has a `/`.
+  bool divides() const;
 
   /// Throws a BadInput Error on overflow, division by zero, arithmetic on a fraction, or a symbol without a value.
   Number evaluate(const SymbolValues& values) const;
   /// The same, for a result that must be an integer from `least` to `most`.
   int64_t evaluateInteger(const SymbolValues& values, int64_t least, int64_t most = INT64_MAX) const;
 
-  /// The value of `symbol` that makes this equal `result`, if the symbol occurs once, under `+`, `-` and `*` alone,
+  /// The value of the symbol `unknown` that makes this equal `result`, if it occurs once, under `+`, `-` and `*` alone,
   /// the others have values, and exactly one integer does so.
-  std::optional<int64_t> solve(size_t symbol, int64_t result, const SymbolValues& values) const;
+  std::optional<int64_t> solve(size_t unknown, int64_t result, const SymbolValues& values) const;
 
   /// Such as " with n = 3, k = 4", to end a message; empty without symbols.
   std::string describeValues(const SymbolValues& values) const;
@@ -71,7 +66,7 @@ class Expression {
 
   Number leaf(const Node& node, const SymbolValues& values) const;
   int64_t integerAt(size_t index, const SymbolValues& values) const;
-  bool mentions(size_t index, size_t symbol) const;
+  bool mentions(size_t index, size_t unknown) const;
 
   std::string text_;
   Origin origin_;

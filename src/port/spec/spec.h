@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
+#include "port/spec/document.h"
 #include "port/spec/expression.h"
 #include "support/data_type.h"
 #include "support/diagnostic.h"
@@ -47,7 +47,7 @@ struct Symbol {
   std::string name;
   std::optional<Expression> definition;  ///< None for a name that is only mentioned. It may use other symbols.
   Origin origin;
-  bool overridden = false;  ///< By Spec::set.
+  bool unclaimed = false;  ///< Spec::set added it, and nothing has mentioned it since.
 };
 
 enum class Access : uint8_t { Read, Write, ReadWrite };
@@ -78,17 +78,6 @@ struct TensorSpec {
   bool isOutput() const { return access != Access::Read; }
 };
 
-/// An entry of `arguments`, or a part of one. What its text means depends on the type that it is bound to.
-struct Argument {
-  enum class Kind : uint8_t { Null, Text, List, Map };
-
-  Kind kind = Kind::Null;
-  std::string name;  ///< Its key in the enclosing map.
-  std::string text;
-  std::vector<Argument> items;
-  Origin origin;
-};
-
 struct Assumption {
   std::string id;
   std::string text;
@@ -111,7 +100,8 @@ struct Spec {
   LaunchSpec launch;
   std::vector<Symbol> symbols;
   std::vector<TensorSpec> tensors;
-  std::vector<Argument> arguments;
+  /// What an entry's text means depends on the type that it is bound to, so Binding reads it.
+  std::vector<Node> arguments;
   std::vector<Assumption> assumptions;
   VerificationSpec verification;
   std::vector<Diagnostic> warnings;
@@ -128,6 +118,11 @@ struct Spec {
 
   /// Completes `given` from the symbols' definitions, so that those defined by others follow the given values.
   SymbolValues values(SymbolValues given = {}) const;
+
+  /// Throws a BadInput Error for a `/` on the way to a float, where `1 / 8` would silently be 0.
+  void requireNoDivision(const Expression& expression) const;
+  /// Throws one if the symbol's definition leads back to it.
+  void requireNoCycle(size_t symbol) const;
 
   /// The symbols that shapes depend on, leaving out those that are defined by other symbols.
   std::vector<size_t> shapeSymbols() const;

@@ -101,6 +101,9 @@ class Tensors {
 
   Tensors();
 
+  void allocate(Sharing sharing);
+  void fill(const Spec& spec, const SymbolValues& values, const TensorOptions& options);
+
   std::vector<Tensor> tensors_;
   std::vector<Allocation> allocations_;
   std::vector<size_t> allocationOf_;
