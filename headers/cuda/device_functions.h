@@ -6,10 +6,12 @@
 #include "detail/libc.h"
 
 #include "detail/atomics.h"
+#include "detail/bessel.h"
 #include "detail/conversions.h"
 #include "detail/integer.h"
 #include "detail/maths.h"
 #include "detail/memory.h"
+#include "detail/packed.h"
 #include "detail/rounding.h"
 #include "detail/synchronization.h"
 #endif

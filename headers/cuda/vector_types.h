@@ -4,14 +4,14 @@
 #include "host_defines.h"
 
 // Two or four elements are aligned to their whole size, up to 16 bytes. One or three are aligned as an element is.
-#define __REWARP_VECTORS(name, Element)                                                                            \
-  struct name##1 { Element x; };                                                                                   \
-  struct __align__(2 * sizeof(Element)) name##2 { Element x, y; };                                                 \
-  struct name##3 { Element x, y, z; };                                                                             \
-  struct __align__(sizeof(Element) < 4 ? 4 * sizeof(Element) : 16) name##4 { Element x, y, z, w; };                \
-  __host__ __device__ inline name##1 make_##name##1(Element x) { return {x}; }                                     \
-  __host__ __device__ inline name##2 make_##name##2(Element x, Element y) { return {x, y}; }                       \
-  __host__ __device__ inline name##3 make_##name##3(Element x, Element y, Element z) { return {x, y, z}; }         \
+#define __REWARP_VECTORS(name, Element)                                                                    \
+  struct name##1 { Element x; };                                                                           \
+  struct __align__(2 * sizeof(Element)) name##2 { Element x, y; };                                         \
+  struct name##3 { Element x, y, z; };                                                                     \
+  struct __align__(sizeof(Element) < 4 ? 4 * sizeof(Element) : 16) name##4 { Element x, y, z, w; };        \
+  __host__ __device__ inline name##1 make_##name##1(Element x) { return {x}; }                             \
+  __host__ __device__ inline name##2 make_##name##2(Element x, Element y) { return {x, y}; }               \
+  __host__ __device__ inline name##3 make_##name##3(Element x, Element y, Element z) { return {x, y, z}; } \
   __host__ __device__ inline name##4 make_##name##4(Element x, Element y, Element z, Element w) { return {x, y, z, w}; }
 
 __REWARP_VECTORS(char, signed char)

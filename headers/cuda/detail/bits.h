@@ -62,7 +62,8 @@ __host__ __device__ double roundedToOdd(Integer n) {
   if (sizeof(Integer) < 8) return double(n);
   constexpr Integer kExcess = Integer(0x7ff);
   double nearest = double(n);
-  return __builtin_fabs(nearest) < powerOfTwo<double>(53) ? nearest : double((n | ((n & kExcess) + kExcess)) & ~kExcess);
+  return __builtin_fabs(nearest) < powerOfTwo<double>(53) ? nearest
+                                                          : double((n | ((n & kExcess) + kExcess)) & ~kExcess);
 }
 
 }  // namespace __rewarp

@@ -14,7 +14,9 @@ __device__ inline long long __double_as_longlong(double x) { return __builtin_bi
 __device__ inline double __longlong_as_double(long long bits) { return __builtin_bit_cast(double, bits); }
 __device__ inline int __double2loint(double x) { return int(__double_as_longlong(x)); }
 __device__ inline int __double2hiint(double x) { return int(__double_as_longlong(x) >> 32); }
-__device__ inline double __hiloint2double(int high, int low) { return __longlong_as_double(__rewarp::joinWords(low, high)); }
+__device__ inline double __hiloint2double(int high, int low) {
+  return __longlong_as_double(__rewarp::joinWords(low, high));
+}
 
 __device__ inline double __int2double_rn(int n) { return n; }
 __device__ inline double __uint2double_rn(unsigned n) { return n; }
@@ -39,18 +41,28 @@ __device__ double integerToDouble(Integer n) {
 
 }  // namespace __rewarp
 
-#define __REWARP_TO_INTEGER(name, Integer, op, mode)                                                                \
-  __device__ inline Integer __float2##name##mode(float x) { return op<Integer>(__rewarp::toWhole<__rewarp::Rounding::mode>(x)); } \
-  __device__ inline Integer __double2##name##mode(double x) { return op<Integer>(__rewarp::toWhole<__rewarp::Rounding::mode>(x)); } \
-  __device__ inline float __##name##2float##mode(Integer n) { return __rewarp::integerToFloat<__rewarp::Rounding::mode>(n); }
+#define __REWARP_TO_INTEGER(name, Integer, op, mode)                    \
+  __device__ inline Integer __float2##name##mode(float x) {             \
+    return op<Integer>(__rewarp::toWhole<__rewarp::Rounding::mode>(x)); \
+  }                                                                     \
+  __device__ inline Integer __double2##name##mode(double x) {           \
+    return op<Integer>(__rewarp::toWhole<__rewarp::Rounding::mode>(x)); \
+  }                                                                     \
+  __device__ inline float __##name##2float##mode(Integer n) {           \
+    return __rewarp::integerToFloat<__rewarp::Rounding::mode>(n);       \
+  }
 
-#define __REWARP_CONVERSIONS(mode)                                  \
-  __REWARP_TO_INTEGER(int, int, __rewarp_ftos, mode)                \
-  __REWARP_TO_INTEGER(uint, unsigned, __rewarp_ftou, mode)          \
-  __REWARP_TO_INTEGER(ll, long long, __rewarp_ftos, mode)           \
-  __REWARP_TO_INTEGER(ull, unsigned long long, __rewarp_ftou, mode) \
-  __device__ inline double __ll2double##mode(long long n) { return __rewarp::integerToDouble<__rewarp::Rounding::mode>(n); } \
-  __device__ inline double __ull2double##mode(unsigned long long n) { return __rewarp::integerToDouble<__rewarp::Rounding::mode>(n); } \
+#define __REWARP_CONVERSIONS(mode)                                    \
+  __REWARP_TO_INTEGER(int, int, __rewarp_ftos, mode)                  \
+  __REWARP_TO_INTEGER(uint, unsigned, __rewarp_ftou, mode)            \
+  __REWARP_TO_INTEGER(ll, long long, __rewarp_ftos, mode)             \
+  __REWARP_TO_INTEGER(ull, unsigned long long, __rewarp_ftou, mode)   \
+  __device__ inline double __ll2double##mode(long long n) {           \
+    return __rewarp::integerToDouble<__rewarp::Rounding::mode>(n);    \
+  }                                                                   \
+  __device__ inline double __ull2double##mode(unsigned long long n) { \
+    return __rewarp::integerToDouble<__rewarp::Rounding::mode>(n);    \
+  }                                                                   \
   __device__ inline float __double2float##mode(double x) { return __rewarp::narrow<__rewarp::Rounding::mode>(x); }
 
 __REWARP_EACH_ROUNDING(__REWARP_CONVERSIONS)

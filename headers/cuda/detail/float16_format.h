@@ -1,5 +1,5 @@
-// What half and bfloat16 need from the machine. The device computes in the IR's 16-bit types. The host may have neither,
-// so it computes in double and rounds that, which is how the IR defines them.
+// What half and bfloat16 need from the machine. The device computes in the IR's 16-bit types. The host may have
+// neither, so it computes in double and rounds that, which is how the IR defines them.
 #pragma once
 
 #include "../cuda_runtime.h"
@@ -20,7 +20,9 @@ struct Float16Format {
   __device__ static Number decode(unsigned short bits) { return __builtin_bit_cast(Number, bits); }
   __device__ static unsigned short encode(Number x) { return __builtin_bit_cast(unsigned short, x); }
   template <class Float>
-  __device__ static unsigned short encode(Float x) { return encode(__rewarp_fconvert<Number>(x)); }
+  __device__ static unsigned short encode(Float x) {
+    return encode(__rewarp_fconvert<Number>(x));
+  }
   __device__ static float widen(unsigned short bits) { return __rewarp_fconvert<float>(decode(bits)); }
 
   __device__ static Number add(Number a, Number b) { return __rewarp_fadd(a, b); }
@@ -69,7 +71,9 @@ struct Float16Format {
   __host__ __device__ static double multiply(double a, double b) { return a * b; }
   __host__ __device__ static double divide(double a, double b) { return a / b; }
   __host__ __device__ static double multiplyAdd(double a, double b, double c) { return a * b + c; }
-  __host__ __device__ static double least(double a, double b) { return a == b && signbit(a) ? a : a == b ? b : fmin(a, b); }
+  __host__ __device__ static double least(double a, double b) {
+    return a == b && signbit(a) ? a : a == b ? b : fmin(a, b);
+  }
   __host__ __device__ static double greatest(double a, double b) { return -least(-a, -b); }
 };
 
@@ -96,7 +100,8 @@ __host__ __device__ unsigned short encode(Float x) {
 template <class Integer, Rounding kMode>
 __host__ __device__ Integer toInteger(float x) {
   x = kMode == Rounding::_rn ? rintf(x) : kMode == Rounding::_ru ? ceilf(x) : kMode == Rounding::_rd ? floorf(x) : x;
-  if (sizeof(Integer) >= 4) return truncateToWord<typename std::conditional<sizeof(Integer) >= 4, Integer, int>::type>(x);
+  if (sizeof(Integer) >= 4)
+    return truncateToWord<typename std::conditional<sizeof(Integer) >= 4, Integer, int>::type>(x);
   constexpr int kLow = int(std::numeric_limits<Integer>::min()), kHigh = int(std::numeric_limits<Integer>::max());
   int word = truncateToWord<int>(x);
   return Integer(word < kLow ? kLow : word > kHigh ? kHigh : word);

@@ -1,17 +1,22 @@
-// Arithmetic, comparisons and maths of a 16-bit float and its pair. See float16.h for the macros that choose the format.
+// Arithmetic, comparisons and maths of a 16-bit float and its pair. See float16.h for the macros that choose the
+// format.
 
 #define __REWARP_NUMBER(a) __Format::decode((a).__x)
 
 // Each defines a function of scalars, and the function of pairs that applies it to both elements.
-#define __REWARP_UNARY(name, pairName, result)                \
+#define __REWARP_UNARY(name, pairName, result)                        \
   __host__ __device__ inline __Half name(__Half a) { return result; } \
   __host__ __device__ inline __Half2 pairName(__Half2 a) { return {name(a.x), name(a.y)}; }
-#define __REWARP_BINARY(stem, suffix, result)                                         \
+#define __REWARP_BINARY(stem, suffix, result)                                           \
   __host__ __device__ inline __Half stem##suffix(__Half a, __Half b) { return result; } \
-  __host__ __device__ inline __Half2 stem##2##suffix(__Half2 a, __Half2 b) { return {stem##suffix(a.x, b.x), stem##suffix(a.y, b.y)}; }
-#define __REWARP_FUSED(suffix, result)                                                               \
-  __host__ __device__ inline __Half __hfma##suffix(__Half a, __Half b, __Half c) { return result; }  \
-  __host__ __device__ inline __Half2 __hfma2##suffix(__Half2 a, __Half2 b, __Half2 c) { return {__hfma##suffix(a.x, b.x, c.x), __hfma##suffix(a.y, b.y, c.y)}; }
+  __host__ __device__ inline __Half2 stem##2##suffix(__Half2 a, __Half2 b) {            \
+    return {stem##suffix(a.x, b.x), stem##suffix(a.y, b.y)};                            \
+  }
+#define __REWARP_FUSED(suffix, result)                                                              \
+  __host__ __device__ inline __Half __hfma##suffix(__Half a, __Half b, __Half c) { return result; } \
+  __host__ __device__ inline __Half2 __hfma2##suffix(__Half2 a, __Half2 b, __Half2 c) {             \
+    return {__hfma##suffix(a.x, b.x, c.x), __hfma##suffix(a.y, b.y, c.y)};                          \
+  }
 
 #define __REWARP_APPLIED(op) __REWARP_ROUNDED(__Format::op(__REWARP_NUMBER(a), __REWARP_NUMBER(b)))
 #define __REWARP_ZERO __REWARP_FROM_BITS(0)
@@ -20,8 +25,12 @@
 #define __REWARP_SATURATED(a) __hmin(__hmax(a, __REWARP_ZERO), __REWARP_ROUNDED(1.0f))
 
 __host__ __device__ inline bool __hisnan(__Half a) { return __REWARP_WIDENED(a) != __REWARP_WIDENED(a); }
-__host__ __device__ inline __Half2 __hisnan2(__Half2 a) { return {__REWARP_TRUTH(__hisnan(a.x)), __REWARP_TRUTH(__hisnan(a.y))}; }
-__host__ __device__ inline int __hisinf(__Half a) { return (__REWARP_WIDENED(a) == INFINITY) - (__REWARP_WIDENED(a) == -INFINITY); }
+__host__ __device__ inline __Half2 __hisnan2(__Half2 a) {
+  return {__REWARP_TRUTH(__hisnan(a.x)), __REWARP_TRUTH(__hisnan(a.y))};
+}
+__host__ __device__ inline int __hisinf(__Half a) {
+  return (__REWARP_WIDENED(a) == INFINITY) - (__REWARP_WIDENED(a) == -INFINITY);
+}
 
 __REWARP_UNARY(__hneg, __hneg2, __REWARP_ROUNDED(__Format::Number(-__REWARP_NUMBER(a))))
 __REWARP_UNARY(__habs, __habs2, __REWARP_ROUNDED(fabsf(__REWARP_WIDENED(a))))
@@ -30,9 +39,9 @@ __REWARP_BINARY(__hmax, , __REWARP_APPLIED(greatest))
 __REWARP_BINARY(__hmin, _nan, __hisnan(a) || __hisnan(b) ? __REWARP_NAN : __hmin(a, b))
 __REWARP_BINARY(__hmax, _nan, __hisnan(a) || __hisnan(b) ? __REWARP_NAN : __hmax(a, b))
 
-#define __REWARP_ARITHMETIC(stem, op)              \
-  __REWARP_BINARY(stem, , __REWARP_APPLIED(op))    \
-  __REWARP_BINARY(stem, _rn, stem(a, b))           \
+#define __REWARP_ARITHMETIC(stem, op)           \
+  __REWARP_BINARY(stem, , __REWARP_APPLIED(op)) \
+  __REWARP_BINARY(stem, _rn, stem(a, b))        \
   __REWARP_BINARY(stem, _sat, __REWARP_SATURATED(stem(a, b)))
 
 __REWARP_ARITHMETIC(__hadd, add)
@@ -51,18 +60,20 @@ __host__ __device__ inline __Half2 __hcmadd(__Half2 a, __Half2 b, __Half2 c) {
 }
 
 // Of pairs, a comparison gives two numbers, two 16-bit masks, or whether it holds for both.
-#define __REWARP_COMPARISON(name, condition)                                                                     \
-  __host__ __device__ inline bool __h##name(__Half left, __Half right) {                                         \
-    float a = __REWARP_WIDENED(left), b = __REWARP_WIDENED(right);                                               \
-    return condition;                                                                                            \
-  }                                                                                                              \
-  __host__ __device__ inline __Half2 __h##name##2(__Half2 a, __Half2 b) {                                        \
-    return {__REWARP_TRUTH(__h##name(a.x, b.x)), __REWARP_TRUTH(__h##name(a.y, b.y))};                           \
-  }                                                                                                              \
-  __host__ __device__ inline unsigned __h##name##2_mask(__Half2 a, __Half2 b) {                                  \
-    return (__h##name(a.x, b.x) ? 0xffffu : 0) | (__h##name(a.y, b.y) ? 0xffff0000u : 0);                        \
-  }                                                                                                              \
-  __host__ __device__ inline bool __hb##name##2(__Half2 a, __Half2 b) { return __h##name(a.x, b.x) && __h##name(a.y, b.y); }
+#define __REWARP_COMPARISON(name, condition)                                              \
+  __host__ __device__ inline bool __h##name(__Half left, __Half right) {                  \
+    float a = __REWARP_WIDENED(left), b = __REWARP_WIDENED(right);                        \
+    return condition;                                                                     \
+  }                                                                                       \
+  __host__ __device__ inline __Half2 __h##name##2(__Half2 a, __Half2 b) {                 \
+    return {__REWARP_TRUTH(__h##name(a.x, b.x)), __REWARP_TRUTH(__h##name(a.y, b.y))};    \
+  }                                                                                       \
+  __host__ __device__ inline unsigned __h##name##2_mask(__Half2 a, __Half2 b) {           \
+    return (__h##name(a.x, b.x) ? 0xffffu : 0) | (__h##name(a.y, b.y) ? 0xffff0000u : 0); \
+  }                                                                                       \
+  __host__ __device__ inline bool __hb##name##2(__Half2 a, __Half2 b) {                   \
+    return __h##name(a.x, b.x) && __h##name(a.y, b.y);                                    \
+  }
 
 // Those that end in u also hold when an operand is NaN.
 __REWARP_COMPARISON(eq, a == b)
@@ -78,28 +89,32 @@ __REWARP_COMPARISON(leu, !(a > b))
 __REWARP_COMPARISON(gtu, !(a <= b))
 __REWARP_COMPARISON(geu, !(a < b))
 
-#define __REWARP_OPERATOR(Type, op, function)                                                      \
+#define __REWARP_OPERATOR(Type, op, function)                                                          \
   __host__ __device__ inline Type operator op(const Type& a, const Type& b) { return function(a, b); } \
-  __host__ __device__ inline Type& operator op##=(Type& a, const Type& b) { return a = function(a, b); }
+  __host__ __device__ inline Type& operator op## = (Type & a, const Type& b) { return a = function(a, b); }
 #define __REWARP_RELATION(Type, op, function) \
   __host__ __device__ inline bool operator op(const Type& a, const Type& b) { return function(a, b); }
-#define __REWARP_STEP(Type, op, next)                                                  \
-  __host__ __device__ inline Type& operator op(Type& a) { return a = next; }           \
-  __host__ __device__ inline Type operator op(Type& a, int) { Type old = a; a = next; return old; }
-#define __REWARP_OPERATORS(Type, both, count, one)                                     \
-  __REWARP_OPERATOR(Type, +, __hadd##count)                                            \
-  __REWARP_OPERATOR(Type, -, __hsub##count)                                            \
-  __REWARP_OPERATOR(Type, *, __hmul##count)                                            \
-  __REWARP_OPERATOR(Type, /, __h##count##div)                                          \
-  __REWARP_RELATION(Type, ==, __h##both##eq##count)                                    \
-  __REWARP_RELATION(Type, !=, __h##both##neu##count)                                   \
-  __REWARP_RELATION(Type, <, __h##both##lt##count)                                     \
-  __REWARP_RELATION(Type, <=, __h##both##le##count)                                    \
-  __REWARP_RELATION(Type, >, __h##both##gt##count)                                     \
-  __REWARP_RELATION(Type, >=, __h##both##ge##count)                                    \
-  __REWARP_STEP(Type, ++, a + one)                                                     \
-  __REWARP_STEP(Type, --, a - one)                                                     \
-  __host__ __device__ inline Type operator+(const Type& a) { return a; }               \
+#define __REWARP_STEP(Type, op, next)                                        \
+  __host__ __device__ inline Type& operator op(Type& a) { return a = next; } \
+  __host__ __device__ inline Type operator op(Type& a, int) {                \
+    Type old = a;                                                            \
+    a = next;                                                                \
+    return old;                                                              \
+  }
+#define __REWARP_OPERATORS(Type, both, count, one)                       \
+  __REWARP_OPERATOR(Type, +, __hadd##count)                              \
+  __REWARP_OPERATOR(Type, -, __hsub##count)                              \
+  __REWARP_OPERATOR(Type, *, __hmul##count)                              \
+  __REWARP_OPERATOR(Type, /, __h##count##div)                            \
+  __REWARP_RELATION(Type, ==, __h##both##eq##count)                      \
+  __REWARP_RELATION(Type, !=, __h##both##neu##count)                     \
+  __REWARP_RELATION(Type, <, __h##both##lt##count)                       \
+  __REWARP_RELATION(Type, <=, __h##both##le##count)                      \
+  __REWARP_RELATION(Type, >, __h##both##gt##count)                       \
+  __REWARP_RELATION(Type, >=, __h##both##ge##count)                      \
+  __REWARP_STEP(Type, ++, a + one)                                       \
+  __REWARP_STEP(Type, --, a - one)                                       \
+  __host__ __device__ inline Type operator+(const Type& a) { return a; } \
   __host__ __device__ inline Type operator-(const Type& a) { return __hneg##count(a); }
 
 #ifdef __REWARP_HAS_OPERATORS
@@ -111,7 +126,7 @@ __REWARP_OPERATORS(__Half2, b, 2, __REWARP_NAME(__float2, 2_rn)(1))
 
 #ifdef __CUDA__
 
-#define __REWARP_MATHS(name, function)                                                               \
+#define __REWARP_MATHS(name, function)                                                                   \
   __device__ inline __Half h##name(__Half a) { return __REWARP_ROUNDED(function(__REWARP_WIDENED(a))); } \
   __device__ inline __Half2 h2##name(__Half2 a) { return {h##name(a.x), h##name(a.y)}; }
 

@@ -22,11 +22,13 @@ struct __align__(2) __Half {
   __host__ __device__ volatile __Half& operator=(const volatile __Raw& raw) volatile { return __x = raw.x, *this; }
 
 #ifdef __REWARP_HAS_CONVERSIONS
-#define __REWARP_FROM(Number, exact)                                   \
+#define __REWARP_FROM(Number, exact)                                     \
   __host__ __device__ __Half(Number x) : __x(__Format::encode(exact)) {} \
   __host__ __device__ __Half& operator=(Number x) { return *this = __Half(x); }
-#define __REWARP_TO(Integer) \
-  __host__ __device__ operator Integer() const { return __rewarp::toInteger<Integer, __rewarp::Rounding::_rz>(__Format::widen(__x)); }
+#define __REWARP_TO(Integer)                                                            \
+  __host__ __device__ operator Integer() const {                                        \
+    return __rewarp::toInteger<Integer, __rewarp::Rounding::_rz>(__Format::widen(__x)); \
+  }
 #define __REWARP_BOTH_WAYS(Integer) __REWARP_FROM(Integer, __rewarp::roundedToOdd(x)) __REWARP_TO(Integer)
 
   __REWARP_FROM(float, x)
@@ -68,7 +70,9 @@ struct __align__(4) __Half2 {
 __host__ __device__ inline unsigned short __REWARP_NAME(__, _as_ushort)(__Half a) { return a.__x; }
 __host__ __device__ inline short __REWARP_NAME(__, _as_short)(__Half a) { return short(a.__x); }
 __host__ __device__ constexpr __Half __REWARP_NAME(__ushort_as_, )(unsigned short bits) { return __Half::__Raw{bits}; }
-__host__ __device__ constexpr __Half __REWARP_NAME(__short_as_, )(short bits) { return __Half::__Raw{(unsigned short)bits}; }
+__host__ __device__ constexpr __Half __REWARP_NAME(__short_as_, )(short bits) {
+  return __Half::__Raw{(unsigned short)bits};
+}
 
 #define __REWARP_FROM_BITS __REWARP_NAME(__ushort_as_, )
 #define __REWARP_ROUNDED(x) __REWARP_FROM_BITS(__Format::encode(x))
@@ -79,23 +83,23 @@ __host__ __device__ inline float __REWARP_NAME(__, 2float)(__Half a) { return __
 __host__ __device__ inline __Half __REWARP_NAME(__float2, )(float x) { return __REWARP_ROUNDED(x); }
 __host__ __device__ inline __Half __REWARP_NAME(__double2, )(double x) { return __REWARP_ROUNDED(x); }
 
-#define __REWARP_TO(name, Integer, mode)                                                   \
-  __host__ __device__ inline Integer __REWARP_NAME(__, 2##name##mode)(__Half a) {          \
-    return __rewarp::toInteger<Integer, __rewarp::Rounding::mode>(__REWARP_WIDENED(a));    \
+#define __REWARP_TO(name, Integer, mode)                                                \
+  __host__ __device__ inline Integer __REWARP_NAME(__, 2##name##mode)(__Half a) {       \
+    return __rewarp::toInteger<Integer, __rewarp::Rounding::mode>(__REWARP_WIDENED(a)); \
   }
-#define __REWARP_FROM(name, Number, exact, mode)                                           \
-  __host__ __device__ inline __Half __REWARP_NAME(__##name##2, mode)(Number x) {           \
+#define __REWARP_FROM(name, Number, exact, mode)                                              \
+  __host__ __device__ inline __Half __REWARP_NAME(__##name##2, mode)(Number x) {              \
     return __REWARP_FROM_BITS((__rewarp::encode<__Format, __rewarp::Rounding::mode>(exact))); \
   }
 #define __REWARP_BOTH_WAYS(name, Integer, mode) \
   __REWARP_TO(name, Integer, mode) __REWARP_FROM(name, Integer, __rewarp::roundedToOdd(x), mode)
-#define __REWARP_CONVERSIONS(mode)                   \
-  __REWARP_FROM(float, float, x, mode)               \
-  __REWARP_BOTH_WAYS(short, short, mode)             \
-  __REWARP_BOTH_WAYS(ushort, unsigned short, mode)   \
-  __REWARP_BOTH_WAYS(int, int, mode)                 \
-  __REWARP_BOTH_WAYS(uint, unsigned, mode)           \
-  __REWARP_BOTH_WAYS(ll, long long, mode)            \
+#define __REWARP_CONVERSIONS(mode)                 \
+  __REWARP_FROM(float, float, x, mode)             \
+  __REWARP_BOTH_WAYS(short, short, mode)           \
+  __REWARP_BOTH_WAYS(ushort, unsigned short, mode) \
+  __REWARP_BOTH_WAYS(int, int, mode)               \
+  __REWARP_BOTH_WAYS(uint, unsigned, mode)         \
+  __REWARP_BOTH_WAYS(ll, long long, mode)          \
   __REWARP_BOTH_WAYS(ull, unsigned long long, mode)
 
 __REWARP_EACH_ROUNDING(__REWARP_CONVERSIONS)
@@ -107,10 +111,18 @@ __REWARP_TO(uchar, unsigned char, _rz)
 #undef __REWARP_CONVERSIONS
 
 // __floats2half2_rn, __float2half2_rn, __float22half2_rn and __half22float2.
-__host__ __device__ inline __Half2 __REWARP_NAME(__floats2, 2_rn)(float x, float y) { return {__REWARP_ROUNDED(x), __REWARP_ROUNDED(y)}; }
-__host__ __device__ inline __Half2 __REWARP_NAME(__float2, 2_rn)(float x) { return {__REWARP_ROUNDED(x), __REWARP_ROUNDED(x)}; }
-__host__ __device__ inline __Half2 __REWARP_NAME(__float22, 2_rn)(float2 v) { return {__REWARP_ROUNDED(v.x), __REWARP_ROUNDED(v.y)}; }
-__host__ __device__ inline float2 __REWARP_NAME(__, 22float2)(__Half2 a) { return {__REWARP_WIDENED(a.x), __REWARP_WIDENED(a.y)}; }
+__host__ __device__ inline __Half2 __REWARP_NAME(__floats2, 2_rn)(float x, float y) {
+  return {__REWARP_ROUNDED(x), __REWARP_ROUNDED(y)};
+}
+__host__ __device__ inline __Half2 __REWARP_NAME(__float2, 2_rn)(float x) {
+  return {__REWARP_ROUNDED(x), __REWARP_ROUNDED(x)};
+}
+__host__ __device__ inline __Half2 __REWARP_NAME(__float22, 2_rn)(float2 v) {
+  return {__REWARP_ROUNDED(v.x), __REWARP_ROUNDED(v.y)};
+}
+__host__ __device__ inline float2 __REWARP_NAME(__, 22float2)(__Half2 a) {
+  return {__REWARP_WIDENED(a.x), __REWARP_WIDENED(a.y)};
+}
 __host__ __device__ inline float __low2float(__Half2 a) { return __REWARP_WIDENED(a.x); }
 __host__ __device__ inline float __high2float(__Half2 a) { return __REWARP_WIDENED(a.y); }
 

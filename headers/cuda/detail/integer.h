@@ -5,15 +5,17 @@
 #include "ops.h"
 
 // A signed and an unsigned operand compare as unsigned, and a float and a double as double.
-#define __REWARP_EXTREMES(least, greatest, Result, First, Second)                                              \
+#define __REWARP_EXTREMES(least, greatest, Result, First, Second)                                                      \
   __host__ __device__ inline Result least(First a, Second b) { return (Result)a < (Result)b ? (Result)a : (Result)b; } \
-  __host__ __device__ inline Result greatest(First a, Second b) { return (Result)a > (Result)b ? (Result)a : (Result)b; }
-#define __REWARP_INTEGER_EXTREMES(Signed)                                            \
-  __REWARP_EXTREMES(min, max, Signed, Signed, Signed)                                \
-  __REWARP_EXTREMES(min, max, unsigned Signed, unsigned Signed, unsigned Signed)     \
-  __REWARP_EXTREMES(min, max, unsigned Signed, unsigned Signed, Signed)              \
+  __host__ __device__ inline Result greatest(First a, Second b) {                                                      \
+    return (Result)a > (Result)b ? (Result)a : (Result)b;                                                              \
+  }
+#define __REWARP_INTEGER_EXTREMES(Signed)                                        \
+  __REWARP_EXTREMES(min, max, Signed, Signed, Signed)                            \
+  __REWARP_EXTREMES(min, max, unsigned Signed, unsigned Signed, unsigned Signed) \
+  __REWARP_EXTREMES(min, max, unsigned Signed, unsigned Signed, Signed)          \
   __REWARP_EXTREMES(min, max, unsigned Signed, Signed, unsigned Signed)
-#define __REWARP_FLOAT_EXTREMES(Result, First, Second)                                         \
+#define __REWARP_FLOAT_EXTREMES(Result, First, Second)                                            \
   __host__ __device__ inline Result min(First a, Second b) { return fmin(Result(a), Result(b)); } \
   __host__ __device__ inline Result max(First a, Second b) { return fmax(Result(a), Result(b)); }
 
@@ -68,8 +70,12 @@ __device__ inline unsigned __fns(unsigned mask, unsigned base, int offset) {
 __device__ inline int __mulhi(int a, int b) { return __rewarp_smul_high(a, b); }
 __device__ inline unsigned __umulhi(unsigned a, unsigned b) { return __rewarp_umul_high(a, b); }
 __device__ inline long long __mul64hi(long long a, long long b) { return __rewarp_smul_high(a, b); }
-__device__ inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) { return __rewarp_umul_high(a, b); }
-__device__ inline int __mul24(int a, int b) { return unsigned(int(unsigned(a) << 8) >> 8) * unsigned(int(unsigned(b) << 8) >> 8); }
+__device__ inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
+  return __rewarp_umul_high(a, b);
+}
+__device__ inline int __mul24(int a, int b) {
+  return unsigned(int(unsigned(a) << 8) >> 8) * unsigned(int(unsigned(b) << 8) >> 8);
+}
 __device__ inline unsigned __umul24(unsigned a, unsigned b) { return (a & 0xffffff) * (b & 0xffffff); }
 
 // Averages that do not overflow, rounded down and up.

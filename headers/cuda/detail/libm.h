@@ -88,26 +88,32 @@ __device__ Float remainderAndQuotient(Float x, Float y, int* quotient) {
 }  // namespace __rewarp
 
 // Each function has C's float form, overloads for float and double, and one for any other number.
-#define __REWARP_ONE(name, FloatResult, DoubleResult, body)     \
-  __device__ inline FloatResult name##f(float x) { return body; } \
-  __device__ inline FloatResult name(float x) { return body; }    \
-  __device__ inline DoubleResult name(double x) { return body; }  \
-  template <class Number>                                       \
-  __device__ __rewarp::IfNumbers<DoubleResult, Number> name(Number x) { return name(double(x)); }
+#define __REWARP_ONE(name, FloatResult, DoubleResult, body)             \
+  __device__ inline FloatResult name##f(float x) { return body; }       \
+  __device__ inline FloatResult name(float x) { return body; }          \
+  __device__ inline DoubleResult name(double x) { return body; }        \
+  template <class Number>                                               \
+  __device__ __rewarp::IfNumbers<DoubleResult, Number> name(Number x) { \
+    return name(double(x));                                             \
+  }
 
-#define __REWARP_TWO(name, function)                                           \
-  __device__ inline float name##f(float x, float y) { return function(x, y); } \
-  __device__ inline float name(float x, float y) { return function(x, y); }    \
-  __device__ inline double name(double x, double y) { return function(x, y); } \
-  template <class First, class Second>                                         \
-  __device__ __rewarp::IfNumbers<double, First, Second> name(First x, Second y) { return function(double(x), double(y)); }
+#define __REWARP_TWO(name, function)                                              \
+  __device__ inline float name##f(float x, float y) { return function(x, y); }    \
+  __device__ inline float name(float x, float y) { return function(x, y); }       \
+  __device__ inline double name(double x, double y) { return function(x, y); }    \
+  template <class First, class Second>                                            \
+  __device__ __rewarp::IfNumbers<double, First, Second> name(First x, Second y) { \
+    return function(double(x), double(y));                                        \
+  }
 
 #define __REWARP_WITH(name, Extra, function)                                   \
   __device__ inline float name##f(float x, Extra n) { return function(x, n); } \
   __device__ inline float name(float x, Extra n) { return function(x, n); }    \
   __device__ inline double name(double x, Extra n) { return function(x, n); }  \
   template <class Number>                                                      \
-  __device__ __rewarp::IfNumbers<double, Number> name(Number x, Extra n) { return function(double(x), n); }
+  __device__ __rewarp::IfNumbers<double, Number> name(Number x, Extra n) {     \
+    return function(double(x), n);                                             \
+  }
 
 #define __REWARP_UNARY_OP(name) __REWARP_ONE(name, float, double, __rewarp_##name(x))
 #define __REWARP_BINARY_OP(name) __REWARP_TWO(name, __rewarp_##name)
@@ -135,9 +141,9 @@ __REWARP_WITH(frexp, int*, __rewarp::splitExponent)
 #undef __REWARP_UNARY_OP
 #undef __REWARP_BINARY_OP
 
-#define __REWARP_IRREGULAR(Float, suffix)                                                                        \
-  __device__ inline Float fma##suffix(Float x, Float y, Float z) { return __rewarp_fma(x, y, z); }               \
-  __device__ inline Float modf##suffix(Float x, Float* whole) { return __rewarp::splitWhole(x, whole); }         \
+#define __REWARP_IRREGULAR(Float, suffix)                                                                              \
+  __device__ inline Float fma##suffix(Float x, Float y, Float z) { return __rewarp_fma(x, y, z); }                     \
+  __device__ inline Float modf##suffix(Float x, Float* whole) { return __rewarp::splitWhole(x, whole); }               \
   __device__ inline Float remquo##suffix(Float x, Float y, int* n) { return __rewarp::remainderAndQuotient(x, y, n); } \
   __device__ inline void sincos##suffix(Float x, Float* sine, Float* cosine) { *sine = sin(x), *cosine = cos(x); }
 

@@ -3,6 +3,8 @@
 
 #include <stddef.h>
 
+#include <type_traits>
+
 #include "ops.h"
 
 namespace __rewarp {
@@ -14,18 +16,23 @@ struct Undeduced {
 
 }  // namespace __rewarp
 
-#define __REWARP_LOAD(name) \
-  template <class Value> __device__ Value name(const Value* address) { return *address; }
-#define __REWARP_STORE(name) \
-  template <class Value> __device__ void name(Value* address, typename __rewarp::Undeduced<Value>::Type value) { *address = value; }
+#define __REWARP_LOAD(name)                     \
+  template <class Value>                        \
+  __device__ Value name(const Value* address) { \
+    return *address;                            \
+  }
+#define __REWARP_STORE(name)                                                              \
+  template <class Value>                                                                  \
+  __device__ void name(Value* address, typename __rewarp::Undeduced<Value>::Type value) { \
+    *address = value;                                                                     \
+  }
 
-// A hint says where data is cached, and no program's result may depend on it.
+// These hints say only where data is cached.
 __REWARP_LOAD(__ldg)
 __REWARP_LOAD(__ldca)
 __REWARP_LOAD(__ldcg)
 __REWARP_LOAD(__ldcs)
 __REWARP_LOAD(__ldlu)
-__REWARP_LOAD(__ldcv)
 __REWARP_STORE(__stwb)
 __REWARP_STORE(__stcg)
 __REWARP_STORE(__stcs)
@@ -33,10 +40,26 @@ __REWARP_STORE(__stwt)
 #undef __REWARP_LOAD
 #undef __REWARP_STORE
 
-#define __REWARP_SPACE(question, space)                                                                              \
-  __device__ inline unsigned question(const void*) { return __rewarp_unsupported(#question), 0; }                    \
-  __device__ inline size_t __cvta_generic_to_##space(const void*) { return __rewarp_unsupported("__cvta_generic_to_" #space), 0; } \
-  __device__ inline void* __cvta_##space##_to_generic(size_t) { return __rewarp_unsupported("__cvta_" #space "_to_generic"), nullptr; }
+/// Fetches again each time. C++ cannot copy a volatile struct, so the value is read in pieces.
+template <class Value>
+__device__ Value __ldcv(const Value* address) {
+  using Piece = std::conditional_t<
+      alignof(Value) >= 8, long,
+      std::conditional_t<alignof(Value) >= 4, int, std::conditional_t<alignof(Value) >= 2, short, char>>>;
+  Piece pieces[sizeof(Value) / sizeof(Piece)];
+  for (size_t i = 0; i < sizeof(Value) / sizeof(Piece); ++i)
+    pieces[i] = reinterpret_cast<const volatile Piece*>(address)[i];
+  return __builtin_bit_cast(Value, pieces);
+}
+
+#define __REWARP_SPACE(question, space)                                                           \
+  __device__ inline unsigned question(const void*) { return __rewarp_unsupported(#question), 0; } \
+  __device__ inline size_t __cvta_generic_to_##space(const void*) {                               \
+    return __rewarp_unsupported("__cvta_generic_to_" #space), 0;                                  \
+  }                                                                                               \
+  __device__ inline void* __cvta_##space##_to_generic(size_t) {                                   \
+    return __rewarp_unsupported("__cvta_" #space "_to_generic"), nullptr;                         \
+  }
 
 __REWARP_SPACE(__isGlobal, global)
 __REWARP_SPACE(__isShared, shared)

@@ -10,18 +10,30 @@ __device__ unsigned __rewarp_block_id(int axis);
 __device__ unsigned __rewarp_block_dim(int axis);
 __device__ unsigned __rewarp_grid_dim(int axis);
 
-#define __REWARP_UNARY(name) template <class Value> __device__ Value __rewarp_##name(Value);
-#define __REWARP_BINARY(name) template <class Value> __device__ Value __rewarp_##name(Value, Value);
-#define __REWARP_CONVERSION(name) template <class To, class From> __device__ To __rewarp_##name(From);
-#define __REWARP_SHUFFLE(name) template <class Value> __device__ Value __rewarp_##name(unsigned, Value, int, int);
-#define __REWARP_ATOMIC(name) template <class Value> __device__ Value __rewarp_##name(Value*, Value, int scope);
+#define __REWARP_UNARY(name) \
+  template <class Value>     \
+  __device__ Value __rewarp_##name(Value);
+#define __REWARP_BINARY(name) \
+  template <class Value>      \
+  __device__ Value __rewarp_##name(Value, Value);
+#define __REWARP_CONVERSION(name) \
+  template <class To, class From> \
+  __device__ To __rewarp_##name(From);
+#define __REWARP_SHUFFLE(name) \
+  template <class Value>       \
+  __device__ Value __rewarp_##name(unsigned, Value, int, int);
+#define __REWARP_ATOMIC(name) \
+  template <class Value>      \
+  __device__ Value __rewarp_##name(Value*, Value, int scope);
 
 // The functions of C's maths library that are ops of the same name.
-#define __REWARP_UNARY_MATHS(apply)                                                                                \
-  apply(fabs) apply(sqrt) apply(floor) apply(ceil) apply(rint) apply(round) apply(cbrt) apply(exp) apply(exp2)     \
-  apply(exp10) apply(expm1) apply(log) apply(log2) apply(log10) apply(log1p) apply(sin) apply(cos) apply(tan)      \
-  apply(asin) apply(acos) apply(atan) apply(sinh) apply(cosh) apply(tanh) apply(asinh) apply(acosh) apply(atanh)   \
-  apply(erf) apply(erfc) apply(lgamma) apply(tgamma)
+// clang-format off
+#define __REWARP_UNARY_MATHS(apply)                                                                            \
+  apply(fabs) apply(sqrt) apply(cbrt) apply(floor) apply(ceil) apply(rint) apply(round)                        \
+  apply(exp) apply(exp2) apply(exp10) apply(expm1) apply(log) apply(log2) apply(log10) apply(log1p)            \
+  apply(sin) apply(cos) apply(tan) apply(asin) apply(acos) apply(atan) apply(sinh) apply(cosh) apply(tanh)     \
+  apply(asinh) apply(acosh) apply(atanh) apply(erf) apply(erfc) apply(lgamma) apply(tgamma)
+// clang-format on
 #define __REWARP_BINARY_MATHS(apply) \
   apply(fmin) apply(fmax) apply(copysign) apply(pow) apply(atan2) apply(hypot) apply(fmod) apply(remainder)
 

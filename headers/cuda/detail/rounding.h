@@ -84,14 +84,24 @@ __device__ Float squareRoot(Float x) {
 
 }  // namespace __rewarp
 
-#define __REWARP_ARITHMETIC(prefix, fused, Float, mode)                                                                \
-  __device__ inline Float prefix##add##mode(Float a, Float b) { return __rewarp::add<__rewarp::Rounding::mode>(a, b); } \
-  __device__ inline Float prefix##sub##mode(Float a, Float b) { return __rewarp::add<__rewarp::Rounding::mode>(a, -b); } \
-  __device__ inline Float prefix##mul##mode(Float a, Float b) { return __rewarp::multiply<__rewarp::Rounding::mode>(a, b); } \
-  __device__ inline Float prefix##div##mode(Float a, Float b) { return __rewarp::divide<__rewarp::Rounding::mode>(a, b); } \
-  __device__ inline Float prefix##rcp##mode(Float x) { return prefix##div##mode(1, x); }                               \
-  __device__ inline Float prefix##sqrt##mode(Float x) { return __rewarp::squareRoot<__rewarp::Rounding::mode>(x); }    \
-  __device__ inline Float fused##mode(Float a, Float b, Float c) { return __rewarp::multiplyAdd<__rewarp::Rounding::mode>(a, b, c); }
+#define __REWARP_ARITHMETIC(prefix, fused, Float, mode)                                                             \
+  __device__ inline Float prefix##add##mode(Float a, Float b) {                                                     \
+    return __rewarp::add<__rewarp::Rounding::mode>(a, b);                                                           \
+  }                                                                                                                 \
+  __device__ inline Float prefix##sub##mode(Float a, Float b) {                                                     \
+    return __rewarp::add<__rewarp::Rounding::mode>(a, -b);                                                          \
+  }                                                                                                                 \
+  __device__ inline Float prefix##mul##mode(Float a, Float b) {                                                     \
+    return __rewarp::multiply<__rewarp::Rounding::mode>(a, b);                                                      \
+  }                                                                                                                 \
+  __device__ inline Float prefix##div##mode(Float a, Float b) {                                                     \
+    return __rewarp::divide<__rewarp::Rounding::mode>(a, b);                                                        \
+  }                                                                                                                 \
+  __device__ inline Float prefix##rcp##mode(Float x) { return prefix##div##mode(1, x); }                            \
+  __device__ inline Float prefix##sqrt##mode(Float x) { return __rewarp::squareRoot<__rewarp::Rounding::mode>(x); } \
+  __device__ inline Float fused##mode(Float a, Float b, Float c) {                                                  \
+    return __rewarp::multiplyAdd<__rewarp::Rounding::mode>(a, b, c);                                                \
+  }
 
 #define __REWARP_BOTH_WIDTHS(mode)              \
   __REWARP_ARITHMETIC(__f, __fmaf, float, mode) \

@@ -44,21 +44,21 @@ __device__ inline int __all(int predicate) { return __all_sync(__activemask(), p
   }
 
 /// Defines every shuffle of `Value`, which travels as the scalar `Carrier`.
-#define __REWARP_SHUFFLES(Value, Carrier)                                       \
-  __REWARP_SHUFFLE(__shfl, __rewarp_shuffle_index, int, Value, Carrier)         \
-  __REWARP_SHUFFLE(__shfl_up, __rewarp_shuffle_up, unsigned, Value, Carrier)    \
+#define __REWARP_SHUFFLES(Value, Carrier)                                        \
+  __REWARP_SHUFFLE(__shfl, __rewarp_shuffle_index, int, Value, Carrier)          \
+  __REWARP_SHUFFLE(__shfl_up, __rewarp_shuffle_up, unsigned, Value, Carrier)     \
   __REWARP_SHUFFLE(__shfl_down, __rewarp_shuffle_down, unsigned, Value, Carrier) \
   __REWARP_SHUFFLE(__shfl_xor, __rewarp_shuffle_xor, int, Value, Carrier)
 
-#define __REWARP_EXCHANGES(Value, Word)                                                    \
-  __REWARP_SHUFFLES(Value, Value)                                                          \
-  __device__ inline unsigned __match_any_sync(unsigned mask, Value value) {                \
-    return __rewarp_match_any(mask, __builtin_bit_cast(Word, value));                      \
-  }                                                                                        \
+#define __REWARP_EXCHANGES(Value, Word)                                                     \
+  __REWARP_SHUFFLES(Value, Value)                                                           \
+  __device__ inline unsigned __match_any_sync(unsigned mask, Value value) {                 \
+    return __rewarp_match_any(mask, __builtin_bit_cast(Word, value));                       \
+  }                                                                                         \
   __device__ inline unsigned __match_all_sync(unsigned mask, Value value, int* predicate) { \
-    bool same = __match_any_sync(mask, value) == __ballot_sync(mask, true);                \
-    *predicate = same;                                                                     \
-    return same ? mask : 0;                                                                \
+    bool same = __match_any_sync(mask, value) == __ballot_sync(mask, true);                 \
+    *predicate = same;                                                                      \
+    return same ? mask : 0;                                                                 \
   }
 
 __REWARP_EXCHANGES(int, int)
@@ -88,8 +88,8 @@ __device__ Value reduceLanes(unsigned mask, Value value, Combine combine) {
 
 }  // namespace __rewarp
 
-#define __REWARP_REDUCE(name, Value, combined)                                           \
-  __device__ inline Value __reduce_##name##_sync(unsigned mask, Value value) {           \
+#define __REWARP_REDUCE(name, Value, combined)                                                     \
+  __device__ inline Value __reduce_##name##_sync(unsigned mask, Value value) {                     \
     return __rewarp::reduceLanes(mask, value, [](Value a, Value b) -> Value { return combined; }); \
   }
 

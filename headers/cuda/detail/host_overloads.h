@@ -1,0 +1,135 @@
+// The runtime API's C++ overloads: typed pointers, symbols by reference, and kernels by name.
+#pragma once
+
+#include <type_traits>
+
+#include "../cuda_runtime_api.h"
+
+template <class Element>
+cudaError_t cudaMalloc(Element** pointer, size_t bytes) {
+  return cudaMalloc((void**)pointer, bytes);
+}
+template <class Element>
+cudaError_t cudaMallocManaged(Element** pointer, size_t bytes, unsigned flags = cudaMemAttachGlobal) {
+  return cudaMallocManaged((void**)pointer, bytes, flags);
+}
+template <class Element>
+cudaError_t cudaMallocPitch(Element** pointer, size_t* pitch, size_t width, size_t height) {
+  return cudaMallocPitch((void**)pointer, pitch, width, height);
+}
+template <class Element>
+cudaError_t cudaMallocAsync(Element** pointer, size_t bytes, cudaStream_t stream) {
+  return cudaMallocAsync((void**)pointer, bytes, stream);
+}
+template <class Element>
+cudaError_t cudaMallocFromPoolAsync(Element** pointer, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
+  return cudaMallocFromPoolAsync((void**)pointer, bytes, pool, stream);
+}
+template <class Element>
+cudaError_t cudaHostAlloc(Element** pointer, size_t bytes, unsigned flags) {
+  return cudaHostAlloc((void**)pointer, bytes, flags);
+}
+template <class Element>
+cudaError_t cudaMallocHost(Element** pointer, size_t bytes, unsigned flags = 0) {
+  return cudaHostAlloc(pointer, bytes, flags);
+}
+template <class Element>
+cudaError_t cudaHostGetDevicePointer(Element** pointer, void* host, unsigned flags) {
+  return cudaHostGetDevicePointer((void**)pointer, host, flags);
+}
+
+template <class Symbol>
+cudaError_t cudaMemcpyToSymbol(const Symbol& symbol, const void* from, size_t bytes, size_t offset = 0,
+                               cudaMemcpyKind kind = cudaMemcpyHostToDevice) {
+  return cudaMemcpyToSymbol((const void*)&symbol, from, bytes, offset, kind);
+}
+template <class Symbol>
+cudaError_t cudaMemcpyToSymbolAsync(const Symbol& symbol, const void* from, size_t bytes, size_t offset = 0,
+                                    cudaMemcpyKind kind = cudaMemcpyHostToDevice, cudaStream_t stream = nullptr) {
+  return cudaMemcpyToSymbolAsync((const void*)&symbol, from, bytes, offset, kind, stream);
+}
+template <class Symbol>
+cudaError_t cudaMemcpyFromSymbol(void* to, const Symbol& symbol, size_t bytes, size_t offset = 0,
+                                 cudaMemcpyKind kind = cudaMemcpyDeviceToHost) {
+  return cudaMemcpyFromSymbol(to, (const void*)&symbol, bytes, offset, kind);
+}
+template <class Symbol>
+cudaError_t cudaMemcpyFromSymbolAsync(void* to, const Symbol& symbol, size_t bytes, size_t offset = 0,
+                                      cudaMemcpyKind kind = cudaMemcpyDeviceToHost, cudaStream_t stream = nullptr) {
+  return cudaMemcpyFromSymbolAsync(to, (const void*)&symbol, bytes, offset, kind, stream);
+}
+template <class Symbol>
+cudaError_t cudaGetSymbolAddress(void** pointer, const Symbol& symbol) {
+  return cudaGetSymbolAddress(pointer, (const void*)&symbol);
+}
+template <class Symbol>
+cudaError_t cudaGetSymbolSize(size_t* bytes, const Symbol& symbol) {
+  return cudaGetSymbolSize(bytes, (const void*)&symbol);
+}
+
+inline cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned flags) {
+  return cudaEventCreateWithFlags(event, flags);
+}
+
+/// The form from before CUDA 12, which could also explain a failure.
+inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, cudaGraphNode_t* errorNode,
+                                        char* log, size_t logCapacity) {
+  if (errorNode) *errorNode = nullptr;
+  if (log && logCapacity != 0) *log = 0;
+  return cudaGraphInstantiate(executable, graph);
+}
+
+template <class Kernel>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, Kernel* kernel) {
+  return cudaFuncGetAttributes(attributes, (const void*)kernel);
+}
+template <class Kernel>
+cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute attribute, int value) {
+  return cudaFuncSetAttribute((const void*)kernel, attribute, value);
+}
+template <class Kernel>
+cudaError_t cudaFuncSetCacheConfig(Kernel* kernel, cudaFuncCache preference) {
+  return cudaFuncSetCacheConfig((const void*)kernel, preference);
+}
+template <class Kernel>
+cudaError_t cudaFuncSetSharedMemConfig(Kernel* kernel, cudaSharedMemConfig bankSize) {
+  return cudaFuncSetSharedMemConfig((const void*)kernel, bankSize);
+}
+template <class Kernel>
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Kernel kernel, int threads, size_t sharedBytes) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, (const void*)kernel, threads, sharedBytes);
+}
+template <class Kernel>
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, Kernel kernel, int threads,
+                                                                   size_t sharedBytes, unsigned flags) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, (const void*)kernel, threads, sharedBytes,
+                                                                flags);
+}
+
+extern "C" cudaError_t __rewarpBestBlockSize(int* blocks, int* threads, const void* kernel, size_t sharedBytes,
+                                             int threadLimit);
+
+template <class Kernel>
+cudaError_t cudaOccupancyMaxPotentialBlockSize(int* blocks, int* threads, Kernel kernel, size_t sharedBytes = 0,
+                                               int threadLimit = 0) {
+  return __rewarpBestBlockSize(blocks, threads, (const void*)kernel, sharedBytes, threadLimit);
+}
+
+template <class Kernel>
+cudaError_t cudaLaunchKernel(Kernel* kernel, dim3 grid, dim3 block, void** arguments, size_t sharedBytes = 0,
+                             cudaStream_t stream = nullptr) {
+  return cudaLaunchKernel((const void*)kernel, grid, block, arguments, sharedBytes, stream);
+}
+template <class Kernel>
+cudaError_t cudaLaunchCooperativeKernel(Kernel* kernel, dim3 grid, dim3 block, void** arguments, size_t sharedBytes = 0,
+                                        cudaStream_t stream = nullptr) {
+  return cudaLaunchCooperativeKernel((const void*)kernel, grid, block, arguments, sharedBytes, stream);
+}
+
+/// The kernel alone decides the parameter types, and the arguments convert to them.
+template <class... Parameters>
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* launch, void (*kernel)(Parameters...),
+                               typename std::decay<Parameters>::type... arguments) {
+  void* addresses[] = {&arguments..., nullptr};
+  return cudaLaunchKernelExC(launch, (const void*)kernel, addresses);
+}
