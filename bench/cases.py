@@ -36,7 +36,9 @@ class Case:
         for name, tensor in self.spec["tensors"].items():
             array = before[name] = np.zeros([self._evaluate(extent) for extent in tensor["shape"]], tensor["dtype"])
             if tensor["access"] != "write":
-                array[...] = np.reshape(chosen[name], array.shape) if name in chosen else rng.uniform(-1, 1, array.shape)
+                array[...] = (
+                    np.reshape(chosen[name], array.shape) if name in chosen else rng.uniform(-1, 1, array.shape)
+                )
                 read[name] = array.astype(np.float64 if array.dtype.kind == "f" else array.dtype)
         after = self.reference["expected"](**self.symbols, **read)
         return before, {name: np.asarray(values, before[name].dtype) for name, values in after.items()}

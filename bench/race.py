@@ -78,7 +78,9 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench.race", description=__doc__)
     peers = [name for name in CONTENDERS if name != "rewarp"]
     parser.add_argument("folders", nargs="*", type=Path, default=[ROOT / "bench/kernels"], help="where the cases are")
-    parser.add_argument("--against", nargs="+", choices=peers, default=["intel", "pocl"], help="the fastest is the mark")
+    parser.add_argument(
+        "--against", nargs="+", choices=peers, default=["intel", "pocl"], help="the fastest is the mark"
+    )
     parser.add_argument("--also", nargs="*", choices=peers, default=["torch"], help="timed, but no part of the mark")
     parser.add_argument("--peers", type=Path, default=ROOT / ".venv/peers", help="the peers' conda environment")
     parser.add_argument("--mean", type=float, default=0, help="fail below this geometric mean of mark / rewarp")

@@ -3,6 +3,7 @@ from typing import Any
 
 import numpy as np
 
+
 def expected(x: np.ndarray, **_: object) -> dict[str, np.ndarray]:
     return {"y": x.reshape(-1, 256).cumsum(axis=1).ravel()}
 

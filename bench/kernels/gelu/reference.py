@@ -4,7 +4,6 @@ from typing import Any
 import numpy as np
 
 
-
 def inputs(rng: np.random.Generator, n: int) -> dict[str, np.ndarray]:
     return {"x": rng.normal(0, 2, n)}
 

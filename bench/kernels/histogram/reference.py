@@ -4,7 +4,6 @@ from typing import Any
 import numpy as np
 
 
-
 def inputs(rng: np.random.Generator, n: int) -> dict[str, np.ndarray]:
     return {"bytes": rng.integers(0, 256, n), "counts": np.zeros(256)}
 

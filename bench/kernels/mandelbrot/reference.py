@@ -1,6 +1,5 @@
 import numpy as np
 
-
 CHAOTIC_SHARE = 0.005  # rounding decides the pixels on the boundary
 
 

@@ -1,7 +1,6 @@
 import numpy as np
 
 
-
 def expected(bodies: np.ndarray, n: int) -> dict[str, np.ndarray]:
     pull = np.zeros((n, 4))
     for i in range(n):

@@ -4,7 +4,6 @@ from typing import Any
 import numpy as np
 
 
-
 def expected(x: np.ndarray, w: np.ndarray, **_: object) -> dict[str, np.ndarray]:
     return {"y": x / np.sqrt((x * x).mean(axis=1, keepdims=True) + 1e-5) * w}
 

@@ -3,6 +3,7 @@ from typing import Any
 
 import numpy as np
 
+
 def expected(x: np.ndarray, y: np.ndarray, a: float, **_: object) -> dict[str, np.ndarray]:
     return {"y": a * x + y}
 

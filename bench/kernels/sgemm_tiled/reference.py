@@ -3,6 +3,7 @@ from typing import Any
 
 import numpy as np
 
+
 def expected(a: np.ndarray, b: np.ndarray, **_: object) -> dict[str, np.ndarray]:
     return {"c": a @ b}
 

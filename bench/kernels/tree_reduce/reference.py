@@ -3,6 +3,7 @@ from typing import Any
 
 import numpy as np
 
+
 def expected(x: np.ndarray, **_: object) -> dict[str, np.ndarray]:
     return {"sums": x.reshape(-1, 256).sum(axis=1)}
 

@@ -1,0 +1,85 @@
+# Each goal installs what it needs on Debian 12. On another system, install the packages' counterparts first.
+
+PACKAGES := ccache clang-22 cmake g++ libcli11-dev libfmt-dev libgmock-dev libgtest-dev libsleef-dev libxxhash-dev \
+	libyaml-cpp-dev lld-22 llvm-22-dev ninja-build nlohmann-json3-dev pkgconf python3-dev python3-venv
+LINT_PACKAGES := clang-format-22 clang-tidy-22 git
+
+BIN := .venv/bin
+JOBS ?= $(shell nproc)
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+CXX_FILES = git ls-files -z --cached --others --exclude-standard '*.h' '*.hpp' '*.cuh' '*.cpp' ':!tests/corpus'
+
+# $(call install,packages...)
+missing = $(if $(shell command -v dpkg-query),$(filter-out $(shell \
+	dpkg-query -W -f '$${Package}:$${db:Status-Status}\n' $(1) 2>/dev/null | sed -n 's/:installed$$//p'),$(1)))
+install = $(if $(missing),$(SUDO) apt-get update && \
+	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(missing))
+
+.PHONY: build demo test test-all setup bench lint format clean packages lint-packages configure
+.NOTPARALLEL:
+
+# The command and the Python package. The environment points into the build tree, so it never goes stale.
+build: configure
+	cmake --build build -j $(JOBS) --target product
+
+demo: build
+	$(BIN)/rewarp run examples/softmax/softmax.cu --spec examples/softmax/spec.yaml
+
+test: configure
+	cmake --build build -j $(JOBS)
+	ctest --test-dir build -j $(JOBS) --output-on-failure --no-tests=error --timeout 900
+	$(BIN)/pytest -n $(JOBS) $(PYTEST_FLAGS)
+
+# Also the tests that are marked slow, such as that of `pip install`.
+test-all: PYTEST_FLAGS += -m ''
+test-all: test
+
+# Everything optional: the linters and the benchmark's peers.
+setup: build lint-packages
+ifeq ($(shell command -v micromamba),)
+	@echo "micromamba is not on the PATH, so the peers that 'make bench' needs are not installed"
+else
+	$(MAKE) .venv/peers/.installed
+endif
+
+bench: build
+	$(BIN)/python -m bench.race $(BENCH_FLAGS)
+
+# clang-tidy learns from the build which headers each source includes.
+lint: configure lint-packages
+	$(CXX_FILES) | xargs -0 clang-format-22 --dry-run --Werror
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	cmake --build build -j $(JOBS)
+	$(BIN)/python .ci/tidy.py build --jobs $(JOBS)
+
+format: lint-packages .venv/.installed
+	$(CXX_FILES) | xargs -0 clang-format-22 -i
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+clean:
+	rm -rf build .venv
+
+packages:
+	$(call install,$(PACKAGES))
+
+lint-packages:
+	$(call install,$(LINT_PACKAGES))
+
+configure: packages .venv/.installed
+	cmake -S . -B build -G Ninja --log-level=WARNING -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
+		-DPython_EXECUTABLE="$(CURDIR)/$(BIN)/python" $(CMAKE_FLAGS)
+
+.venv/.installed: requirements-dev.txt | packages
+	python3 -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r $<
+	ln -sf ../../build/bin/rewarp $(BIN)/rewarp
+	printf '../../../../%s\n' python build/lib > \
+		"$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/rewarp.pth"
+	touch $@
+
+.venv/peers/.installed: bench/peers.yaml | .venv/.installed
+	micromamba create --yes --prefix "$(CURDIR)/.venv/peers" --file $<
+	touch $@
