@@ -100,7 +100,7 @@ LoadedProgram loadCuda(const fs::path& source, const SourceOptions& options) {
 
 LoadedProgram loadProgram(const fs::path& source, const SourceOptions& options) {
   const std::string text = readTextFile(source);
-  if (source.extension() == ".rir" || source.extension() == ".ir") {
+  if (isProgramText(source)) {
     return {.program = std::make_shared<ir::Program>(ir::parse(text, source.native())),
             .dependencies = {source},
             .hash = hashOf(text)};
