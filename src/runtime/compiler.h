@@ -30,6 +30,10 @@ struct LoadedProgram {
   bool cacheHit = false;
 };
 
+inline bool isProgramText(const std::filesystem::path& source) {
+  return source.extension() == ".rir" || source.extension() == ".ir";
+}
+
 /// Reads Program text (.rir or .ir), or compiles CUDA. The result is cached until the options, the compiler or any file
 /// that was read changes; a warm load starts no process. Throws the compiler's own Error, or an Internal one if it
 /// crashes.

@@ -1,21 +1,24 @@
 #include "runtime/rejections.h"
 
-#include <utility>
-
 namespace rewarp::runtime {
 
-void throwIfRejected(const ir::Program& program, const ir::Kernel& kernel) {
-  if (kernel.rejections.empty()) return;
+std::vector<Diagnostic> diagnoseRejections(const ir::Program& program, const ir::Kernel& kernel, Severity severity) {
   std::vector<Diagnostic> diagnostics;
   diagnostics.reserve(kernel.rejections.size());
   for (const ir::Rejection& rejection : kernel.rejections) {
-    diagnostics.push_back({.code = "unsupported_construct",
+    diagnostics.push_back({.severity = severity,
+                           .code = "unsupported_construct",
                            .message = rejection.reason,
                            .location = program.resolve(rejection.location),
                            .label = rejection.feature,
                            .suggestedFix = rejection.suggestion});
   }
-  throw Error(Failure::Unsupported, std::move(diagnostics));
+  return diagnostics;
+}
+
+void throwIfRejected(const ir::Program& program, const ir::Kernel& kernel) {
+  if (kernel.rejections.empty()) return;
+  throw Error(Failure::Unsupported, diagnoseRejections(program, kernel, Severity::Error));
 }
 
 }  // namespace rewarp::runtime

@@ -4,7 +4,10 @@
 
 namespace rewarp::runtime {
 
-/// Throws an Unsupported Error that names each of the kernel's rejections at its line, if it has any.
+/// Names each of the kernel's rejections at its line.
+std::vector<Diagnostic> diagnoseRejections(const ir::Program& program, const ir::Kernel& kernel, Severity severity);
+
+/// Throws an Unsupported Error with those, if there are any.
 void throwIfRejected(const ir::Program& program, const ir::Kernel& kernel);
 
 }  // namespace rewarp::runtime

@@ -31,6 +31,9 @@ class Binding {
   const Spec& spec() const { return spec_; }
   const ir::Program& program() const { return *program_; }
   const ir::Kernel& kernel() const { return program_->kernels[kernel_]; }
+  /// As Backend::createPipeline takes them.
+  const std::shared_ptr<const ir::Program>& sharedProgram() const { return program_; }
+  size_t kernelIndex() const { return kernel_; }
 
   /// Errors with the codes missing_launch, missing_dtype, missing_shape, missing_symbol and missing_argument.
   const std::vector<Diagnostic>& missing() const { return missing_; }
