@@ -49,7 +49,7 @@ kernel "nn::f<float, 4>"(
     }
     break %7, f64 -0.1
   }
-  threads i32 0, %5 {
+  threads %5 {
     %10: bf16 = undef
     if %c at 0:5:1 {
       exit
