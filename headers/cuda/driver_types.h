@@ -96,6 +96,17 @@ enum cudaMemPoolAttr {
   cudaMemPoolAttrUsedMemHigh,
 };
 
+enum cudaMemLocationType {
+  cudaMemLocationTypeInvalid,
+  cudaMemLocationTypeDevice,
+  cudaMemLocationTypeHost,
+};
+
+struct cudaMemLocation {
+  cudaMemLocationType type;
+  int id;
+};
+
 struct cudaPointerAttributes {
   cudaMemoryType type;
   int device;

@@ -5,6 +5,7 @@
 #define CUDART_NAN_F __builtin_nanf("0x3fffff")
 #define CUDART_MIN_DENORM_F __FLT_DENORM_MIN__
 #define CUDART_MAX_NORMAL_F __FLT_MAX__
+#define CUDART_NORM_HUGE_F __FLT_MAX__
 #define CUDART_NEG_ZERO_F (-0.0f)
 #define CUDART_ZERO_F 0.0f
 #define CUDART_ONE_F 1.0f

@@ -126,9 +126,16 @@ __REWARP_OPERATORS(__Half2, b, 2, __REWARP_NAME(__float2, 2_rn)(1))
 
 #ifdef __CUDA__
 
-#define __REWARP_MATHS(name, function)                                                                   \
-  __device__ inline __Half h##name(__Half a) { return __REWARP_ROUNDED(function(__REWARP_WIDENED(a))); } \
-  __device__ inline __Half2 h2##name(__Half2 a) { return {h##name(a.x), h##name(a.y)}; }
+// Templates give way to a program that defines one of these itself, as those written for an older CUDA do.
+#define __REWARP_MATHS(name, function)                      \
+  template <class = void>                                   \
+  __device__ __Half h##name(__Half a) {                     \
+    return __REWARP_ROUNDED(function(__REWARP_WIDENED(a))); \
+  }                                                         \
+  template <class = void>                                   \
+  __device__ __Half2 h2##name(__Half2 a) {                  \
+    return {h##name(a.x), h##name(a.y)};                    \
+  }
 
 __REWARP_MATHS(ceil, ceilf)
 __REWARP_MATHS(floor, floorf)
@@ -145,6 +152,8 @@ __REWARP_MATHS(log2, log2f)
 __REWARP_MATHS(log10, log10f)
 __REWARP_MATHS(sin, sinf)
 __REWARP_MATHS(cos, cosf)
+__REWARP_MATHS(tanh, tanhf)
+__REWARP_MATHS(tanh_approx, tanhf)
 #undef __REWARP_MATHS
 
 __REWARP_SHUFFLES(__Half, unsigned short)

@@ -44,6 +44,9 @@ struct __align__(2) __Half {
   __REWARP_TO(char)
   __REWARP_TO(signed char)
   __REWARP_TO(unsigned char)
+  /// From the other 16-bit format.
+  template <class Other, class = decltype(Other::__x)>
+  __host__ __device__ explicit __Half(Other x) : __Half(float(x)) {}
   __host__ __device__ operator float() const { return __Format::widen(__x); }
   __host__ __device__ constexpr operator bool() const { return (__x & 0x7fff) != 0; }
 

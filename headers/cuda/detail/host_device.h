@@ -63,6 +63,12 @@ enum cudaDeviceAttr {
   cudaDevAttrClusterLaunch = 120,
 };
 
+enum cudaDeviceP2PAttr {
+  cudaDevP2PAttrPerformanceRank = 1,
+  cudaDevP2PAttrAccessSupported,
+  cudaDevP2PAttrNativeAtomicSupported,
+};
+
 enum cudaComputeMode {
   cudaComputeModeDefault,
   cudaComputeModeExclusive,

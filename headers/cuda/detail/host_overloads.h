@@ -71,6 +71,15 @@ inline cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned flags) {
   return cudaEventCreateWithFlags(event, flags);
 }
 
+// The forms of CUDA 13, which name a location and not a device.
+inline cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, cudaMemLocation to, unsigned,
+                                        cudaStream_t stream = nullptr) {
+  return cudaMemPrefetchAsync(pointer, bytes, to.type == cudaMemLocationTypeHost ? cudaCpuDeviceId : to.id, stream);
+}
+inline cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAdvise advice, cudaMemLocation where) {
+  return cudaMemAdvise(pointer, bytes, advice, where.type == cudaMemLocationTypeHost ? cudaCpuDeviceId : where.id);
+}
+
 /// The form from before CUDA 12, which could also explain a failure.
 inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, cudaGraphNode_t* errorNode,
                                         char* log, size_t logCapacity) {

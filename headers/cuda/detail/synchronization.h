@@ -10,6 +10,9 @@ __device__ inline int __syncthreads_count(int predicate) { return __rewarp_barri
 __device__ inline int __syncthreads_or(int predicate) { return __rewarp_barrier_count(predicate != 0) != 0; }
 __device__ inline int __syncthreads_and(int predicate) { return __rewarp_barrier_count(predicate == 0) == 0; }
 
+__device__ inline void __barrier_sync(unsigned) { __rewarp_unsupported("named barrier"); }
+__device__ inline void __barrier_sync_count(unsigned, unsigned) { __rewarp_unsupported("named barrier"); }
+
 __device__ inline void __threadfence_block() { __rewarp_fence(__rewarp::kBlockScope); }
 __device__ inline void __threadfence() { __rewarp_fence(__rewarp::kDeviceScope); }
 __device__ inline void __threadfence_system() { __rewarp_fence(__rewarp::kSystemScope); }

@@ -1,0 +1,96 @@
+"""The CUDA headers as a whole: what parses, what the host gets, and what is refused by name."""
+
+import ctypes
+import operator
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from intrinsics import BFLOAT16, FLOAT, HALF, rounded, to_integer
+
+SOURCES = Path(__file__).parent / "sources"
+HEADERS = Path(__file__).parents[2] / "headers/cuda"
+SPEC = {
+    "version": 1,
+    "source": {"files": ["kernel.cu"]},
+    "launch": {"grid": [1], "block": [32]},
+    "tensors": {"out": {"dtype": "float32", "shape": [32], "access": "write"}},
+}
+
+
+def compile_with(*command):
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+
+
+def test_nvcc_dialect_compiles_for_the_device(rewarp):
+    result = rewarp("emit", SOURCES / "dialect.cu", "--entry", "clamp", "--to", "ir")
+    assert result.status == 0, result.stderr
+
+
+@pytest.mark.parametrize("standard", ["c++14", "c++20"])
+def test_nvcc_dialect_parses_for_the_host(tmp_path, standard):
+    cuda = ["-x", "cuda", "--cuda-host-only", "-nocudainc", "-nocudalib", f"--cuda-path={tmp_path}"]
+    headers = ["-Xclang", "-target-sdk-version=12.4", "-isystem", HEADERS, "-include", "cuda_runtime.h"]
+    compile_with("clang++-22", f"-std={standard}", "-fsyntax-only", *cuda, *headers, SOURCES / "dialect.cu")
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not installed")
+def test_nvcc_agrees_about_its_dialect(tmp_path):
+    compile_with("nvcc", "-arch=sm_80", "-ptx", SOURCES / "dialect.cu", "-o", tmp_path / "dialect.ptx")
+
+
+def test_switches_leave_room_for_a_programs_own_operators(rewarp):
+    source = """
+        #define __CUDA_NO_HALF_OPERATORS__
+        #define __CUDA_NO_HALF2_OPERATORS__
+        #define __CUDA_NO_HALF_CONVERSIONS__
+        #define __CUDA_NO_BFLOAT16_CONVERSIONS__
+        #include <cuda_bf16.h>
+        #include <type_traits>
+        static_assert(!std::is_constructible_v<half, float> && !std::is_convertible_v<nv_bfloat16, float>);
+        __device__ half operator+(const half& a, const half& b) { return __hadd(a, b); }
+        __device__ half2 operator+(const half2& a, const half2& b) { return __hadd2(a, b); }
+        __global__ void sum(float* out) { out[threadIdx.x] = __half2float(__float2half(1) + __float2half(2)); }
+    """
+    result = rewarp.run(source, SPEC, "--backend", "reference", "--output", "out=out.npy")
+    assert result.status == 0, result.stdout
+    assert np.load(rewarp.folder / "out.npy").tolist() == [3] * 32
+
+
+def test_16_bit_floats_on_the_host(tmp_path):
+    compile_with("c++", "-shared", "-fPIC", "-I", HEADERS, SOURCES / "host_float16.cpp", "-o", tmp_path / "host.so")
+    library = ctypes.CDLL(tmp_path / "host.so")
+    for name, format_ in (("half", HALF), ("bfloat16", BFLOAT16)):
+        ties = [1 + format_.epsilon / 2, 1 + format_.epsilon * 1.5, format_.least / 2, 2.5, 65520.0]
+        for x in [*format_.corners(), *FLOAT.corners(), *ties, *(-tie * (1 + 2**-40) for tie in ties)]:
+            answers = {
+                "of": format_.round(x),
+                "down": format_.round(FLOAT.round(x), "rd"),
+                "third": rounded(format_, "rn", operator.truediv)(format_.round(x), 3.0),
+                "to_int": float(to_integer(format_.round(x), "rn", "int32", 0)),
+            }
+            for suffix, want in answers.items():
+                function = library[f"{name}_{suffix}"]
+                function.restype = ctypes.c_double
+                assert repr(function(ctypes.c_double(x))) == repr(want), f"{name}_{suffix}({x})"
+
+
+@pytest.mark.parametrize(
+    ("expression", "named"),
+    [
+        ("clock64()", "clock"),
+        ("*(float*)malloc(4)", "malloc"),
+        ("tex2D<float>(0, 0.5f, 0.5f)", "texture"),
+        ("__isShared(out)", "__isShared"),
+        ("(cooperative_groups::this_grid().sync(), 0)", "grid sync"),
+    ],
+)
+def test_what_cannot_run_is_refused_by_name(rewarp, expression, named):
+    source = f"#include <cooperative_groups.h>\n__global__ void k(float* out) {{\n out[threadIdx.x] = {expression};\n}}"
+    result = rewarp.run(source, SPEC)
+    assert result.status == 3
+    assert named in result.error["message"]
+    assert result.error["line"] == 3
