@@ -52,7 +52,7 @@ enum class Outcome : uint8_t {
 enum class OrderDependence : uint8_t {
   None,      ///< Not at all. This includes updates by commutative integer atomics.
   Rounding,  ///< It derives from a sum made by floating-point atomics.
-  Arbitrary  ///< It derives, through data, an address or a branch, from what an atomic or a racing read returned.
+  Arbitrary  ///< It derives, through data, an address or a branch, from what an atomic or a flag returned.
 };
 
 /// Consecutive bytes of a buffer that the launch wrote in the same way.
