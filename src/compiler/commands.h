@@ -12,6 +12,7 @@ struct Command : llvm::cl::SubCommand {
   void (*run)();
 };
 
+extern Command cudaCommand;
 extern Command describeCommand;
 
 }  // namespace rewarp::compiler

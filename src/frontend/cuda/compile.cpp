@@ -1,0 +1,128 @@
+#include "frontend/cuda/compile.h"
+
+#include <fmt/core.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Linker/Linker.h>
+
+#include "frontend/cuda/clang.h"
+#include "frontend/cuda/entry.h"
+#include "frontend/cuda/flatten.h"
+#include "frontend/cuda/import.h"
+#include "ir/verify.h"
+
+namespace rewarp::frontend {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Compiles `source` with the entry instantiated in it. The entry may leave out its namespaces, as a plain name may.
+/// Leaves Clang's objections in `problems` if the template is not there, or does not take those arguments.
+std::optional<TranslationUnit> instantiateIn(const std::string& source, const CudaOptions& options,
+                                             std::vector<Diagnostic>& problems) {
+  TranslationUnit unit = runClang(source, options, instantiationOf(options.entry));
+  if (unit.errors.empty()) return unit;
+
+  const std::string name = withoutArguments(options.entry);
+  for (const KernelTemplate& candidate : findKernelTemplates(source, options)) {
+    if (!isNamed(candidate.name, name)) continue;
+    if (candidate.name != name) {
+      unit = runClang(source, options, instantiationOf(candidate.name + options.entry.substr(options.entry.find('<'))));
+      if (unit.errors.empty()) return unit;
+    }
+    problems = unit.errors;
+  }
+  return std::nullopt;
+}
+
+std::vector<TranslationUnit> compileSources(const CudaOptions& options, std::vector<fs::path>& dependencies) {
+  std::vector<TranslationUnit> units;
+  std::vector<Diagnostic> entryProblems;
+  bool needsInstance = isTemplateId(options.entry);
+  for (const std::string& source : options.sources) {
+    // A list of sources often names the headers too.
+    if (llvm::is_contained(dependencies, fs::weakly_canonical(source))) continue;
+
+    std::optional<TranslationUnit> unit;
+    if (needsInstance) unit = instantiateIn(source, options, entryProblems);
+    if (unit) {
+      needsInstance = false;
+    } else {
+      unit = runClang(source, options);
+      if (!unit->errors.empty()) throw Error(Failure::BadInput, unit->errors);
+    }
+    for (const fs::path& file : unit->files) {
+      const fs::path canonical = fs::weakly_canonical(file);
+      if (!llvm::is_contained(dependencies, canonical)) dependencies.push_back(canonical);
+    }
+    units.push_back(std::move(*unit));
+  }
+  if (needsInstance && !entryProblems.empty()) throw instantiationError(options.entry, std::move(entryProblems));
+  return units;
+}
+
+std::unique_ptr<llvm::Module> link(const std::vector<TranslationUnit>& units, llvm::LLVMContext& context) {
+  // LLVM's own handler ends the process.
+  std::string problem;
+  context.setDiagnosticHandlerCallBack(
+      [](const llvm::DiagnosticInfo* info, void* text) {
+        llvm::raw_string_ostream stream(*static_cast<std::string*>(text));
+        llvm::DiagnosticPrinterRawOStream printer(stream);
+        info->print(printer);
+      },
+      &problem);
+
+  std::unique_ptr<llvm::Module> linked;
+  for (const TranslationUnit& unit : units) {
+    auto module = llvm::parseBitcodeFile({unit.bitcode, unit.files.front().native()}, context);
+    if (!module) {
+      throw Error(Failure::Unsupported,
+                  Diagnostic{.code = "missing_tool",
+                             .message = "cannot read what Clang wrote: " + llvm::toString(module.takeError()),
+                             .suggestedFix = "set REWARP_CLANG to Clang 22"});
+    }
+    if (!linked) {
+      linked = std::move(*module);
+    } else if (llvm::Linker::linkModules(*linked, std::move(*module))) {
+      throw Error(Failure::BadInput, Diagnostic{.code = "compile_error",
+                                                .message = fmt::format("the sources do not link: {}", problem),
+                                                .location = {unit.files.front().string()}});
+    }
+  }
+  context.setDiagnosticHandlerCallBack(nullptr);
+  return linked;
+}
+
+}  // namespace
+
+Compilation compileCuda(const CudaOptions& options) {
+  checkEntry(options.entry);
+  Compilation result;
+  llvm::LLVMContext context;
+  const std::unique_ptr<llvm::Module> module = link(compileSources(options, result.dependencies), context);
+
+  const std::vector<llvm::Function*> kernels = selectKernels(*module, options);
+  flatten(*module, kernels);
+  result.program = importProgram(*module, kernels, options.sources);
+
+  const std::vector<Diagnostic> problems = ir::verify(result.program);
+  if (!problems.empty()) {
+    internalError(fmt::format("the CUDA front end made an invalid program of {}:{}: {}", problems[0].location.file,
+                              problems[0].location.line, problems[0].message));
+  }
+  return result;
+}
+
+std::vector<std::string> uninstantiatedKernels(const CudaOptions& options) {
+  std::vector<std::string> names;
+  for (const std::string& source : options.sources) {
+    for (const KernelTemplate& found : findKernelTemplates(source, options)) {
+      if (!found.isInstantiated && !llvm::is_contained(names, found.name)) names.push_back(found.name);
+    }
+  }
+  return names;
+}
+
+}  // namespace rewarp::frontend
