@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "ir/program.h"
+#include "runtime/launch.h"
+
+namespace rewarp::testing {
+
+/// A kernel with no race, no fault and only exact ops, so that every correct back end writes the same bytes.
+/// It replaces each NaN with a number before it looks at its bits.
+struct RandomKernel {
+  explicit RandomKernel(uint64_t seed);
+
+  /// Gives `run` a launch on fresh buffers, and returns the output buffer.
+  std::vector<uint64_t> outputOf(const std::function<void(const runtime::Launch&)>& run) const;
+
+  ir::Program program;  ///< Its one kernel takes the input, the output and `count`.
+  Dim3 grid;
+  Dim3 block;
+  uint32_t count = 0;
+  uint32_t dynamicSharedBytes = 0;
+  std::vector<uint64_t> input;
+  size_t outputWords = 0;
+};
+
+}  // namespace rewarp::testing

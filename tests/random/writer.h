@@ -1,0 +1,115 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <random>
+#include <vector>
+
+#include "ir/builder.h"
+#include "random_kernel.h"
+
+namespace rewarp::testing {
+
+/// Fills in a RandomKernel.
+class Writer {
+ public:
+  Writer(RandomKernel& result, uint64_t seed);
+  void write();
+
+ private:
+  using Opcode = ir::Opcode;
+  using Type = ir::Type;
+  using Value = ir::Value;
+  using Body = std::function<void()>;
+
+  static constexpr uint32_t kInputWords = 4096;
+  static constexpr uint32_t kLocalBytes = 32;
+
+  struct Known {
+    Value value;
+    bool uniform;  ///< Across the block.
+  };
+
+  /// A construct that is being written.
+  struct Open {
+    ir::OpId id;
+    /// All live threads of the block stay together in it, so it may hold barriers, and only they all may jump out.
+    bool together;
+    /// For a loop that any statement may continue: its counter's next value.
+    Value next;
+  };
+
+  // Chance, and values: expressions.cpp.
+  uint32_t below(uint64_t limit) { return random_() % limit; }
+  bool oneIn(uint32_t n) { return below(n) == 0; }
+  template <typename T>
+  T oneOf(std::initializer_list<T> choices) {
+    return choices.begin()[below(choices.size())];
+  }
+  Type typeIn(ir::TypeClass typeClass);
+  uint64_t cornerBits(Type type);
+  Value i32(uint64_t bits) { return out_.constant(Type::I32, bits); }
+  Value op(Opcode opcode, Value a, Value b) { return out_.emit(opcode, {a, b}); }
+  Value op(Opcode opcode, Value a, uint64_t b) { return out_.withConstant(opcode, a, b); }
+  Value remember(Value value, bool uniform = false);
+  Value pick(Type type, bool uniform = false);
+  Value convert(Value value, Type type);
+  Value withoutNaN(Value value);
+  Value condition(bool uniform = false);
+  void anyOp();
+  void indexArithmetic();
+
+  // Control flow: control_flow.cpp.
+  bool together() const { return open_.empty() || open_.back().together; }
+  void statements();
+  void statement();
+  void inside(Open open, size_t region, const Body& body);
+  void when(Value condition, const Body& body);
+  void countedLoop(Value first, Value end, Opcode step, Value by, const std::function<void(Value)>& body);
+  std::vector<Type> someTypes();
+  std::vector<Value> valuesFor(const std::vector<Value>& receivers);
+  void jump();
+  void branchOrBlock();
+  void loop();
+
+  // Memory, and threads that work together: memory.cpp.
+  Value element(Value base, Value index, Type type);
+  Value load(Value base, Value index, Type type);
+  void store(Value base, Value index, Value value);
+  Value outputArea(uint64_t bytes);
+  void prologue();
+  void observe(Value value);
+  void readInput();
+  void useLocalArray();
+  void globalAtomic();
+  void gridStrideLoop();
+  void blockWide();
+  void warpWide();
+  void warpOp(Value mask, bool wholeWarps);
+
+  RandomKernel& result_;
+  ir::Kernel& kernel_;
+  ir::Builder out_;
+  std::mt19937_64 random_;
+
+  std::vector<Known> known_;
+  std::vector<Open> open_;
+  int statementsLeft_ = 0;
+  int loopDepth_ = 0;
+  bool exitsApart_ = false;
+
+  uint32_t blockSize_ = 0;
+  uint32_t threadCount_ = 0;
+  Value input_;
+  Value output_;
+  Value count_;
+  Value thread_;  ///< Linear, in the block.
+  Value global_;  ///< Linear, in the grid.
+  Value table_;   ///< Shared, a word for each thread, and only read after the prologue.
+  Value exchange_;
+  std::array<Value, 2> locals_;  ///< Only the second has indices that are not constant.
+};
+
+}  // namespace rewarp::testing
