@@ -2,6 +2,9 @@ cmake_minimum_required(VERSION 3.25)
 project(rewarp VERSION 0.1.0 LANGUAGES C CXX)
 
 option(REWARP_BUILD_TESTS "Build the unit tests" ON)
+if(DEFINED Python_EXECUTABLE)
+  option(REWARP_BUILD_PYTHON "Build the Python module for Python_EXECUTABLE" ON)
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -25,5 +28,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 include(cmake/Dependencies.cmake)
 include(cmake/Components.cmake)
 include(cmake/Layout.cmake)
+if(REWARP_BUILD_PYTHON)
+  include(cmake/Python.cmake)
+endif()
 
 add_subdirectory(src)

@@ -214,14 +214,18 @@ class RecipeMaker {
 
 }  // namespace
 
+bool Recipe::Scalar::holds(Number number) const {
+  const Number wrapped = number + 2 * lowestOf(type);
+  return fits(number, type) || (eitherSign && wrapped < 0 && fits(wrapped, type));
+}
+
 void Recipe::Scalar::store(const SymbolValues& values, std::byte* object) const {
-  Number number = value.evaluate(values);
-  if (eitherSign && number > highestOf(type) && number <= 2 * highestOf(type) + 1) number += 2 * lowestOf(type);
-  if (!fits(number, type)) {
+  const Number number = value.evaluate(values);
+  if (!holds(number)) {
     value.origin().fail("bad_value", fmt::format("`{}` is {} in the kernel, which cannot hold {}", name, nameOf(type),
-                                                 formatNumber(value.evaluate(values))));
+                                                 formatNumber(number)));
   }
-  storeNumber(number, type, object + offset);
+  storeNumber(eitherSign && number > highestOf(type) ? number + 2 * lowestOf(type) : number, type, object + offset);
 }
 
 Recipe makeRecipe(const std::string& name, const ir::Layout& layout, uint64_t size, const Node& argument, Spec& spec,

@@ -18,6 +18,7 @@ struct Recipe {
     bool eitherSign;  ///< Plain `char`.
     std::string name;
 
+    bool holds(Number number) const;
     /// Throws a BadInput Error for a value that the type cannot hold.
     void store(const SymbolValues& values, std::byte* object) const;
   };

@@ -1,0 +1,52 @@
+"""Runs unmodified CUDA kernels without an NVIDIA GPU."""
+
+import os
+import warnings
+from typing import Protocol
+
+import _rewarp
+from rewarp.errors import CallError, Diagnostic, Error, InputError, InternalError, KernelFault, SpecWarning, Unsupported
+
+__all__ = [
+    "CallError",
+    "Diagnostic",
+    "Error",
+    "InputError",
+    "InternalError",
+    "Kernel",
+    "KernelFault",
+    "SpecWarning",
+    "Unsupported",
+    "load",
+]
+__version__: str = _rewarp.version
+
+
+class Kernel(Protocol):
+    """What `load` returns. Its repr shows the arguments that it takes."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def backend(self) -> str: ...
+
+    def __call__(self, /, *arguments: object, **keywords: object) -> None:
+        """Launches the kernel on DLPack arrays, in place, and waits for it without holding the GIL."""
+
+
+def load(
+    source: str | os.PathLike[str],
+    spec: str | os.PathLike[str],
+    backend: str = "cpu",
+    substitute: bool = True,
+) -> Kernel:
+    """Returns the kernel of `source` that the YAML file `spec` names, ready to call.
+
+    `backend` is a name that `rewarp doctor` lists. `substitute` allows the kernel to be replaced by a proved
+    equivalent; rewarp has none, so the kernel's own code runs either way.
+    """
+    kernel, messages = _rewarp.load(source, spec, backend)
+    for message in messages:
+        warnings.warn(message, SpecWarning, stacklevel=2)
+    return kernel
