@@ -33,3 +33,6 @@ if(REWARP_BUILD_PYTHON)
 endif()
 
 add_subdirectory(src)
+if(REWARP_BUILD_TESTS)
+  add_subdirectory(tests/random)
+endif()
