@@ -81,7 +81,10 @@ Diagnostic Wording::race(const Step& step, const Object& object, const Race& rac
   };
   Side first{step.block.index, step.thread.index, step.thread.site};
   Side second{blocks_[race.earlier.block - 1], race.earlier.thread, race.earlier.site};
-  if (code_[second.site].action == Action::Load) std::swap(first, second);
+  // The fault is located at the read, whichever came first in this schedule.
+  if (code_[second.site].action == Action::Load ||
+      (code_[second.site].action == Action::Update && code_[first.site].action == Action::Store))
+    std::swap(first, second);
 
   const std::string_view between = first.block == second.block ? "no barrier" : "no fence and flag";
   return {
