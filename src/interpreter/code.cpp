@@ -41,9 +41,10 @@ Action actionOf(const ir::Op& op, bool involvesPointer) {
   if (op.has(ir::Writes)) return Action::Update;
   if (op.has(ir::BlockWide)) return Action::Barrier;
   if (op.has(ir::WarpWide)) return Action::Exchange;
-  throw Error(Failure::Unsupported, {.code = "unsupported_construct",
-                                     .message = "`" + std::string(nameOf(op.opcode)) +
-                                                "` belongs to a back end's own lowering, and cannot be interpreted"});
+  throw Error(Failure::Unsupported,
+              Diagnostic{.code = "unsupported_construct",
+                         .message = "`" + std::string(nameOf(op.opcode)) +
+                                    "` belongs to a back end's own lowering, and cannot be interpreted"});
 }
 
 /// Numbers frame slots by value while it lists the instructions, then lets values that are never live together share.
@@ -63,7 +64,7 @@ class Flattener {
     emit(kernel_.body);
     if (code_.size() >> kSiteBits != 0) {
       throw Error(Failure::Unsupported,
-                  {.code = "unsupported_construct", .message = "the kernel is too long to interpret"});
+                  Diagnostic{.code = "unsupported_construct", .message = "the kernel is too long to interpret"});
     }
     shareSlots();
     return std::move(code_);

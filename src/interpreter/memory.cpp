@@ -56,9 +56,9 @@ Memory::Memory(const ir::Program& program, const ir::Kernel& kernel, const runti
 
 void Memory::addToWindow(Object object) {
   if (object.size >= kSpacing / 2) {
-    throw Error(Failure::Unsupported,
-                {.code = "unsupported_construct",
-                 .message = fmt::format("`{}` has {} bytes, far more than a GPU allows", object.name, object.size)});
+    throw Error(Failure::Unsupported, Diagnostic{.code = "unsupported_construct",
+                                                 .message = fmt::format("`{}` has {} bytes, far more than a GPU allows",
+                                                                        object.name, object.size)});
   }
   object.address = kWindow + (objects_.size() - firstVariable_) * kSpacing + kSpacing / 2;
   objects_.push_back(object);

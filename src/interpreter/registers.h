@@ -51,7 +51,7 @@ class Registers {
   uint64_t bits(const Register<Domain>& source) const {
     if (const std::optional<uint64_t> known = domain_.bits(source.value)) return *known;
     throw Error(Failure::Unsupported,
-                {.code = "unsupported_construct", .message = "an address or a branch depends on data"});
+                Diagnostic{.code = "unsupported_construct", .message = "an address or a branch depends on data"});
   }
 
  private:
