@@ -11,12 +11,6 @@ constexpr uint32_t kMaxAlignment = 16;
 
 bool releases(ir::Order order) { return order >= ir::Order::Release; }
 
-/// Padding is copied as integers, and is never at the start of a struct.
-bool mayBePadding(const Instruction& store, uint64_t undefined) {
-  if (store.action != Action::Store || !isInteger(store.type)) return false;
-  return store.role == Role::CopyTail || (undefined & 0xff) != 0xff;
-}
-
 }  // namespace
 
 void Checker::reportUndefined(const Step& step, const Shadow& shadow, Use use) {
@@ -113,7 +107,7 @@ Shadow Checker::contents(const Step& step, const Place& place) {
 
 void Checker::write(const Step& step, const Place& place, const Shadow& pointer, Shadow value, bool changed) {
   const Instruction& instruction = step.instruction;
-  if (value.undefined != 0 && place.object->isGlobal() && !mayBePadding(instruction, value.undefined)) {
+  if (value.undefined != 0 && place.object->isGlobal() && !mayBePadding(step, place, value)) {
     reportUndefined(step, value, Use::GlobalStore);
     value.undefined = 0;
   }
@@ -129,6 +123,15 @@ void Checker::write(const Step& step, const Place& place, const Shadow& pointer,
   place.storage->taintFootprint(choice);
   place.storage->write(place.offset, sizeOf(instruction.type), value);
   if (changed) ++run_.activity.changes;
+}
+
+// Padding is copied as integers, and is never at the start of a struct. Setting a bit-field puts its neighbours back.
+bool Checker::mayBePadding(const Step& step, const Place& place, const Shadow& value) const {
+  const Instruction& store = step.instruction;
+  if (store.action != Action::Store || !isInteger(store.type)) return false;
+  if (store.role == Role::CopyTail || (value.undefined & 0xff) != 0xff) return true;
+  return value.undefined != allOnes(store.type) && !run_.origins.isUnread(value.origin) &&
+         run_.origins[value.origin].address == place.address;
 }
 
 Taint Checker::checkRaces(const Step& step, const Place& place, bool changed) {

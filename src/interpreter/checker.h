@@ -33,6 +33,7 @@ class Checker {
   void reportUndefined(const Step& step, const Shadow& shadow, Use use);
   Shadow contents(const Step& step, const Place& place);
   void write(const Step& step, const Place& place, const Shadow& pointer, Shadow value, bool changed);
+  bool mayBePadding(const Step& step, const Place& place, const Shadow& value) const;
   Taint checkRaces(const Step& step, const Place& place, bool changed);
   Taint poll(const Step& step, const Place& place, bool changed);
   Flags* deviceFlags(const Step& step, const Place& place);

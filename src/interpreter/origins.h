@@ -15,7 +15,7 @@ struct Origin {
   uint64_t block = 0;
   const Object* object = nullptr;  ///< Null where no memory was read.
   uint64_t address = 0;            ///< For a shuffle, the lane that it read.
-  std::optional<Site> declaration;
+  std::optional<Site> undef;       ///< For a variable that lives in a register.
 };
 
 /// Numbers origins for Shadow::origin. A number below the size of the code is the site of an `undef` that nothing has
@@ -28,11 +28,11 @@ class Origins {
   const Origin& operator[](uint32_t number) const { return origins_[number - latest_.size()]; }
 
   /// Past a limit, a site's reads are all represented by its last one before the limit.
-  uint32_t add(const Step& step, const Object* object, uint64_t address, std::optional<Site> declaration = {}) {
+  uint32_t add(const Step& step, const Object* object, uint64_t address, std::optional<Site> undef = {}) {
     uint32_t& latest = latest_[step.thread.site];
     if (latest == 0 || origins_.size() < kLimit) {
       latest = latest_.size() + origins_.size();
-      origins_.push_back({step.thread.site, step.thread.index, step.block.index, object, address, declaration});
+      origins_.push_back({step.thread.site, step.thread.index, step.block.index, object, address, undef});
     }
     return latest;
   }

@@ -173,13 +173,12 @@ Diagnostic Wording::uninitialized(const Step& step, const Origin& origin, Use us
     diagnostic.suggestedFix = origin.object->kind == Object::Kind::Tensor
                                   ? "write it first; if the kernel needs its contents, make it `read_write` in the spec"
                                   : "write it first, or do not read it";
-  } else if (origin.declaration) {
+  } else if (origin.undef) {
     diagnostic.message = format("{} reads a variable that was never set", reader);
     diagnostic.suggestedFix = "give the variable a value on every path";
-    const SourceLocation declaration = program_.resolve(code_[*origin.declaration].op->location);
-    if (declaration.line != 0 && declaration.line != diagnostic.location.line) {
-      diagnostic.related.push_back({declaration, "it has no value here"});
-    }
+    // An `undef` is located at the last read that it may reach, so a use above that line is an earlier read.
+    const SourceLocation lastRead = program_.resolve(code_[*origin.undef].op->location);
+    if (lastRead.line != 0 && lastRead.line <= diagnostic.location.line) diagnostic.location = lastRead;
   } else {
     diagnostic.message = format("{} shuffles from lane {}, which takes no part", reader, origin.address);
     diagnostic.suggestedFix = "keep that lane running with a neutral value, or ignore what comes from it";
