@@ -71,7 +71,7 @@ class Residency {
     const std::scoped_lock lock(mutex_);
     if (finishedOne) --running_;
     if (extra && !finishedOne) --arriving_;
-    const uint64_t count = started_ < execution_.blockCount() && !(extra && finishedOne) ? 1 : 0;
+    const uint64_t count = room() > 0 && !(extra && finishedOne) ? 1 : 0;
     running_ += count;
     startRound();
     lastChange_ = roundStart_;
@@ -89,6 +89,9 @@ class Residency {
     return (running_ - 1) / cores_;
   }
 
+  /// How many more blocks may start now.
+  uint64_t room() const { return std::min(execution_.blockCount() - started_, limits_.blocks - running_ - arriving_); }
+
   void startRound() {
     ++round_;
     waiting_ = 0;
@@ -100,14 +103,13 @@ class Residency {
     const uint64_t unstarted = execution_.blockCount() - started_;
     if (unstarted == 0 || execution_.failed()) return;
     std::erase_if(extras_, [](const auto& thread) { return thread->hasEnded(); });
-    const uint64_t room = limits_.blocks - std::min<uint64_t>(running_, limits_.blocks);
-    for (uint64_t count = std::min({running_ * (kGrowth - 1), unstarted, room}); count > 0; --count) {
+    for (uint64_t count = std::min(running_ * (kGrowth - 1), room()); count > 0; --count) {
       std::unique_ptr<Thread> thread = Thread::start([this] { work(true); });
       if (!thread) break;
       extras_.push_back(std::move(thread));
       ++arriving_;
     }
-    if (Clock::now() - lastChange_ < limits_.deadlock) return;
+    if (arriving_ > 0 || Clock::now() - lastChange_ < limits_.deadlock) return;
     execution_.fail(Diagnostic{
         .code = "deadlock",
         .message = fmt::format("all {} running blocks are waiting, and there is no room to start the other {}",
