@@ -142,6 +142,8 @@ Taint Checker::checkRaces(const Step& step, const Place& place, bool changed) {
     if (encounter.race->isBenign) {
       run_.faults.warn(Fault::DataRace, step.thread.site, describe);
     } else {
+      // A read or an update that came too early accounts for an unwritten value.
+      if (run_.code[encounter.race->earlier.site].action != Action::Store) run_.faults.dropSuspect();
       run_.faults.report(Fault::DataRace, step.thread.site, describe);
     }
   }

@@ -11,11 +11,8 @@ FaultLog::FaultLog(const Options& options, Site sites) : warned_(sites) {
 }
 
 void FaultLog::fail(Fault fault, Diagnostic diagnostic) {
-  if (suspect_ && fault == Fault::DataRace && suspect_->location == diagnostic.location) suspect_.reset();
-  // Any other fault may be a mere consequence of the undefined value.
-  if (!suspect_ || fault == Fault::DataRace) {
-    add(fault, allows(fault) ? Severity::Warning : Severity::Error, std::move(diagnostic));
-  }
+  // What follows the use of an undefined value may be a mere consequence of it.
+  if (!suspect_) add(fault, allows(fault) ? Severity::Warning : Severity::Error, std::move(diagnostic));
   throw Halt{Outcome::Faulted};
 }
 

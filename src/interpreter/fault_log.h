@@ -67,6 +67,7 @@ class FaultLog {
   }
 
   bool hasSuspect() const { return suspect_.has_value(); }
+  void dropSuspect() { suspect_.reset(); }
 
   /// Moves the diagnostics into `result`, and makes a remaining suspect its fault.
   void finish(Result& result);

@@ -137,11 +137,13 @@ class Scheduler {
       watch_.states.clear();
       watch_.work = 0;
     } else if (stateRepeats(run_.activity.operations - before.operations)) {
-      if (!abandonConvergence() && !(watch_.polled && widen())) reportStandstill();
+      const bool widened = watch_.polled && widen();
+      if (!abandonConvergence() && !widened) reportStandstill();
       watch_ = {};
     }
     if (polled && ++watch_.pollingRounds == kPatience) {
-      if (watch_.memoryChanged || !abandonConvergence()) widen();
+      if (!watch_.memoryChanged) abandonConvergence();
+      widen();
       watch_ = {};
     }
   }

@@ -62,6 +62,7 @@ void Storage::write(uint64_t offset, uint32_t size, const Shadow& shadow) {
 }
 
 BufferEffects Storage::effects(uint64_t offset, uint64_t size, Taint taint) const {
+  taint |= footprint_;
   BufferEffects effects{.footprintMayVary = (footprint_ & kSchedule) != 0};
   for (uint64_t at = offset; at < offset + size;) {
     const uint64_t end = std::min(offset + size, (at / kPageSize + 1) * kPageSize);
