@@ -43,7 +43,10 @@ std::vector<TranslationUnit> compileSources(const CudaOptions& options, std::vec
   bool needsInstance = isTemplateId(options.entry);
   for (const std::string& source : options.sources) {
     // A list of sources often names the headers too.
-    if (llvm::is_contained(dependencies, fs::weakly_canonical(source))) continue;
+    std::error_code missing;
+    if (llvm::any_of(dependencies, [&](const fs::path& read) { return fs::equivalent(read, source, missing); })) {
+      continue;
+    }
 
     std::optional<TranslationUnit> unit;
     if (needsInstance) unit = instantiateIn(source, options, entryProblems);
@@ -54,8 +57,9 @@ std::vector<TranslationUnit> compileSources(const CudaOptions& options, std::vec
       if (!unit->errors.empty()) throw Error(Failure::BadInput, unit->errors);
     }
     for (const fs::path& file : unit->files) {
-      const fs::path canonical = fs::weakly_canonical(file);
-      if (!llvm::is_contained(dependencies, canonical)) dependencies.push_back(canonical);
+      // Links stay unresolved, so that the cache notices when one points elsewhere.
+      const fs::path absolute = fs::absolute(file);
+      if (!llvm::is_contained(dependencies, absolute)) dependencies.push_back(absolute);
     }
     units.push_back(std::move(*unit));
   }

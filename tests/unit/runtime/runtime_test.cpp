@@ -138,9 +138,13 @@ TEST_F(OnDisk, CudaIsCompiledAgainOnlyWhenAnInputChanges) {
   expectLoad("one", true);
   save("inc/name.h", "#define NAME two\n");
   expectLoad("two", false);
-  save("name.h", "#define NAME nearer\n");
+  const fs::path link = folder.path() / "name.h";
+  fs::create_symlink(save("nearer.h", "#define NAME nearer\n"), link);
   expectLoad("nearer", false);
-  options.defines = {"nearer=defined_name"};
+  fs::remove(link);
+  fs::create_symlink(save("other.h", "#define NAME relinked\n"), link);
+  expectLoad("relinked", false);
+  options.defines = {"relinked=defined_name"};
   expectLoad("defined_name", false);
   expectLoad("defined_name", true);
 }
