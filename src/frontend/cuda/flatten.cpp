@@ -77,17 +77,16 @@ void prepare(Function& function) {
   if (function.getCallingConv() == llvm::CallingConv::PTX_Kernel) copyStructParameters(function);
 }
 
-bool promoteLocals(Function& function) {
+void promoteLocals(Function& function) {
   llvm::FunctionAnalysisManager analyses;
   analyses.registerPass([] { return llvm::PassInstrumentationAnalysis(); });
   analyses.registerPass([] { return llvm::DominatorTreeAnalysis(); });
   analyses.registerPass([] { return llvm::AssumptionAnalysis(); });
   analyses.registerPass([] { return llvm::TargetIRAnalysis(); });
-  return !llvm::SROAPass(llvm::SROAOptions::ModifyCFG).run(function, analyses).areAllPreserved();
+  llvm::SROAPass(llvm::SROAOptions::ModifyCFG).run(function, analyses);
 }
 
-bool foldConstants(Function& function) {
-  bool changed = false;
+void foldConstants(Function& function) {
   const llvm::SimplifyQuery query(function.getDataLayout());
   for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal<Function*>(&function)) {
     for (Instruction& instruction : *block) {
@@ -95,11 +94,10 @@ bool foldConstants(Function& function) {
       llvm::Value* simpler = foldBuiltin(instruction);
       if (!simpler) simpler = llvm::simplifyInstruction(&instruction, query);
       if (simpler) instruction.replaceAllUsesWith(simpler);
-      changed |= simpler != nullptr;
     }
   }
-  for (llvm::BasicBlock& block : function) changed |= llvm::ConstantFoldTerminator(&block);
-  return llvm::EliminateUnreachableBlocks(function) || changed;
+  for (llvm::BasicBlock& block : function) llvm::ConstantFoldTerminator(&block);
+  llvm::EliminateUnreachableBlocks(function);
 }
 
 void removeDeadCode(Function& function) {
@@ -121,13 +119,16 @@ void removeDeadCode(Function& function) {
   }
 }
 
+/// Each step may enable the others. SROA rewrites some functions for ever, so progress is measured by size.
 void simplify(Function& function) {
-  for (bool changed = true; changed;) {
-    changed = forwardReadOnlyCopies(function);
-    changed |= promoteLocals(function);
+  for (unsigned smallest = UINT_MAX;;) {
+    forwardReadOnlyCopies(function);
+    promoteLocals(function);
     locateUnwritten(function);
-    changed |= foldConstants(function);
+    foldConstants(function);
     removeDeadCode(function);
+    const unsigned size = function.getInstructionCount();
+    if (size >= std::exchange(smallest, size)) return;
   }
 }
 

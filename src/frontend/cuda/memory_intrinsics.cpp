@@ -69,24 +69,23 @@ llvm::MemCpyInst* onlyWrite(llvm::AllocaInst& variable) {
   return write;
 }
 
-bool forwardCopy(llvm::AllocaInst& variable) {
+void forwardCopy(llvm::AllocaInst& variable) {
   llvm::MemCpyInst* copy = onlyWrite(variable);
-  if (!copy || !variable.isStaticAlloca()) return false;
+  if (!copy || !variable.isStaticAlloca()) return;
   const llvm::DataLayout& layout = variable.getDataLayout();
   const std::optional<llvm::APInt> length = copy->getLengthInBytes();
-  if (!length || *length != variable.getAllocationSize(layout)->getFixedValue()) return false;
+  if (!length || *length != variable.getAllocationSize(layout)->getFixedValue()) return;
 
   llvm::APInt offset(64, 0);
   Value* original = copy->getRawSource()->stripAndAccumulateConstantOffsets(layout, offset, true);
-  if (!isImmutable(original)) return false;
+  if (!isImmutable(original)) return;
   if (llvm::commonAlignment(original->getPointerAlignment(layout), offset.getZExtValue()) < variable.getAlign()) {
-    return false;
+    return;
   }
   llvm::IRBuilder<> builder(&variable);
   variable.replaceAllUsesWith(
       builder.CreatePtrAdd(builder.CreateAddrSpaceCast(original, variable.getType()), builder.getInt(offset)));
   copy->eraseFromParent();
-  return true;
 }
 
 /// What the source last took `pointer` to point to. Null if there is no telling.
@@ -227,14 +226,12 @@ std::optional<Scalars> scalarsOf(llvm::Type* type, const llvm::DataLayout& layou
   return scalars;
 }
 
-bool forwardReadOnlyCopies(llvm::Function& function) {
+void forwardReadOnlyCopies(llvm::Function& function) {
   llvm::SmallVector<llvm::AllocaInst*> variables;
   for (Instruction& instruction : function.getEntryBlock()) {
     if (auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction)) variables.push_back(variable);
   }
-  bool changed = false;
-  for (llvm::AllocaInst* variable : variables) changed |= forwardCopy(*variable);
-  return changed;
+  for (llvm::AllocaInst* variable : variables) forwardCopy(*variable);
 }
 
 void expandMemoryIntrinsics(llvm::Function& function) {

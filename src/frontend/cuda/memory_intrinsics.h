@@ -24,7 +24,7 @@ struct Scalar {
 std::optional<llvm::SmallVector<Scalar>> scalarsOf(llvm::Type* type, const llvm::DataLayout& layout, size_t limit);
 
 /// Reads a local that is only ever a copy of a constant table, or of a kernel's struct parameter, from the original.
-bool forwardReadOnlyCopies(llvm::Function& function);
+void forwardReadOnlyCopies(llvm::Function& function);
 
 /// Turns memcpy, memmove and memset into accesses of the fields that they move, or a loop if they are long.
 void expandMemoryIntrinsics(llvm::Function& function);
