@@ -146,6 +146,8 @@ void Writer::loop() {
       repeat();
     });
     inside({test, stayTogether}, 1, leave);
+    // A statement in the body may break from the test.
+    if (!testsLast) return leave();
     out_.emit(Unreachable);
   });
   --loopDepth_;
