@@ -12,6 +12,7 @@ struct Command : llvm::cl::SubCommand {
   void (*run)();
 };
 
+extern Command cpuCommand;
 extern Command cudaCommand;
 extern Command describeCommand;
 

@@ -3,6 +3,7 @@
 #include <llvm/Support/JSON.h>
 #include <llvm/TargetParser/Host.h>
 
+#include "backend/cpu/codegen/target.h"
 #include "commands.h"
 #include "support/installation.h"
 #include "support/process.h"
@@ -29,7 +30,7 @@ void describe() {
       {"clang_version", versionOf(installation::clang())},
       {"linker", pathOf(installation::linker())},
       {"processor", llvm::sys::getHostCPUName()},
-      {"vector_bits", nullptr},
+      {"vector_bits", cpu::selectTarget("").machine.vectorBits},
   };
   llvm::outs() << description << '\n';
 }

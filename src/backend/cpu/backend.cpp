@@ -19,7 +19,9 @@ namespace {
 
 Variant variantFor(const runtime::Launch& launch) {
   const auto isHuge = [](const runtime::Buffer& buffer) { return buffer.size >= kHugeBufferBytes; };
-  return {launch.block, std::ranges::any_of(launch.buffers, isHuge) || std::ranges::any_of(launch.globals, isHuge)};
+  const bool hugeGrid = launch.grid.x * launch.block.count() > INT32_MAX;
+  return {launch.block,
+          hugeGrid || std::ranges::any_of(launch.buffers, isHuge) || std::ranges::any_of(launch.globals, isHuge)};
 }
 
 class CpuPipeline final : public runtime::Pipeline {

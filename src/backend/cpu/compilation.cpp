@@ -18,7 +18,7 @@ Compilation::Compilation(const ir::Program& program, size_t kernel, const CodeOp
   constexpr const char* kOutputNames[] = {"so", "asm", "llvm", "lowered"};
   flags_ = {"--kernel", "0", "--emit", kOutputNames[static_cast<size_t>(options.output)], "--block"};
   for (int axis = 0; axis < 3; ++axis) flags_.push_back(std::to_string(options.variant.block[axis]));
-  if (options.variant.hugeBuffers) flags_.emplace_back("--huge-buffers");
+  if (options.variant.huge) flags_.emplace_back("--huge");
   if (!options.optimize) flags_.emplace_back("--no-optimize");
   const std::string processor = options.processor.empty() ? requestedProcessor() : options.processor;
   if (!processor.empty()) flags_.push_back("--processor=" + processor);

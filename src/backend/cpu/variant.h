@@ -13,8 +13,8 @@ inline constexpr uint64_t kHugeBufferBytes = (uint64_t{1} << 32) - (uint64_t{1} 
 /// What compiled code assumes of its launches. The launcher checks each, and compiles a variant for each case it meets.
 struct Variant {
   Dim3 block;
-  /// Some buffer has kHugeBufferBytes or more.
-  bool hugeBuffers = false;
+  /// Some buffer has kHugeBufferBytes or more, or a row of the grid has 2^31 threads or more.
+  bool huge = false;
 
   bool operator==(const Variant&) const = default;
 };

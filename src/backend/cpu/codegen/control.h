@@ -1,0 +1,22 @@
+#pragma once
+
+#include "backend/cpu/codegen/function.h"
+#include "backend/cpu/lower/shapes.h"
+
+namespace rewarp::cpu {
+
+/// How a thread loop is run.
+struct ThreadLoopPlan {
+  ThreadLoopPlan(const Function& f, ir::OpId loop);
+
+  ir::OpId loop;
+  Shapes shapes;
+};
+
+/// Runs the kernel's body for the block in `f.blockId`.
+void emitBlock(Function& f);
+
+/// Runs one gang of a thread loop, from thread `first`. `count` is the loop's bound.
+void emitGang(Function& f, const ThreadLoopPlan& plan, llvm::Value* first, llvm::Value* count);
+
+}  // namespace rewarp::cpu

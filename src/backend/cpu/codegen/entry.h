@@ -1,0 +1,16 @@
+#pragma once
+
+#include "backend/cpu/lower/machine.h"
+#include "backend/cpu/variant.h"
+#include "ir/kernel.h"
+
+namespace llvm {
+class Module;
+}
+
+namespace rewarp::cpu {
+
+/// Defines the symbols of abi.h for a lowered kernel.
+void emitEntry(llvm::Module& module, const ir::Kernel& kernel, const Variant& variant, const Machine& machine);
+
+}  // namespace rewarp::cpu

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include <array>
+#include <vector>
+
+#include "analysis/provenance.h"
+#include "analysis/ranges.h"
+#include "backend/cpu/lower/machine.h"
+#include "backend/cpu/variant.h"
+#include "ir/kernel.h"
+
+namespace rewarp::cpu {
+
+using Values = llvm::SmallVector<llvm::Value*, 4>;
+using Variables = llvm::SmallVector<llvm::AllocaInst*, 4>;
+
+/// The LLVM function that is being written for a lowered kernel, and what all its thread loops share.
+class Function {
+ public:
+  Function(llvm::Function& function, const ir::Kernel& kernel, const Variant& variant, const Machine& machine);
+
+  const ir::Kernel& kernel;
+  const Variant& variant;
+  const Machine& machine;
+  const analysis::Ranges ranges;
+  const analysis::Provenance provenance;
+  llvm::IRBuilder<> b;
+  std::array<llvm::Value*, 3> blockId{};
+
+  /// f16 and bf16 are held as their bits.
+  llvm::Type* typeOf(ir::Type type);
+  llvm::BasicBlock* newBlock(const llvm::Twine& name = "");
+  /// A mutable variable. They all become SSA values later, so that one piece of code can be entered from another.
+  llvm::AllocaInst* newVariable(llvm::Type* type);
+  llvm::Value* read(llvm::AllocaInst* variable) { return b.CreateLoad(variable->getAllocatedType(), variable); }
+  /// The variables that hold an IR value, in as many pieces as its shape needs.
+  Variables& homeOf(ir::Value value) { return homes_[value.index]; }
+  bool isUsed(ir::Value value) const { return used_[value.index]; }
+
+  /// Stack memory with room for one value of every lane, for use within one op.
+  llvm::Value* laneBuffer(unsigned index);
+
+  /// The value of an op without operands, other than `thread_id`.
+  llvm::Value* leaf(const ir::Op& op);
+  llvm::Value* gridDim(unsigned axis);
+  /// Calls the abi::Context's function at `offset`, with the context and these arguments.
+  llvm::Value* callHost(size_t offset, llvm::Type* result, Values arguments);
+
+  /// An address that every inactive lane may read and write.
+  llvm::Value* spareMemory();
+  uint64_t scratchBytes() const { return scratchBytes_; }
+
+  /// Runs `body(index)` for `index` from `first` while it is below `end`.
+  void countedLoop(llvm::Value* first, llvm::Value* end, uint64_t step, llvm::function_ref<void(llvm::Value*)> body);
+  /// The values that `then()` or `otherwise()` gives.
+  Values branch(llvm::Value* condition, llvm::function_ref<Values()> then, llvm::function_ref<Values()> otherwise);
+
+ private:
+  void layOutScratch();
+  void loadParameters();
+  llvm::Value* loadInvariant(llvm::Type* type, llvm::Value* base, uint64_t offset);
+
+  llvm::Function& function_;
+  std::vector<Variables> homes_;
+  std::vector<bool> used_;
+  std::vector<llvm::AllocaInst*> laneBuffers_;
+  std::vector<uint64_t> offsets_;
+  uint64_t scratchBytes_ = 0;
+};
+
+}  // namespace rewarp::cpu

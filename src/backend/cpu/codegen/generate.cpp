@@ -1,0 +1,76 @@
+#include "backend/cpu/codegen/generate.h"
+
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include "backend/cpu/codegen/entry.h"
+#include "backend/cpu/codegen/link.h"
+#include "backend/cpu/codegen/target.h"
+#include "backend/cpu/lower/lower.h"
+#include "ir/text.h"
+#include "ir/verify.h"
+
+namespace rewarp::cpu {
+namespace {
+
+/// The code is vectorised already. InstCombine is left out as well: it narrows masks to vectors of i1, which cost a
+/// pack and an unpack in every basic block where there are no mask registers.
+constexpr const char* kPasses =
+    "function(unreachableblockelim,mem2reg,early-cse<memssa>,simplifycfg,adce,"
+    "loop-mssa(loop-rotate,licm),instsimplify,early-cse<memssa>,simplifycfg,adce)";
+constexpr const char* kLeastPasses = "function(unreachableblockelim,mem2reg,adce)";
+
+void runPasses(llvm::Module& module, llvm::TargetMachine& machine, const char* pipeline) {
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager components;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(&machine);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  llvm::ModulePassManager passes;
+  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline)) internalError(llvm::toString(std::move(error)));
+  passes.run(module, modules);
+}
+
+std::string emitFile(llvm::Module& module, llvm::TargetMachine& machine, llvm::CodeGenFileType type) {
+  llvm::SmallString<0> bytes;
+  llvm::raw_svector_ostream stream(bytes);
+  llvm::legacy::PassManager passes;
+  if (machine.addPassesToEmitFile(passes, stream, nullptr, type)) internalError("LLVM cannot write this kind of file");
+  passes.run(module);
+  return std::string(bytes);
+}
+
+}  // namespace
+
+std::string generate(ir::Program program, size_t index, const CodeOptions& options) {
+  const Target target = selectTarget(options.processor);
+  ir::Kernel& kernel = program.kernels.at(index);
+  lower(kernel, {options.variant.block, !options.variant.huge, options.optimize, target.machine});
+  if (const auto faults = ir::verify(program); !faults.empty()) internalError("after lowering, " + faults[0].message);
+  if (options.output == OutputKind::LoweredIr) return ir::print(program, {.locations = false});
+
+  llvm::LLVMContext context;
+  llvm::Module module(kernel.name, context);
+  module.setTargetTriple(target.llvm->getTargetTriple());
+  module.setDataLayout(target.llvm->createDataLayout());
+  emitEntry(module, kernel, options.variant, target.machine);
+  runPasses(module, *target.llvm, options.optimize ? kPasses : kLeastPasses);
+
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  if (llvm::verifyModule(module, &stream)) internalError("the generated LLVM IR is invalid: " + text);
+  switch (options.output) {
+    case OutputKind::LlvmIr: stream << module; return text;
+    case OutputKind::Assembly: return emitFile(module, *target.llvm, llvm::CodeGenFileType::AssemblyFile);
+    default: return linkSharedObject(emitFile(module, *target.llvm, llvm::CodeGenFileType::ObjectFile));
+  }
+}
+
+}  // namespace rewarp::cpu

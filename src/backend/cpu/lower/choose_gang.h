@@ -1,0 +1,16 @@
+#pragma once
+
+#include "analysis/provenance.h"
+#include "analysis/ranges.h"
+#include "backend/cpu/lower/gang.h"
+#include "backend/cpu/lower/machine.h"
+#include "ir/kernel.h"
+
+namespace rewarp::cpu {
+
+/// The cost model: how many threads a thread loop should run at once. Where lanes can tell, through a warp op or
+/// through memory, a whole warp runs in lock step.
+Gang chooseGang(const ir::Kernel& kernel, const ir::Op& threadLoop, const Machine& machine,
+                const analysis::Ranges& ranges, const analysis::Provenance& provenance);
+
+}  // namespace rewarp::cpu

@@ -1,0 +1,93 @@
+#include "backend/cpu/lower/lower.h"
+
+#include <algorithm>
+
+#include "analysis/ranges.h"
+#include "analysis/uniformity.h"
+#include "analysis/waiting.h"
+#include "backend/cpu/lower/exit_early.h"
+#include "backend/cpu/lower/expand_maths.h"
+#include "backend/cpu/lower/form_thread_loops.h"
+#include "backend/cpu/lower/gang.h"
+#include "backend/cpu/lower/interchange_strided_loops.h"
+#include "backend/cpu/lower/linearize_threads.h"
+#include "backend/cpu/lower/make_resumable.h"
+#include "backend/cpu/lower/narrow_thread_loops.h"
+#include "backend/cpu/lower/shapes.h"
+#include "backend/cpu/lower/shuffle_source.h"
+#include "backend/cpu/lower/split_inductions.h"
+#include "backend/cpu/lower/stripe_locals.h"
+#include "backend/cpu/lower/widen_halves.h"
+#include "ir/walk.h"
+#include "ir/warp.h"
+#include "transform/eliminate_common_subexpressions.h"
+#include "transform/eliminate_dead_code.h"
+#include "transform/optimize.h"
+#include "transform/simplify.h"
+
+namespace rewarp::cpu {
+namespace {
+
+bool barriersAreConvergent(const ir::Kernel& kernel) {
+  const analysis::Uniformity uniformity(kernel);
+  bool convergent = true;
+  ir::walk(kernel, kernel.body,
+           [&](ir::OpId id) { convergent &= !kernel[id].has(ir::BlockWide) || uniformity.isConvergent(id); });
+  return convergent;
+}
+
+/// Whether lanes in one arm of a branch may have to meet lanes in the other, at a warp op with the same mask.
+bool lanesMeetAcrossArms(const ir::Kernel& kernel, uint32_t threads) {
+  const analysis::Ranges ranges(kernel, Dim3{threads});
+  const Shapes shapes(kernel, kernel.body, {ir::kWarpSize, ir::kWarpSize}, ranges, false);
+  const auto meet = [&](const ir::Op& a, const ir::Op& b) {
+    const std::optional<uint64_t> mask = kernel.constant(a.operands[0]);
+    return a.opcode == b.opcode && (a.operands[0] == b.operands[0] || (mask && mask == kernel.constant(b.operands[0])));
+  };
+  return ir::anyOp(kernel, kernel.body, [&](const ir::Op& branch) {
+    if (branch.opcode != ir::Opcode::If || shapes.isUniform(branch.operands[0])) return false;
+    return ir::anyOp(kernel, branch.regions[0], [&](const ir::Op& a) {
+      return a.has(ir::WarpWide) && !a.operands.empty() &&
+             ir::anyOp(kernel, branch.regions[1], [&](const ir::Op& b) { return meet(a, b); });
+    });
+  });
+}
+
+}  // namespace
+
+void lower(ir::Kernel& kernel, const LowerOptions& options) {
+  const auto threads = static_cast<uint32_t>(options.block.count());
+  const auto tidy = [&] {
+    if (!options.optimize) return;
+    transform::simplify(kernel, Dim3{threads});
+    transform::eliminateCommonSubexpressions(kernel);
+    transform::eliminateDeadCode(kernel);
+  };
+
+  linearizeThreads(kernel, options.block, options.smallGrid);
+  if (options.optimize) transform::optimize(kernel, Dim3{threads});
+  widenHalves(kernel, options.machine);
+  expandMaths(kernel, options.machine);
+  exitEarly(kernel);
+  if (options.optimize) splitInductions(kernel);
+  tidy();
+
+  const std::unordered_set<ir::OpId> waitingLoops = analysis::findWaitingLoops(kernel);
+  const bool lanesDrift = !waitingLoops.empty() || lanesMeetAcrossArms(kernel, threads);
+  if (lanesDrift || !barriersAreConvergent(kernel)) {
+    makeResumable(kernel, waitingLoops, lanesDrift);
+  } else if (options.optimize) {
+    interchangeStridedLoops(kernel, threads);
+  }
+  resolveShuffles(kernel);
+
+  // Without barriers a gang runs to its end before the next starts, so gangs can share their local storage.
+  const bool hasBarriers = ir::anyOpHas(kernel, kernel.body, ir::BlockWide);
+  stripeLocals(kernel, hasBarriers ? threads : std::min(threads, Gang::kMostThreads), threads);
+  tidy();
+  formThreadLoops(kernel, threads);
+  if (options.optimize) narrowThreadLoops(kernel);
+  tidy();
+}
+
+}  // namespace rewarp::cpu

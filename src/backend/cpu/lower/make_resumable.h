@@ -1,0 +1,15 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "ir/kernel.h"
+
+namespace rewarp::cpu {
+
+/// The general form, for kernels whose threads cannot simply advance together from barrier to barrier.
+/// The block runs rounds. In each, every ready thread finds its way back down to where it was suspended, skipping the
+/// code before, and runs until its next barrier, the next iteration of one of `waitingLoops`, or with
+/// `suspendAtWarpOps`, its next warp op. The only barriers left are those between rounds, and they are convergent.
+void makeResumable(ir::Kernel& kernel, const std::unordered_set<ir::OpId>& waitingLoops, bool suspendAtWarpOps);
+
+}  // namespace rewarp::cpu
