@@ -11,7 +11,6 @@ FaultLog::FaultLog(const Options& options, Site sites) : warned_(sites) {
 }
 
 void FaultLog::fail(Fault fault, Diagnostic diagnostic) {
-  // What follows the use of an undefined value may be a mere consequence of it.
   if (!suspect_) add(fault, allows(fault) ? Severity::Warning : Severity::Error, std::move(diagnostic));
   throw Halt{Outcome::Faulted};
 }

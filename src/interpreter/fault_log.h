@@ -41,11 +41,11 @@ class FaultLog {
 
   bool allows(Fault fault) const { return (allowed_ & bitOf(fault)) != 0; }
 
-  /// Returns only if the fault is allowed.
+  /// Returns if the fault is allowed, and also while there is a suspect, of which it may be a mere consequence.
   template <typename Describe>
   void report(Fault fault, Site site, const Describe& describe) {
-    if (!allows(fault)) fail(fault, describe());
-    warn(fault, site, describe);
+    if (allows(fault)) return warn(fault, site, describe);
+    if (!suspect_) fail(fault, describe());
   }
 
   template <typename Describe>
@@ -67,7 +67,10 @@ class FaultLog {
   }
 
   bool hasSuspect() const { return suspect_.has_value(); }
-  void dropSuspect() { suspect_.reset(); }
+  /// For a race that accounts for the suspect.
+  void dropSuspect() {
+    if (!allows(Fault::DataRace)) suspect_.reset();
+  }
 
   /// Moves the diagnostics into `result`, and makes a remaining suspect its fault.
   void finish(Result& result);

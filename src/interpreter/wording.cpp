@@ -157,7 +157,7 @@ Diagnostic Wording::readOnly(const Step& step, const Object& object, uint64_t ad
 
 Diagnostic Wording::misaligned(const Step& step, const Object& object, uint64_t address, uint32_t alignment) const {
   return {.message =
-              format("{} {} {} with a type that needs {}-byte alignment, but the address is {} past it", name(step),
+              format("{} {} {} with a type that needs {}-byte alignment, but its address is off by {}", name(step),
                      verb(step.instruction), element(object, address), alignment, counted(address % alignment, "byte")),
           .location = locate(step.thread.site),
           .label = format("{} here", participle(step.instruction)),

@@ -1,0 +1,1 @@
+FAULT = "timeout"

@@ -1,0 +1,5 @@
+FAULT = "data_race"
+
+
+def inputs(rng, **_):
+    return {"ticket": [0]}
