@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
 
 from rewarp import CallError, InputError, KernelFault, SpecWarning, load
 
@@ -38,8 +37,13 @@ def floats(*values):
 
 
 @pytest.fixture(scope="module", params=["cpu", "reference"])
-def saxpy(request, tmp_path_factory):
-    return build(tmp_path_factory.mktemp("saxpy"), SAXPY, SAXPY_SPEC, request.param)
+def backend(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def saxpy(backend, tmp_path_factory):
+    return build(tmp_path_factory.mktemp("saxpy"), SAXPY, SAXPY_SPEC, backend)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +149,6 @@ def test_the_gil_is_released(saxpy):
     other.join()
 
 
-@pytest.mark.parametrize("backend", ["cpu", "reference"])
 def test_structs_tables_and_variables(tmp_path, backend):
     source = """
     struct Window { const float* taps; int2 size; };
@@ -182,12 +185,13 @@ def test_structs_tables_and_variables(tmp_path, backend):
     assert out.tolist() == [2311.5, 2421.5]
 
 
-def test_strides_give_symbols(tmp_path):
+def test_strides_give_symbols(tmp_path, backend):
     source = "__global__ void fill(int* m, int ld) { m[blockIdx.x * ld + threadIdx.x] = 1; }"
-    tensor = {"dtype": "int32", "shape": ["rows", "cols"], "stride": ["ld", 1], "access": "write"}
-    fill = build(
-        tmp_path, source, yaml.safe_dump({"launch": {"grid": "rows", "block": "cols"}, "tensors": {"m": tensor}})
-    )
+    spec = """
+    launch: {grid: rows, block: cols}
+    tensors: {m: {dtype: int32, shape: [rows, cols], stride: [ld, 1], access: write}}
+    """
+    fill = build(tmp_path, source, spec, backend)
     matrix = np.zeros((5, 9), np.int32)
     fill(matrix[1:4, 2:7])
     np.testing.assert_array_equal(matrix, np.pad(np.ones((3, 5)), ((1, 1), (2, 2))))
@@ -202,7 +206,7 @@ def test_a_fault_names_its_line(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("source", "spec", "backend", "message"),
+    ("source", "spec", "name", "message"),
     [
         (SAXPY.replace("a * x", "b * x"), SAXPY_SPEC, "cpu", "undeclared identifier 'b'"),
         (SAXPY, SAXPY_SPEC.replace("float32", "int32"), "cpu", "spec.yaml:5:3: error: tensors.x: its dtype is int32"),
@@ -212,9 +216,9 @@ def test_a_fault_names_its_line(tmp_path):
     ],
     ids=["source", "dtype", "access", "launch", "backend"],
 )
-def test_bad_input_fails_to_load(tmp_path, source, spec, backend, message):
+def test_bad_input_fails_to_load(tmp_path, source, spec, name, message):
     with pytest.raises(InputError, match=message):
-        build(tmp_path, source, spec, backend)
+        build(tmp_path, source, spec, name)
 
 
 def test_an_unknown_key_warns_at_the_caller(tmp_path):
