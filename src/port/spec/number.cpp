@@ -29,7 +29,8 @@ std::optional<Number> parseMagnitude(std::string text) {
   if (text.find_first_of("0123456789.") != 0) return std::nullopt;
   std::erase(text, '_');
   if (text.starts_with("0x")) return parseAs<uint64_t>(std::string_view(text).substr(2), 16);
-  if (const auto integer = parseAs<uint64_t>(text)) return integer;
+  // A leading zero is octal in C and in older YAML, or the rest of a number that a comma has split.
+  if (const auto integer = parseAs<uint64_t>(text)) return text.size() > 1 && text[0] == '0' ? std::nullopt : integer;
   if (text.ends_with('f')) text.pop_back();
   return parseAs<double>(text);
 }

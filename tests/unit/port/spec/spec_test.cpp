@@ -110,6 +110,7 @@ TEST(Spec, NamesTheKeyAndItsLine) {
       {"version: 2", "1: version: expected 1"},
       {"symbols:\n  n: 1\n  n: 2", "3: symbols.n: it is given twice, first on line 2"},
       {"symbols: {n: 1,000}", "symbols.000: this is not a name"},
+      {"tensors: {x: {shape: [1,024]}}", "tensors.x.shape[1]: expected a number or a symbol at `024`"},
       {"symbols: {n:5}", "symbols.n:5: this is not a name"},
       {"symbols: {a: b, b: a + 1}", "defined in terms of itself"},
       {"launch:\n  grid: [1, 1, 1, 1]", "2: launch.grid: expected one to three extents, found a list of 4"},
