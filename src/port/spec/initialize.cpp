@@ -46,6 +46,7 @@ struct Range {
 template <typename T>
 void drawIntegers(std::span<T> elements, const Range& range, DataType dtype, Random random) {
   if (!fits(range.low, dtype) || !fits(range.high - 1, dtype)) range.fail("is not a range of", dtype);
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 is a number.
   const auto low = static_cast<uint64_t>(static_cast<T>(range.low));
   const auto last = static_cast<uint64_t>(range.high - 1 - range.low);
   const auto width = static_cast<unsigned __int128>(last) + 1;

@@ -26,12 +26,11 @@ template <typename T>
 void readElements(const Tensor& tensor, uint64_t first, std::span<T> to) {
   visitElement(tensor.type.dtype, [&]<typename Element>(Element) {
     const auto* stored = reinterpret_cast<const typename Element::Stored*>(tensor.data);
-    if (tensor.type.isContiguous()) {
-      for (size_t i = 0; i < to.size(); ++i) to[i] = static_cast<T>(Element::decode(stored[first + i]));
-      return;
-    }
+    const bool isContiguous = tensor.type.isContiguous();
     for (size_t i = 0; i < to.size(); ++i) {
-      to[i] = static_cast<T>(Element::decode(stored[tensor.type.offsetOf(first + i) / sizeof *stored]));
+      const uint64_t place = isContiguous ? first + i : tensor.type.offsetOf(first + i) / sizeof *stored;
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 is a number.
+      to[i] = static_cast<T>(Element::decode(stored[place]));
     }
   });
 }
