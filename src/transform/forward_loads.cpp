@@ -31,13 +31,9 @@ class Forwarder {
   };
   using Memory = std::vector<Content>;
 
-  /// A store clobbers its whole object, because the other lanes of the warp store at other offsets in step with it.
   void clobber(Memory& memory, const Op& op) const {
-    if (isPlainAccess(op) && op.opcode == Opcode::Store) {
-      std::erase_if(memory, [&](Content content) { return provenance_.mayAlias(content.address, op.operands[0]); });
-    } else if ((!isPlainAccess(op) && op.has(Reads | Writes | Orders | WarpWide)) || op.has(Lowered)) {
-      memory.clear();
-    }
+    if (op.has(Pure)) return;
+    std::erase_if(memory, [&](Content content) { return mayChange(provenance_, op, content.address); });
   }
 
   Value find(const Memory& memory, const Op& load) const {

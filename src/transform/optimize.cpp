@@ -6,6 +6,7 @@
 #include "transform/eliminate_dead_code.h"
 #include "transform/forward_loads.h"
 #include "transform/hoist_invariants.h"
+#include "transform/hoist_loads.h"
 #include "transform/promote_locals.h"
 #include "transform/simplify.h"
 #include "transform/simplify_control_flow.h"
@@ -44,6 +45,7 @@ void optimize(Kernel& kernel, std::optional<Dim3> block) {
   if (forwardLoads(kernel)) cleanUp(kernel, block);
   for (int round = 0; round < kMaxRounds && convertIfs(kernel); ++round) cleanUp(kernel, block);
   hoistInvariants(kernel);
+  if (hoistLoads(kernel)) hoistInvariants(kernel);
   eliminateCommonSubexpressions(kernel);
   eliminateDeadCode(kernel);
 }

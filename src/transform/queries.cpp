@@ -44,6 +44,11 @@ bool isPlainAccess(const Op& op) {
          op.access.order == Order::None;
 }
 
+bool mayChange(const analysis::Provenance& provenance, const Op& op, Value address) {
+  if (!isPlainAccess(op)) return op.has(Reads | Writes | Orders | WarpWide | Lowered);
+  return op.opcode == Opcode::Store && provenance.mayAlias(address, op.operands[0]);
+}
+
 bool isPerThread(const Kernel& kernel, const Op& op) {
   return op.opcode == Opcode::ThreadId ||
          (op.opcode == Opcode::Address && kernel.variables[op.immediate].space == Variable::Space::Local);

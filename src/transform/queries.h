@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "analysis/provenance.h"
 #include "ir/builder.h"
 #include "ir/kernel.h"
 #include "ir/rewrite.h"
@@ -18,6 +19,10 @@ bool isCheap(const ir::Kernel& kernel, const ir::Op& op);
 
 /// A load or store that is neither volatile nor atomic.
 bool isPlainAccess(const ir::Op& op);
+
+/// Whether a plain load from `address` may give another value after `op`, leaving aside the ops nested in it.
+/// A store changes its whole object, because the other lanes of the warp store at other offsets in step with it.
+bool mayChange(const analysis::Provenance& provenance, const ir::Op& op, ir::Value address);
 
 /// A leaf that differs from thread to thread, and so belongs to the `threads` construct around it.
 bool isPerThread(const ir::Kernel& kernel, const ir::Op& op);

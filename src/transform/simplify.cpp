@@ -252,9 +252,22 @@ class Simplifier {
     return y ? make(ZExt, e.type, {make(e.opcode, x, y)}) : Value{};
   }
 
+  bool isFreeToInvert(Value condition, int depth = 3) const {
+    const Op* op = kernel_.definition(condition);
+    if (op == nullptr) return false;
+    if (op->opcode != And && op->opcode != Or)
+      return (op->opcode >= Eq && op->opcode <= FNe) || negated(kernel_, condition);
+    return depth != 0 && isFreeToInvert(op->operands[0], depth - 1) && isFreeToInvert(op->operands[1], depth - 1);
+  }
+
   Value inverse(Value condition) {
     const Op* op = kernel_.definition(condition);
     if (op == nullptr) return {};
+    if (op->opcode == And || op->opcode == Or) {
+      if (!isFreeToInvert(op->operands[0]) || !isFreeToInvert(op->operands[1])) return {};
+      const Value first = logicalNot(op->operands[0]);
+      return make(op->opcode == And ? Or : And, first, logicalNot(op->operands[1]));
+    }
     constexpr std::pair<Opcode, Opcode> kInverses[] = {{Eq, Ne}, {FEq, FNe}, {SLt, SLe}, {ULt, ULe}};
     for (const auto& [one, other] : kInverses) {
       if (op->opcode != one && op->opcode != other) continue;

@@ -14,11 +14,13 @@ using namespace ir;
 struct Budget {
   size_t trips;
   size_t ops;
+  /// The trips that some threads may make and others not. Each leaves a branch behind.
+  size_t doubtfulTrips;
 };
 
-constexpr Budget kBudget{32, 640};
+constexpr Budget kBudget{32, 640, 1};
 /// For a loop that indexes a local array, which may then become registers.
-constexpr Budget kLocalArrayBudget{128, 4096};
+constexpr Budget kLocalArrayBudget{128, 4096, 32};
 /// A kernel of this size grows no further.
 constexpr size_t kMaxKernelOps = 16384;
 
@@ -81,6 +83,7 @@ class Unroller {
     std::vector<OpId> guards = body.ops;
     std::erase_if(guards, [&](OpId id) { return !isGuard(kernel_, id); });
     if (guards.empty()) return std::nullopt;
+    std::vector<size_t> doubtfulTrips(guards.size());
     Budget budget = kBudget;
     for (size_t trips = 0; trips <= 1 || (trips <= budget.trips && trips * size <= budget.ops); ++trips) {
       assume(body.parameters, rangesOf((trips == 0 ? loop : kernel_[body.ops.back()]).operands));
@@ -88,8 +91,10 @@ class Unroller {
         ranges_.update(kernel_[id]);
         if (trips == 0 && indexesLocalArray(kernel_[id])) budget = kLocalArrayBudget;
       });
-      for (const OpId guard : guards) {
-        if (ranges_.of(kernel_[guard].operands[0]).constant() == 1) return Bound{trips, guard};
+      for (size_t i = 0; i < guards.size(); ++i) {
+        const std::optional<uint64_t> taken = ranges_.of(kernel_[guards[i]].operands[0]).constant();
+        if (taken == 1 && doubtfulTrips[i] <= budget.doubtfulTrips) return Bound{trips, guards[i]};
+        doubtfulTrips[i] += !taken;
       }
     }
     return std::nullopt;

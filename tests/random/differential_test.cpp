@@ -17,6 +17,7 @@
 #include "transform/eliminate_dead_code.h"
 #include "transform/forward_loads.h"
 #include "transform/hoist_invariants.h"
+#include "transform/hoist_loads.h"
 #include "transform/optimize.h"
 #include "transform/promote_locals.h"
 #include "transform/simplify.h"
@@ -86,6 +87,7 @@ TEST(RandomKernels, SurviveEachPass) {
         {"hoistInvariants", hoistInvariants},
         {"simplify", [&](ir::Kernel& kernel) { simplify(kernel, test.block); }},
         {"eliminateCommonSubexpressions", eliminateCommonSubexpressions},
+        {"hoistLoads", hoistLoads},
         {"forwardLoads", forwardLoads},
         {"promoteLocals", promoteLocals},
         {"convertIfs", convertIfs},

@@ -12,6 +12,7 @@
 #include "transform/eliminate_dead_code.h"
 #include "transform/forward_loads.h"
 #include "transform/hoist_invariants.h"
+#include "transform/hoist_loads.h"
 #include "transform/optimize.h"
 #include "transform/promote_locals.h"
 #include "transform/simplify.h"
@@ -56,6 +57,7 @@ TEST(Passes, EliminateCommonSubexpressions) {
 }
 TEST(Passes, EliminateDeadCode) { checkFile("eliminate_dead_code", eliminateDeadCode); }
 TEST(Passes, HoistInvariants) { checkFile("hoist_invariants", hoistInvariants); }
+TEST(Passes, HoistLoads) { checkFile("hoist_loads", hoistLoads); }
 TEST(Passes, PromoteLocals) { checkFile("promote_locals", withoutLeftovers(promoteLocals)); }
 TEST(Passes, ConvertIfs) { checkFile("convert_ifs", convertIfs); }
 TEST(Passes, ForwardLoads) { checkFile("forward_loads", forwardLoads); }
