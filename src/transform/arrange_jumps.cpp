@@ -16,6 +16,8 @@ using namespace ir;
 
 /// The most pure ops that are copied or run early for the sake of one jump.
 constexpr size_t kMaxMovedOps = 12;
+/// Each guard that becomes an `if` nests the rest of its region one deeper, so a longer run of them stays flat.
+constexpr ptrdiff_t kMaxGuards = 256;
 
 class Arranger {
  public:
@@ -36,7 +38,8 @@ class Arranger {
       if (kernel_[id].has(Construct)) depths_[id] = depth;
       for (Region& nested : kernel_[id].regions) visit(nested, depth + 1);
     }
-    for (size_t i = ops.size(); i-- > 0;) {
+    const bool staysFlat = std::ranges::count_if(ops, [&](OpId id) { return isGuard(kernel_, id); }) > kMaxGuards;
+    for (size_t i = staysFlat ? 0 : ops.size(); i-- > 0;) {
       if (kernel_[ops[i]].opcode != Opcode::If) continue;
       if (!isGuard(kernel_, ops[i])) {
         liftGuard(ops, i);
