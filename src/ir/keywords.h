@@ -10,7 +10,7 @@ namespace rewarp::ir::keywords {
 inline constexpr std::string_view kAxes[] = {"x", "y", "z"};
 inline constexpr std::string_view kOrders[] = {"plain", "relaxed", "acquire", "release", "acq_rel", "seq_cst"};
 inline constexpr std::string_view kScopes[] = {"block", "device", "system"};
-inline constexpr std::string_view kVariableSpaces[] = {"shared", "dynamic_shared", "local"};
+inline constexpr std::string_view kVariableSpaces[] = {"shared", "dynamic_shared", "local", "striped"};
 inline constexpr std::string_view kGlobalSpaces[] = {"device", "constant", "literal"};
 
 constexpr bool isDigit(char c) { return c >= '0' && c <= '9'; }

@@ -33,7 +33,8 @@ class Eliminator {
   static bool hasEffect(const Op& op, OpId parent) {
     if (op.has(Terminator)) return !op.target || op.target != parent;
     if (op.opcode == Opcode::Load) return !isPlainAccess(op);
-    return !op.has(Pure) && op.opcode != Opcode::If && op.opcode != Opcode::Block && op.opcode != Opcode::ActiveMask;
+    if (op.has(Construct)) return op.opcode == Opcode::Loop;
+    return !op.has(Pure) && op.opcode != Opcode::ActiveMask;
   }
 
   void markEffects(const Region& region, OpId parent) {
