@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cli/console.h"
+#include "port/verify/verify.h"
+
+/// Each command takes its flags and returns its exit status. docs/cli.md describes them.
+namespace rewarp::cli {
+
+struct SourceFlags {
+  std::string source;
+  std::string spec;
+  std::string entry;
+  std::vector<std::string> includeDirs;
+  std::vector<std::string> defines;
+  std::vector<std::string> assignments;
+};
+
+struct RecordFlags {
+  std::string command;  ///< The whole command line.
+  std::string out;
+  std::string sessionRoot;  ///< Empty for the default.
+  bool noSession = false;
+};
+
+struct InfoFlags {
+  SourceFlags source;
+  RecordFlags record;
+};
+
+/// What `run` and `bench` share.
+struct LaunchFlags {
+  SourceFlags source;
+  RecordFlags record;
+  std::string backend = "cpu";
+  std::string target = "auto";
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::vector<std::string> allowed;
+  double timeout = 60;
+  uint64_t seed = 0;
+  unsigned optimization = 1;
+};
+
+struct RunFlags : LaunchFlags {
+  uint64_t budget = port::VerifyOptions().budget;
+  bool noEdgeCases = false;
+};
+
+struct BenchFlags : LaunchFlags {
+  uint64_t repeat = 0;
+};
+
+struct EmitFlags {
+  SourceFlags source;
+  std::string format;
+  std::string output;
+  std::vector<uint32_t> block;
+  std::string processor;
+  unsigned optimization = 1;
+};
+
+int info(const InfoFlags& flags, Console& console);
+int run(const RunFlags& flags, Console& console);
+int bench(const BenchFlags& flags, Console& console);
+int emit(const EmitFlags& flags, Console& console);
+int doctor(Console& console);
+
+[[noreturn]] inline void usageError(std::string message, std::string fix = {}) {
+  throw Error(Failure::BadInput,
+              Diagnostic{.code = "usage", .message = std::move(message), .suggestedFix = std::move(fix)});
+}
+
+}  // namespace rewarp::cli

@@ -1,0 +1,78 @@
+#include "cli/console.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "support/diagnostic_text.h"
+#include "support/environment.h"
+
+namespace rewarp::cli {
+namespace {
+
+constexpr std::string_view kEraseLine = "\r\x1b[K";
+/// A line that wraps cannot be erased.
+constexpr size_t kProgressWidth = 70;
+
+bool write(std::FILE* stream, std::string_view text) {
+  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0;
+}
+
+}  // namespace
+
+Console::Console(bool json, bool judges)
+    : json_(json), judges_(judges), isTerminal_(isatty(STDERR_FILENO) != 0 && environmentVariable("TERM") != "dumb") {}
+
+void Console::add(const std::vector<Diagnostic>& diagnostics) {
+  diagnostics_.insert(diagnostics_.end(), diagnostics.begin(), diagnostics.end());
+}
+
+void Console::progress(std::string_view activity) {
+  if (!isTerminal_) return;
+  write(stderr, fmt::format("{}{}...", kEraseLine, activity.substr(0, kProgressWidth)));
+  showsProgress_ = true;
+}
+
+void Console::clearProgress() {
+  if (std::exchange(showsProgress_, false)) write(stderr, kEraseLine);
+}
+
+void Console::printFromKernel(std::string_view text) {
+  clearProgress();
+  write(json_ ? stderr : stdout, text);
+}
+
+int Console::finish(std::string_view text, const port::Json& body, int status) {
+  clearProgress();
+  const bool color = isTerminal_ && !environmentVariable("NO_COLOR");
+  for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
+    for (const Diagnostic& diagnostic : diagnostics_) {
+      if (!json_ && diagnostic.severity == severity) write(stderr, renderDiagnostics({&diagnostic, 1}, color));
+    }
+  }
+  if (write(stdout, json_ ? port::printDocument(body, diagnostics_) : std::string(text))) return status;
+  write(stderr, fmt::format("error: cannot write to standard output: {}\n", std::strerror(errno)));
+  return static_cast<int>(Failure::BadInput);
+}
+
+int Console::fail(const Error& error) {
+  add(error.diagnostics());
+  port::Json body = port::Json::object();
+  if (judges_) body = {{"passed", false}, {"level", "unverified"}};
+  return finish("", body, static_cast<int>(error.failure()));
+}
+
+std::string row(std::string_view label, std::string_view text) {
+  return text.empty() ? "" : fmt::format("  {:<11} {}\n", label, text);
+}
+
+std::string counted(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace rewarp::cli

@@ -1,0 +1,71 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "backend/registry/registry.h"
+#include "cli/commands.h"
+#include "runtime/cache.h"
+#include "runtime/compiler.h"
+#include "support/installation.h"
+
+namespace rewarp::cli {
+namespace {
+
+using runtime::DeviceStatus;
+
+DeviceStatus checkCompiler(const runtime::CompilerDescription& compiler) {
+  return {true, fmt::format("LLVM {}, for {} with {}-bit vectors", compiler.llvmVersion, compiler.processor,
+                            compiler.vectorBits)};
+}
+
+DeviceStatus checkClang(const runtime::CompilerDescription& compiler) {
+  if (compiler.clang && compiler.clangVersion)
+    return {true, fmt::format("{} ({})", *compiler.clang, *compiler.clangVersion)};
+  return {false, fmt::format("{} does not run", installation::clang().string()),
+          "install clang-22, or set REWARP_CLANG to its path"};
+}
+
+DeviceStatus checkCache() {
+  const runtime::Cache cache;
+  return {true, fmt::format("{} ({:.1f} MB)", cache.directory().string(), cache.usage().bytes / 1e6)};
+}
+
+template <typename Check>
+DeviceStatus attempt(const Check& check) {
+  try {
+    return check();
+  } catch (const Error& error) {
+    return {false, error.what(), error.diagnostics().front().suggestedFix};
+  }
+}
+
+}  // namespace
+
+int doctor(Console& console) {
+  std::string text = fmt::format("rewarp {} in {}\n", installation::version(), installation::prefix().string());
+  port::Json body{{"version", installation::version()}};
+  bool healthy = true;
+  const auto report = [&](const char* group, std::string_view name, const DeviceStatus& status, bool required) {
+    text += row(name, (status.available ? "" : "UNAVAILABLE: ") + status.description) + row("", status.remedy);
+    body[group].push_back({{"name", name},
+                           {"available", status.available},
+                           {"description", status.description},
+                           {"remedy", status.remedy}});
+    if (status.available || !required) return;
+    healthy = false;
+    console.add({.code = "tool_unavailable", .message = status.description, .suggestedFix = status.remedy});
+  };
+
+  std::optional<runtime::CompilerDescription> compiler;
+  report("tools", "compiler", attempt([&] { return checkCompiler(compiler.emplace(runtime::describeCompiler())); }),
+         true);
+  if (compiler) report("tools", "clang", checkClang(*compiler), true);
+  report("tools", "cache", attempt(checkCache), true);
+  text += "back ends\n";
+  for (const runtime::Backend* backend : registry::backends()) {
+    report("backends", backend->name(), backend->status(), backend == registry::backends().front());
+  }
+  return console.finish(text, body, healthy ? 0 : static_cast<int>(Failure::Unsupported));
+}
+
+}  // namespace rewarp::cli

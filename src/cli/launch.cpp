@@ -1,0 +1,100 @@
+#include "cli/launch.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "backend/registry/registry.h"
+#include "port/spec/npy.h"
+
+namespace rewarp::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+const runtime::Backend& chooseBackend(const LaunchFlags& flags) {
+  const runtime::Backend& backend = registry::findBackend(flags.backend);
+  runtime::DeviceStatus status = backend.status();
+  if (flags.target != "auto" && flags.target != "local_cpu") {
+    status = {false, fmt::format("it has no target `{}`", flags.target), "use --target local_cpu"};
+  }
+  if (status.available) return backend;
+  throw Error(Failure::Unsupported,
+              Diagnostic{.code = "backend_unavailable",
+                         .message = fmt::format("the {} back end cannot run: {}", backend.name(), status.description),
+                         .suggestedFix = status.remedy});
+}
+
+/// So that a long run is not lost to a mistyped path, and one bad path leaves the other outputs unwritten.
+void requireWritable(const std::string& tensor, const fs::path& path) {
+  std::error_code ignored;
+  const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
+  if (!fs::is_directory(folder, ignored))
+    usageError(fmt::format("--output {}: there is no directory '{}'", tensor, folder.string()));
+  if (fs::is_directory(path, ignored))
+    usageError(fmt::format("--output {}: '{}' is a directory", tensor, path.string()));
+}
+
+}  // namespace
+
+Launcher::Launcher(const LaunchFlags& flags, Console& console)
+    : flags_(flags),
+      console_(console),
+      backend_(chooseBackend(flags)),
+      subject_(analyze(flags.source, flags.record, console)) {
+  const port::Contract& contract = subject_.record.contract;
+  if (!contract.rejections.empty())
+    throw Error(Failure::Unsupported, port::diagnoseRejections(contract, Severity::Error));
+  binding().requireComplete();
+  subject_.record.plan = port::makePlan(contract, binding().spec(), backend_.name());
+
+  options_ = {.data = {.seed = flags.seed, .inputs = parseFiles("--input", flags.inputs)},
+              .compile = {.optimize = flags.optimization != 0},
+              .timeout = std::chrono::duration<double>(flags.timeout),
+              .allowed = flags.allowed,
+              .print = [&console](std::string_view text) { console.printFromKernel(text); },
+              .progress = [&console](std::string_view activity) { console.progress(activity); }};
+  outputs_ = parseFiles("--output", flags.outputs);
+  for (const auto& [tensor, path] : outputs_) requireWritable(tensor, path);
+}
+
+Launcher::Files Launcher::parseFiles(std::string_view flag, const std::vector<std::string>& assignments) const {
+  Files files;
+  for (const std::string& assignment : assignments) {
+    const size_t equals = assignment.find('=');
+    if (equals == std::string::npos || equals + 1 == assignment.size()) {
+      usageError(fmt::format("{} takes NAME=FILE.npy, not '{}'", flag, assignment));
+    }
+    const std::string name = assignment.substr(0, equals);
+    if (!binding().spec().findTensor(name)) {
+      std::vector<std::string> names;
+      for (const port::TensorSpec& tensor : binding().spec().tensors) names.push_back(tensor.name);
+      usageError(fmt::format("{}: the spec has no tensor `{}`", flag, name),
+                 fmt::format("choose one of: {}", fmt::join(names, ", ")));
+    }
+    if (!files.emplace(name, assignment.substr(equals + 1)).second)
+      usageError(fmt::format("{} names `{}` twice", flag, name));
+  }
+  return files;
+}
+
+std::string Launcher::describeLaunch() const {
+  const port::Geometry& geometry = subject_.record.plan->geometry;
+  return fmt::format("{} of {}", counted(geometry.grid.count(), "block"), counted(geometry.block.count(), "thread"));
+}
+
+int Launcher::finish(const port::Workload* results, std::string text, port::Json body) {
+  if (results != nullptr) {
+    for (const auto& [tensor, path] : outputs_) {
+      port::writeNpy(path, results->tensors[*binding().spec().findTensor(tensor)]);
+      text += row("saved", fmt::format("{} in {}", tensor, path.string()));
+    }
+    text += row("project", flags_.record.out);
+  }
+  const std::string session = saveRecord(subject_.record, flags_.record, results != nullptr, console_);
+  if (!session.empty()) body["session"] = session;
+  return console_.finish(text + row("session", session), body,
+                         results != nullptr ? 0 : static_cast<int>(Failure::KernelFault));
+}
+
+}  // namespace rewarp::cli

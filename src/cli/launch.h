@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+#include "cli/source.h"
+#include "port/verify/workload.h"
+
+namespace rewarp::cli {
+
+/// The steps that `run` and `bench` share. The constructor refuses all that can be refused before a launch.
+class Launcher {
+ public:
+  Launcher(const LaunchFlags& flags, Console& console);
+
+  const runtime::Backend& backend() const { return backend_; }
+  const port::Binding& binding() const { return *subject_.binding; }
+  port::Record& record() { return subject_.record; }
+  const port::RunOptions& options() const { return options_; }
+
+  /// Such as "37 blocks of 128 threads".
+  std::string describeLaunch() const;
+
+  /// Writes the outputs, if there are `results`, and the record. Then prints `text` or `body`, and returns the status.
+  int finish(const port::Workload* results, std::string text, port::Json body);
+
+ private:
+  using Files = std::map<std::string, std::filesystem::path>;
+
+  Files parseFiles(std::string_view flag, const std::vector<std::string>& assignments) const;
+
+  const LaunchFlags& flags_;
+  Console& console_;
+  const runtime::Backend& backend_;
+  Subject subject_;
+  port::RunOptions options_;
+  Files outputs_;
+};
+
+}  // namespace rewarp::cli

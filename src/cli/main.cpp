@@ -1,0 +1,233 @@
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <functional>
+#include <span>
+
+#include "cli/commands.h"
+#include "interpreter/interpreter.h"
+#include "support/installation.h"
+
+namespace rewarp::cli {
+namespace {
+
+std::string quoteForShell(std::string_view word) {
+  constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./,:@";
+  if (!word.empty() && word.find_first_not_of(kPlain) == std::string_view::npos) return std::string(word);
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return quoted + "'";
+}
+
+/// CLI11's own conversion takes "-1" for an unsigned number, and its ranges take "nan".
+CLI::Validator atLeast(double least, const std::string& expected) {
+  return {[=](const std::string& text) {
+            double value = 0;
+            return CLI::detail::lexical_cast(text, value) && value >= least ? "" : "'" + text + "' is not " + expected;
+          },
+          ""};
+}
+
+/// The grammar of the command line.
+class Parser {
+ public:
+  Parser(const std::string& commandLine, Console& console) : console_(console) {
+    info_.record.command = run_.record.command = bench_.record.command = commandLine;
+    app_.set_version_flag("--version", "rewarp " + std::string(installation::version()));
+    app_.add_flag("--json")->group("");
+    app_.require_subcommand(0, 1);
+    app_.footer(
+        "To start:\n"
+        "  rewarp info kernel.cu > spec.yaml      # then correct its sizes\n"
+        "  rewarp run kernel.cu --spec spec.yaml\n\n"
+        "Exit status: 0 done, 1 the kernel has a fault or results differ, 2 bad usage or input,\n"
+        "3 this back end or machine cannot run it, 4 a bug in rewarp.");
+    addInfo();
+    addRun();
+    addBench();
+    addEmit();
+    addCommand("doctor", "Show which tools and back ends work here", "  rewarp doctor",
+               [&] { return doctor(console_); });
+  }
+
+  int execute(int count, char** words) {
+    try {
+      app_.parse(count, words);
+    } catch (const CLI::Success& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      const std::vector<CLI::App*> chosen = app_.get_subcommands();
+      usageError(error.what(), "see `rewarp " + (chosen.empty() ? "" : chosen.front()->get_name() + " ") + "--help`");
+    }
+    if (!action_)
+      usageError("no command is given", "use info, run, bench, emit or doctor; `rewarp --help` describes them");
+    for (const CLI::Option* option : inert_) {
+      if (option->empty()) continue;
+      console_.add(
+          {.severity = Severity::Note, .code = "unused_flag", .message = option->get_name() + " has no effect here"});
+    }
+    return action_();
+  }
+
+ private:
+  CLI::App& addCommand(const char* name, const char* summary, const std::string& examples,
+                       const std::function<int()>& action) {
+    CLI::App& command = *app_.add_subcommand(name, summary);
+    command.footer("Examples:\n" + examples)->callback([this, action] { action_ = action; });
+    command.add_flag("--json")->description("Print one JSON object, on failure too");
+    return command;
+  }
+
+  static CLI::Option* addList(CLI::App& command, const char* name, std::vector<std::string>& list, const char* form,
+                              const char* help) {
+    return command.add_option(name, list, help)->option_text(form)->allow_extra_args(false);
+  }
+
+  static void addSource(CLI::App& command, SourceFlags& flags, bool needsSpec) {
+    command.add_option("SOURCE", flags.source, "A .cu file, or a Program as .rir text")->required()->option_text(" ");
+    command.add_option("--spec", flags.spec, "The launch and the tensors, as YAML")
+        ->required(needsSpec)
+        ->option_text("FILE");
+    command.add_option("--entry", flags.entry, "The kernel, in place of the spec's; it may instantiate a template")
+        ->option_text("NAME");
+    addList(command, "--set", flags.assignments, "NAME=VALUE", "Override a symbol of the spec");
+    addList(command, "-I", flags.includeDirs, "DIR", "Search it for headers");
+    addList(command, "-D", flags.defines, "NAME[=VALUE]", "Define a macro");
+  }
+
+  static void addSession(CLI::App& command, RecordFlags& flags) {
+    command.add_option("--session-root", flags.sessionRoot, "Where records go (default .rewarp/sessions)")
+        ->option_text("DIR");
+    command.add_flag("--no-session", flags.noSession, "Keep no record");
+  }
+
+  static void addOptimization(CLI::App& command, unsigned& level) {
+    command.add_option("-O", level, "-O0 turns the optimiser off")->check(CLI::Range(0, 3))->option_text("0");
+  }
+
+  void addLaunch(CLI::App& command, LaunchFlags& flags) {
+    addSource(command, flags.source, true);
+    command.add_option("--backend", flags.backend, "cpu (default), reference or auto")->option_text("NAME");
+    addList(command, "--input", flags.inputs, "NAME=FILE.npy", "Your own data for a tensor");
+    addList(command, "--output", flags.outputs, "NAME=FILE.npy", "Save a tensor as the back end leaves it");
+    command.add_option("--seed", flags.seed, "For generated data and sampled blocks (default 0)")
+        ->check(atLeast(0, "a whole number from 0"))
+        ->option_text("N");
+    command.add_option("--timeout", flags.timeout, "Stop a launch that takes longer (default 60)")
+        ->check(atLeast(1e-6, "a positive number of seconds"))
+        ->option_text("SECONDS");
+    const std::vector<std::string> faults(interpreter::faultCodes().begin(), interpreter::faultCodes().end());
+    addList(command, "--allow", flags.allowed, "CODE", "Make a fault, such as data_race, a warning")
+        ->check(CLI::IsMember(faults));
+    addOptimization(command, flags.optimization);
+    command.add_flag("--no-substitute")->description("Never replace the kernel by a proved equivalent");
+    command.add_option("--out", flags.record.out, "Write the Program, its code and the reports there")
+        ->option_text("DIR");
+    addSession(command, flags.record);
+
+    // Geyi's command lines work as they are; these flags stay out of the help.
+    command.add_option("--target", flags.target)
+        ->check(CLI::IsMember({"auto", "local_cpu", "scaffold", "cann"}))
+        ->group("");
+    inert_.push_back(command.add_option("--opt-level")->check(CLI::IsMember({"none", "conservative"}))->group(""));
+    inert_.push_back(command.add_flag("--allow-llm-plan")->group(""));
+    for (const char* name : {"--npu-arch", "--llm-provider", "--llm-model", "--llm-base-url"}) {
+      inert_.push_back(command.add_option(name)->group(""));
+    }
+  }
+
+  void addInfo() {
+    CLI::App& command = addCommand("info", "Show a kernel's contract; without a spec, list the kernels and print one",
+                                   "  rewarp info softmax.cu > spec.yaml\n"
+                                   "  rewarp info softmax.cu --spec spec.yaml --json",
+                                   [&] { return info(info_, console_); });
+    addSource(command, info_.source, false);
+    addSession(command, info_.record);
+  }
+
+  void addRun() {
+    CLI::App& command =
+        addCommand("run", "Compile a kernel, run it, and verify it against the reference interpreter",
+                   "  rewarp run softmax.cu --spec spec.yaml\n"
+                   "  rewarp run softmax.cu --spec spec.yaml --set rows=8 --input x=x.npy --output y=y.npy\n"
+                   "  rewarp run old_reduce.cu --spec spec.yaml --allow data_race",
+                   [&] { return run(run_, console_); });
+    addLaunch(command, run_);
+    command.add_option("--budget", run_.budget, "Interpret a launch whole up to N operations (default 100000000)")
+        ->check(atLeast(1, "a positive whole number"))
+        ->option_text("N");
+    command.add_flag("--no-edge-cases", run_.noEdgeCases, "Do not try small values of the symbols in shapes");
+  }
+
+  void addBench() {
+    CLI::App& command = addCommand("bench", "Time warm launches of a kernel",
+                                   "  rewarp bench softmax.cu --spec spec.yaml --set rows=4096\n"
+                                   "  REWARP_THREADS=1 rewarp bench softmax.cu --spec spec.yaml --repeat 50",
+                                   [&] { return bench(bench_, console_); });
+    addLaunch(command, bench_);
+    command.add_option("--repeat", bench_.repeat, "Time N launches (default: a second's worth)")
+        ->check(atLeast(1, "a positive whole number"))
+        ->option_text("N");
+  }
+
+  void addEmit() {
+    CLI::App& command = addCommand("emit", "Print a kernel as a Program, or as code for the CPU",
+                                   "  rewarp emit softmax.cu --to ir -O0\n"
+                                   "  rewarp emit softmax.cu --to asm --block 128 --processor neoverse-n1 -o softmax.s",
+                                   [&] { return emit(emit_, console_); });
+    addSource(command, emit_.source, false);
+    command.add_option("--to", emit_.format, "ir, lowered, llvm or asm")->required()->option_text("FORMAT");
+    command.add_option("-o,--output", emit_.output, "Write there, not to standard output")->option_text("FILE");
+    command.add_option("--block", emit_.block, "The block size, in place of the spec's")
+        ->delimiter(',')
+        ->expected(1, 3)
+        ->allow_extra_args(false)
+        ->check(atLeast(1, "a positive whole number"))
+        ->option_text("X[,Y[,Z]]");
+    command.add_option("--processor", emit_.processor, "LLVM's name for a CPU (default: this one)")
+        ->option_text("NAME");
+    addOptimization(command, emit_.optimization);
+    inert_.push_back(command.add_option("--arch")->group(""));
+  }
+
+  Console& console_;
+  CLI::App app_{"Runs CUDA kernels without an NVIDIA GPU, and shows that the results are the same.", "rewarp"};
+  std::function<int()> action_;
+  /// Accepted, and of no use to any back end or format here.
+  std::vector<const CLI::Option*> inert_;
+  InfoFlags info_;
+  RunFlags run_;
+  BenchFlags bench_;
+  EmitFlags emit_;
+};
+
+/// Turns every exception into an Error.
+int execute(int count, char** words, Console& console) {
+  try {
+    std::string commandLine = "rewarp";
+    for (const char* word : std::span(words, count).subspan(1)) commandLine += " " + quoteForShell(word);
+    return Parser(commandLine, console).execute(count, words);
+  } catch (const Error&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    throw Error(Failure::Unsupported,
+                Diagnostic{.code = "out_of_memory", .message = "this machine has too little memory"});
+  } catch (const std::filesystem::filesystem_error& error) {
+    throw Error(Failure::BadInput, Diagnostic{.code = "file_error", .message = error.what()});
+  } catch (const std::exception& error) {
+    internalError(error.what());
+  }
+}
+
+}  // namespace
+}  // namespace rewarp::cli
+
+int main(int count, char** words) {
+  // A command line that does not parse must still be answered in the form that it asks for.
+  const std::vector<std::string_view> given(words + 1, words + count);
+  rewarp::cli::Console console(std::ranges::count(given, "--json") != 0, !given.empty() && given.front() == "run");
+  try {
+    return rewarp::cli::execute(count, words, console);
+  } catch (const rewarp::Error& error) {
+    return console.fail(error);
+  }
+}

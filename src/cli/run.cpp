@@ -1,0 +1,82 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "cli/launch.h"
+
+namespace rewarp::cli {
+namespace {
+
+using port::CaseResult;
+using Status = CaseResult::Status;
+
+std::string verdictOf(const port::VerificationReport& report) {
+  if (!report.passed) return "FAILED";
+  if (!report.comparedWithInterpreter)
+    return "no fault found; this back end is the interpreter, so nothing was compared";
+  if (report.level() != "golden") return "ran, but no result could be compared";
+  return report.unchecked.empty() ? "verified" : "verified in part";
+}
+
+std::string describeOutput(const port::OutputCheck& output) {
+  std::string text =
+      fmt::format("{}: {} of {} compared, ", output.name, output.compared, counted(output.elements, "element"));
+  if (output.mismatches > 0) return text + fmt::format("{} wrong", output.mismatches);
+  if (output.maxAbsDiff == 0) return text + "all equal";
+  return text + fmt::format("largest difference {:.2g} (atol {:g}, rtol {:g})", output.maxAbsDiff,
+                            output.tolerance.atol, output.tolerance.rtol);
+}
+
+std::string describeEdges(const std::vector<CaseResult>& cases) {
+  static const std::map<Status, std::string_view> kWords{{Status::Passed, "passed"},
+                                                         {Status::Failed, "failed"},
+                                                         {Status::Interpreted, "only interpreted"},
+                                                         {Status::Precondition, "outside the kernel's preconditions"},
+                                                         {Status::Skipped, "skipped"}};
+  std::map<Status, size_t> counts;
+  for (const CaseResult& result : cases) {
+    if (result.kind == CaseResult::Kind::Edge) ++counts[result.status];
+  }
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [status, count] : counts) parts.push_back(fmt::format("{} {}", count, kWords.at(status)));
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string describe(const port::VerificationReport& report, const Launcher& launcher) {
+  const CaseResult& user = report.cases.front();
+  std::string text = fmt::format("{}: {}\n", launcher.binding().kernel().name, verdictOf(report));
+  text += row("ran on", report.executedOn);
+  text += row("launch", fmt::format("{}, with {}", launcher.describeLaunch(), user.describeSize()));
+  if (user.blocksInterpreted == user.blocks) {
+    text += row("interpreted", fmt::format("every block ({} operations)", user.operations));
+  } else if (user.blocksInterpreted > 0) {
+    text += row("interpreted", fmt::format("a sample of {}", counted(user.blocksInterpreted, "block")));
+  }
+  for (const port::OutputCheck& output : user.outputs) {
+    if (report.comparedWithInterpreter) text += row("output", describeOutput(output));
+  }
+  for (const std::string& unchecked : report.unchecked) text += row("unchecked", unchecked);
+  for (const CaseResult& result : report.cases) {
+    if (result.kind != CaseResult::Kind::Reduced) continue;
+    text += row("reduced", fmt::format("{}: {}", result.describeSize(),
+                                       result.detail.empty() ? nameOf(result.status) : result.detail));
+  }
+  return text + row("edge cases", describeEdges(report.cases));
+}
+
+}  // namespace
+
+int run(const RunFlags& flags, Console& console) {
+  Launcher launcher(flags, console);
+  const port::VerifyOptions options{launcher.options(), flags.budget, !flags.noEdgeCases};
+  const port::Verification verification = port::verify(launcher.binding(), launcher.backend(), options);
+  console.add(verification.report.diagnostics);
+  launcher.record().verification = verification.report;
+  return launcher.finish(verification.results.get(), describe(verification.report, launcher),
+                         port::verificationToJson(launcher.record()));
+}
+
+}  // namespace rewarp::cli

@@ -1,0 +1,63 @@
+#include "cli/source.h"
+
+#include <fmt/format.h>
+
+namespace rewarp::cli {
+
+port::Spec readSpec(const SourceFlags& flags, Console& console) {
+  port::Spec spec = flags.spec.empty() ? port::Spec() : port::loadSpec(flags.spec);
+  console.add(std::exchange(spec.warnings, {}));
+  port::SourceSpec& source = spec.source;
+  if (source.files.empty()) source.files.emplace_back();
+  source.files.front() = flags.source;
+  if (!flags.entry.empty()) {
+    source.entry = flags.entry;
+    source.entryOrigin = {"--entry"};
+  }
+  source.includeDirs.insert(source.includeDirs.begin(), flags.includeDirs.begin(), flags.includeDirs.end());
+  source.defines.insert(source.defines.end(), flags.defines.begin(), flags.defines.end());
+  for (const std::string& assignment : flags.assignments) spec.set(assignment);
+  return spec;
+}
+
+runtime::LoadedProgram compileSource(const port::Spec& spec, Console& console) {
+  console.progress(fmt::format("compiling {}", spec.source.files.front().filename().string()));
+  return port::loadSource(spec.source);
+}
+
+Subject analyze(const SourceFlags& source, const RecordFlags& record, Console& console) {
+  port::Spec spec = readSpec(source, console);
+  Subject subject{.record = {.command = record.command, .spec = spec.path}};
+  if (spec.source.blackBox) {
+    subject.record.contract = port::describeBlackBox(spec);
+    return subject;
+  }
+  const runtime::LoadedProgram loaded = compileSource(spec, console);
+  const size_t kernel = port::selectKernel(spec.source, loaded);
+  const port::Binding& binding = subject.binding.emplace(std::move(spec), loaded.program, kernel);
+  console.add(binding.spec().warnings);
+  console.add(port::checkAccess(binding));
+  subject.record.program = loaded.program;
+  subject.record.programCacheHit = loaded.cacheHit;
+  subject.record.contract = port::describe(binding);
+  return subject;
+}
+
+std::string saveRecord(port::Record& record, const RecordFlags& flags, bool succeeded, Console& console) {
+  record.diagnostics = console.diagnostics();
+  if (succeeded && !flags.out.empty()) port::saveProject(record, flags.out);
+  if (flags.noSession) return {};
+  if (!flags.sessionRoot.empty()) return port::saveSession(record, flags.sessionRoot);
+  try {
+    return port::saveSession(record, ".rewarp/sessions");
+  } catch (const Error& error) {
+    // Nobody asked for this folder, so a directory that is read-only does not fail the command.
+    console.add({.severity = Severity::Warning,
+                 .code = "session_not_saved",
+                 .message = error.what(),
+                 .suggestedFix = "pass --session-root DIR or --no-session"});
+    return {};
+  }
+}
+
+}  // namespace rewarp::cli

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "cli/commands.h"
+#include "port/session/session.h"
+#include "port/spec/source.h"
+
+namespace rewarp::cli {
+
+/// The spec that the flags name, or an empty one, with SOURCE, --entry, -I, -D and --set applied.
+port::Spec readSpec(const SourceFlags& flags, Console& console);
+
+runtime::LoadedProgram compileSource(const port::Spec& spec, Console& console);
+
+/// A kernel bound to its spec, and what is known of it so far.
+struct Subject {
+  std::optional<port::Binding> binding;  ///< None for a black box.
+  port::Record record;
+};
+
+Subject analyze(const SourceFlags& source, const RecordFlags& record, Console& console);
+
+/// Saves the session unless the flags say not to, and the project if they ask for it and the command `succeeded`.
+/// Returns the session's folder, or nothing.
+std::string saveRecord(port::Record& record, const RecordFlags& flags, bool succeeded, Console& console);
+
+}  // namespace rewarp::cli

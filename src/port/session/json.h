@@ -1,0 +1,26 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <span>
+
+#include "port/session/session.h"
+
+/// The reports as JSON, with the field names of Geyi's files.
+namespace rewarp::port {
+
+using Json = nlohmann::ordered_json;
+
+/// `body` between `schema_version` and `diagnostics`: the form of everything that rewarp writes as JSON.
+std::string printDocument(const Json& body, std::span<const Diagnostic> diagnostics = {});
+
+Json toJson(const Contract& contract);
+Json toJson(const Confidence& confidence);
+Json toJson(const Plan& plan);
+/// What a behaviour says it has seen in the source.
+Json evidenceToJson(const Behavior& behavior);
+
+/// The record must have a plan and that report.
+Json verificationToJson(const Record& record);
+Json performanceToJson(const Record& record);
+
+}  // namespace rewarp::port

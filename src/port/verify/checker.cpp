@@ -1,0 +1,150 @@
+#include "port/verify/checker.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "port/verify/compare.h"
+#include "port/verify/execute.h"
+
+namespace rewarp::port {
+namespace {
+
+using Kind = CaseResult::Kind;
+using Status = CaseResult::Status;
+
+/// Each block size is another compilation.
+constexpr size_t kMaxBlockSizes = 3;
+/// A number in every dtype, and an unlikely result: a back end that stores a zero, or fails to, cannot hide behind it.
+constexpr int kPoison = 0x5b;
+
+std::unique_ptr<Workload> generateAt(const Binding& binding, const SymbolValues& values, uint64_t seed) {
+  Tensors tensors(binding.spec(), values, {.seed = seed, .sharing = Sharing::WithChildren, .generatedOnly = true});
+  for (const Tensor& tensor : tensors) {
+    if (!tensor.initialized) std::memset(tensor.data, kPoison, tensor.type.bytes());
+  }
+  return std::make_unique<Workload>(binding, values, std::move(tensors));
+}
+
+}  // namespace
+
+Checker::Checker(const Binding& binding, const runtime::Backend& backend, const VerifyOptions& options)
+    : binding_(binding), backend_(backend), options_(options), sizes_(binding.spec()) {
+  report_.backend = backend.name();
+  report_.executedOn = "the reference interpreter";
+  report_.comparedWithInterpreter = backend.name() != "reference";
+  if (report_.comparedWithInterpreter) {
+    pipeline_ = backend.createPipeline(binding.sharedProgram(), binding.kernelIndex(), options.compile);
+  }
+}
+
+bool Checker::failed() const {
+  return std::ranges::count(report_.diagnostics, Severity::Error, &Diagnostic::severity) != 0;
+}
+
+std::unique_ptr<Workload> Checker::generate(const Size& size) const {
+  try {
+    return generateAt(binding_, sizes_.valuesAt(size), options_.data.seed);
+  } catch (const Error& error) {
+    if (error.failure() != Failure::BadInput) throw;
+    return nullptr;
+  }
+}
+
+std::unique_ptr<Workload> Checker::remake(const CaseResult& result, const SymbolValues& values) const {
+  return result.kind == Kind::User ? Workload::ofSpec(binding_, options_.data)
+                                   : generateAt(binding_, values, options_.data.seed);
+}
+
+std::future<runtime::Artifact> Checker::prepare(const Workload& workload) {
+  compiledBlocks_.push_back(workload.launch.block);
+  return std::async(std::launch::async, [this, &workload] { return pipeline_->prepare(workload.launch); });
+}
+
+CaseResult& Checker::record(Kind kind, const Size& size, const Workload* workload, const Reference* reference) {
+  CaseResult& result = report_.cases.emplace_back(CaseResult{.kind = kind});
+  for (size_t axis = 0; axis < size.size(); ++axis) result.symbols.emplace_back(sizes_.name(axis), size[axis]);
+  if (workload == nullptr) {
+    result.detail = "the launch is illegal at this size";
+    return result;
+  }
+  for (const Tensor& tensor : workload->tensors) result.tensors.emplace_back(tensor.name, tensor.type);
+  result.blocks = workload->launch.grid.count();
+  result.blocksInterpreted = reference->finished() ? reference->result.blocksFinished : 0;
+  result.operations = reference->result.operations;
+  return result;
+}
+
+void Checker::compare(CaseResult& result, Workload& workload, const Reference& reference) {
+  const size_t before = report_.diagnostics.size();
+  report_.executedOn = backend_.status().description;
+  try {
+    execute(
+        backend_, options_, [&] { return remake(result, workload.values); },
+        [&](const Watchdog&) {
+          pipeline_->run(workload.launch);
+          return std::string();
+        });
+    if (reference.finished()) compareTensors(result, workload, reference);
+  } catch (const Error& error) {
+    if (error.failure() != Failure::KernelFault) throw;
+    for (const Diagnostic& diagnostic : error.diagnostics()) add(diagnostic);
+  }
+  for (size_t i = before; i < report_.diagnostics.size() && result.kind != Kind::User; ++i) {
+    report_.diagnostics[i].message += fmt::format(" (with {}, on generated data)", result.describeSize());
+  }
+  result.status = report_.diagnostics.size() > before ? Status::Failed
+                  : reference.finished()              ? Status::Passed
+                                                      : Status::Skipped;
+}
+
+void Checker::compareTensors(CaseResult& result, const Workload& workload, const Reference& reference) {
+  const size_t count = std::clamp<uint64_t>(options_.budget / 10 / (reference.result.operations + 1), 3, 32);
+  const Schedules schedules = [&](size_t number) -> std::unique_ptr<Workload> {
+    if (number == count) return nullptr;
+    Reference other = interpretWith(*remake(result, workload.values), options_,
+                                    {.seed = number + 1, .operationBudget = 2 * options_.budget});
+    return other.finished() ? std::move(other.workload) : nullptr;
+  };
+
+  options_.progress("comparing");
+  for (size_t i = 0; i < workload.tensors.size(); ++i) {
+    const Tensor& got = workload.tensors[i];
+    const bool isOutput = binding_.spec().tensors[i].isOutput();
+    if (!isOutput && (mayChange(binding_.spec(), i) ||
+                      std::memcmp(got.data, reference.workload->tensors[i].data, got.type.bytes()) == 0)) {
+      continue;
+    }
+    const OutputCheck& check = result.outputs.emplace_back(port::compare(reference, i, got, schedules));
+    if (check.mismatches == 0) continue;
+    add({.code = "result_mismatch",
+         .message = fmt::format("{} differs from the interpreter in {} of {} elements of `{}`: {}", backend_.name(),
+                                check.mismatches, check.elements, check.name, fmt::join(check.firstMismatches, "; ")),
+         .location = binding_.program().resolve(binding_.kernel().location),
+         .suggestedFix =
+             fmt::format("if this is rounding in a maths function, raise verification.tolerance (atol {:g}, rtol "
+                         "{:g}); otherwise {}",
+                         check.tolerance.atol, check.tolerance.rtol,
+                         reference.whole ? "report it as a bug in rewarp"
+                                         : "look for a fault in the other blocks with --backend reference")});
+  }
+}
+
+void Checker::checkGenerated(Kind kind, const Size& size, Workload& workload, const Reference& reference) {
+  CaseResult& result = record(kind, size, &workload, &reference);
+  result.status = Status::Interpreted;
+  if (!pipeline_) return;
+  if (std::ranges::count(compiledBlocks_, workload.launch.block) == 0) {
+    if (compiledBlocks_.size() == kMaxBlockSizes) {
+      result.detail = "it would need code for yet another block size";
+      return;
+    }
+    compiledBlocks_.push_back(workload.launch.block);
+    options_.progress(fmt::format("compiling for {}", result.describeSize()));
+  }
+  pipeline_->prepare(workload.launch);
+  compare(result, workload, reference);
+}
+
+}  // namespace rewarp::port
