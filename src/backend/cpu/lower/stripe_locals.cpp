@@ -52,7 +52,7 @@ class LocalStriper {
     }
     ir::walk(kernel_, kernel_.body, [&](ir::OpId id) {
       const ir::Op& op = kernel_[id];
-      if (!op.has(ir::Reads | ir::Writes | ir::Observable)) return;
+      if (!op.has(ir::Reads | ir::Writes | ir::Observable) || op.operands.empty()) return;
       const std::vector<Object>& objects = provenance_.of(op.operands[0]);
       const bool known =
           !op.has(ir::Observable) && objects.size() == 1 && op.access.alignment >= ir::accessSize(kernel_, op);
