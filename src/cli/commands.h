@@ -71,7 +71,7 @@ int doctor(Console& console);
 
 [[noreturn]] inline void usageError(std::string message, std::string fix = {}) {
   throw Error(Failure::BadInput,
-              Diagnostic{.code = "usage", .message = std::move(message), .suggestedFix = std::move(fix)});
+              Diagnostic{.code = "bad_usage", .message = std::move(message), .suggestedFix = std::move(fix)});
 }
 
 }  // namespace rewarp::cli

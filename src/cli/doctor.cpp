@@ -53,7 +53,7 @@ int doctor(Console& console) {
                            {"remedy", status.remedy}});
     if (status.available || !required) return;
     healthy = false;
-    console.add({.code = "tool_unavailable", .message = status.description, .suggestedFix = status.remedy});
+    console.add({.code = "missing_tool", .message = status.description, .suggestedFix = status.remedy});
   };
 
   std::optional<runtime::CompilerDescription> compiler;
