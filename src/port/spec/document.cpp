@@ -169,6 +169,15 @@ void assignKeys(Node& node) {
   }
 }
 
+/// A lone CR is a line break in YAML, though not to yaml-cpp. Text pasted from a web page has no-break spaces.
+std::string normalize(std::string_view text) {
+  std::string result(text);
+  for (const auto& [from, to] : {std::pair<std::string_view, char>("\r\n", '\n'), {"\r", '\n'}, {"\u00a0", ' '}}) {
+    for (size_t at = 0; (at = result.find(from, at)) != std::string::npos;) result.replace(at, from.size(), 1, to);
+  }
+  return result;
+}
+
 }  // namespace
 
 const Node* Node::find(std::string_view key) const {
@@ -186,7 +195,7 @@ void Node::mismatch(std::string_view expected, std::string fix) const {
 
 Node parseDocument(std::string_view text, const std::string& file) {
   TreeBuilder builder(file);
-  std::istringstream stream{std::string(text)};
+  std::istringstream stream(normalize(text));
   try {
     // The count is fixed because yaml-cpp finds endless empty documents after a stray comma.
     YAML::Parser parser(stream);
@@ -194,7 +203,9 @@ Node parseDocument(std::string_view text, const std::string& file) {
   } catch (const YAML::Exception& error) {
     Origin{.location = locate(file, error.mark)}.fail(
         "bad_yaml", "this is not valid YAML: " + error.msg,
-        "check the brackets, quotes and indentation here and on the line above; indent with spaces");
+        text.starts_with("```")
+            ? "remove the Markdown fence, ```, from around it"
+            : "check the brackets, quotes and indentation here and on the line above; indent with spaces");
   }
   assignKeys(builder.root);
   return std::move(builder.root);

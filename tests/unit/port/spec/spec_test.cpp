@@ -132,6 +132,7 @@ TEST(Spec, NamesTheKeyAndItsLine) {
       {"version: 1\nlaunch: {grid: [1}", "2: this is not valid YAML"},
       {"version: 1\n---\nversion: 1", "3: a second YAML document"},
       {"arguments: &a {x: *a}", "an alias refers to a value that holds it"},
+      {"```yaml\nversion: 1\n```", "remove the Markdown fence"},
       {",", "expected a spec"}};
   for (const auto& row : cases) EXPECT_THAT(errorOf([&] { parseSpec(row.first); }), HasSubstr(row.second));
 }
@@ -159,6 +160,10 @@ TEST(Spec, ReadsAWindowsFile) {
   EXPECT_THAT(spec.values(), ElementsAre(4));
   EXPECT_EQ(spec.source.entry, "f");
   EXPECT_EQ(spec.source.entryOrigin.location.line, 3);
+}
+
+TEST(Spec, ReadsLoneCarriageReturnsAndNoBreakSpaces) {
+  EXPECT_THAT(parseSpec("symbols:\r  n:\u00a04\r  m: n\u00a0+ 1\r").values(), ElementsAre(4, 5));
 }
 
 TEST(Spec, SetOverridesASymbol) {
