@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from intrinsics import (
     BFLOAT16,
+    DOUBLE,
     FLOAT,
     HALF,
     ROUNDINGS,
@@ -45,7 +46,10 @@ def extreme(pick, a, b):
 @on_each_backend
 @each_format
 def test_arithmetic(rewarp, backend, name, format_):
-    fma = multiply_add(format_, "rn")
+    def fma(a, b, c):
+        """The IR rounds a 16-bit fma to a double first."""
+        return format_.round(multiply_add(DOUBLE, "rn")(a, b, c))
+
     answers = {
         "-A": lambda a, b, c: -a,
         "__habs2(AB).y": lambda a, b, c: abs(b),

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+from fractions import Fraction
 
 import mpmath
 import numpy as np
@@ -57,7 +58,7 @@ def test_exact_functions(rewarp, backend, dtype, format_, f):
 
     def quotient(x, y):
         ordinary = math.isfinite(x) and math.isfinite(y) and y != 0
-        return int(math.fmod(round(x / y), 8)) if ordinary and abs(x / y) < 1e6 else None
+        return int(math.fmod(round(Fraction(x) / Fraction(y)), 8)) if ordinary and abs(x / y) < 1e6 else None
 
     answers = {
         "fraction_of(x)": lambda x, y: math.frexp(x)[0],
