@@ -30,7 +30,7 @@ fs::path findPrefix() {
     if (fs::is_directory(folder / "share/rewarp", ignored)) return folder;
   }
   throw Error(Failure::Unsupported,
-              Diagnostic{.code = "tool_unavailable",
+              Diagnostic{.code = "missing_tool",
                          .message = fmt::format("no folder above '{}' holds share/rewarp", module.string()),
                          .suggestedFix = "link to the installed file instead of copying it, or install rewarp again"});
 }

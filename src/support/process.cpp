@@ -18,7 +18,7 @@ namespace rewarp {
 namespace {
 
 [[noreturn]] void fail(std::string_view action, const std::string& program, int error) {
-  throw Error(Failure::Unsupported, Diagnostic{.code = "tool_unavailable",
+  throw Error(Failure::Unsupported, Diagnostic{.code = "process_error",
                                                .message = fmt::format("cannot {} '{}': {}", action, program,
                                                                       std::generic_category().message(error)),
                                                .suggestedFix = "`rewarp doctor` shows which tools are found"});
