@@ -130,8 +130,10 @@ bool Checker::mayBePadding(const Step& step, const Place& place, const Shadow& v
   const Instruction& store = step.instruction;
   if (store.action != Action::Store || !isInteger(store.type)) return false;
   if (store.role == Role::CopyTail || (value.undefined & 0xff) != 0xff) return true;
-  return value.undefined != allOnes(store.type) && !run_.origins.isUnread(value.origin) &&
-         run_.origins[value.origin].address == place.address;
+  if (run_.origins.isUnread(value.origin)) return false;
+  const Origin& origin = run_.origins[value.origin];
+  if (store.role == Role::CopyLoop) return origin.object && origin.object->elementSize > sizeof(uint64_t);
+  return value.undefined != allOnes(store.type) && origin.address == place.address;
 }
 
 Taint Checker::checkRaces(const Step& step, const Place& place, bool changed) {

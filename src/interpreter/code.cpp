@@ -144,7 +144,7 @@ class Flattener {
     jump.firstMove = code_.moves.size();
     jump.moveCount = destinations.size();
     for (size_t i = 0; i < destinations.size(); ++i) {
-      code_.moves.push_back({use(destinations[i]), use(kernel_[id].operands[i])});
+      code_.moves.push_back({use(destinations[i]), use(kernel_[id].operands[i]), kernel_.typeOf(destinations[i])});
     }
     code_.instructions.push_back(jump);
   }
@@ -236,6 +236,14 @@ Site Code::rejoin(Site branch) const {
     }
   }
   return high;
+}
+
+bool Code::onlySelects(Site begin, Site end) const {
+  return std::all_of(instructions.begin() + begin, instructions.begin() + end, [](const Instruction& instruction) {
+    return instruction.op->has(ir::Pure) || instruction.action == Action::Branch ||
+           instruction.action == Action::Jump ||
+           (instruction.action == Action::Load && instruction.role == Role::Plain);
+  });
 }
 
 Code flatten(const ir::Kernel& kernel) { return Flattener(kernel).run(); }

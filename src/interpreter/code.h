@@ -62,6 +62,7 @@ struct Instruction {
 struct Move {
   Slot to;
   Slot from;
+  ir::Type type;
 };
 
 struct Loop {
@@ -90,6 +91,8 @@ struct Code {
 
   /// A site from which on it no longer matters which way `branch` went. It may be later than the first such site.
   Site rejoin(Site branch) const;
+  /// Whether a range of sites does nothing but choose values, as a select does.
+  bool onlySelects(Site begin, Site end) const;
 };
 
 Code flatten(const ir::Kernel& kernel);

@@ -54,6 +54,12 @@ class Machine final : public Executor {
  private:
   using Value = Register<Domain>;
 
+  /// A stretch of code that chooses values by an undefined condition.
+  struct UndefinedChoice {
+    Site end = 0;
+    uint32_t origin = 0;
+  };
+
   const Value& operand(const Step& step, size_t position) const { return frame_[step.instruction.operands[position]]; }
   Value& result(const Step& step) const { return frame_[step.instruction.result]; }
   uint64_t bits(const Value& value) const { return registers_.bits(value); }
@@ -141,7 +147,7 @@ class Machine final : public Executor {
   }
 
   void access(const Step& step) {
-    if (run_.inLockStep() && !std::exchange(step.thread.hasConverged, false)) {
+    if (run_.inLockStep() && choice_.end == 0 && !std::exchange(step.thread.hasConverged, false)) {
       step.thread.state = State::Converging;
       --run_.activity.operations;
       return;
@@ -208,14 +214,24 @@ class Machine final : public Executor {
   void branch(const Step& step) {
     Thread& thread = step.thread;
     const Value& condition = operand(step, 0);
-    checker_.requireDefined(step, condition.shadow, Use::Branch);
-    if (condition.shadow.taint != 0) {
-      Site& rejoin = rejoins_[thread.site];
-      if (rejoin == 0) rejoin = run_.code.rejoin(thread.site);
-      thread.rejoin = thread.control != 0 ? std::max(thread.rejoin, rejoin) : rejoin;
-      thread.control |= decisive(condition.shadow.taint);
-    }
+    if (!condition.shadow.isClean()) noteDependence(step, condition.shadow);
     thread.site = bits(condition) != 0 ? thread.site + 1 : step.instruction.target;
+  }
+
+  void noteDependence(const Step& step, const Shadow& condition) {
+    Thread& thread = step.thread;
+    Site& rejoin = rejoins_[thread.site];
+    if (rejoin == 0) rejoin = run_.code.rejoin(thread.site);
+    if (condition.taint != 0) {
+      thread.rejoin = thread.control != 0 ? std::max(thread.rejoin, rejoin) : rejoin;
+      thread.control |= decisive(condition.taint);
+    }
+    // `a > b ? a : b` is a branch here and none on a GPU, and lanes whose result is dropped do run it on junk.
+    if (condition.undefined != 0 && run_.code.onlySelects(thread.site, rejoin)) {
+      choice_ = {std::max(choice_.end, rejoin), run_.origins.afterUse(step, condition.origin)};
+    } else {
+      checker_.requireDefined(step, condition, Use::Branch);
+    }
   }
 
   // Values leave a construct only through moves, so only these take the taint of the branches that chose them.
@@ -225,11 +241,13 @@ class Machine final : public Executor {
     if (moving_.size() < moves.size()) moving_.resize(moves.size());
     for (size_t i = 0; i < moves.size(); ++i) moving_[i] = frame_[moves[i].from];
     for (size_t i = 0; i < moves.size(); ++i) {
-      frame_[moves[i].to] = moving_[i];
-      frame_[moves[i].to].shadow.taint |= thread.control;
+      Value& moved = frame_[moves[i].to] = moving_[i];
+      moved.shadow.taint |= thread.control;
+      if (choice_.end != 0) moved.shadow.absorb({allOnes(moves[i].type), choice_.origin});
     }
     thread.site = step.instruction.target;
     if (thread.site >= thread.rejoin) thread.control = 0;
+    if (thread.site >= choice_.end) choice_ = {};
   }
 
   uint32_t& iteration(const Step& step) const {
@@ -259,7 +277,8 @@ class Machine final : public Executor {
   Checker checker_;
   Registers<Domain> registers_;
   Collectives<Domain> collectives_;
-  Frame<Domain> frame_{};  ///< Of the thread that is running.
+  Frame<Domain> frame_{};   ///< Of the thread that is running.
+  UndefinedChoice choice_;  ///< The one that it is in, if any. No thread stops inside one.
   std::vector<Value> moving_;
   std::vector<Dim3> threadIds_;
   std::vector<Site> rejoins_;  ///< By branch, once it has been needed.

@@ -11,7 +11,7 @@ bool writes(AccessKind kind) { return kind == Write || kind == AtomicWrite; }
 bool isAtomic(AccessKind kind) { return kind == AtomicRead || kind == AtomicWrite; }
 
 AccessKind kindOf(const Instruction& access) {
-  const bool isPlain = access.role == Role::Plain || access.role == Role::CopyTail;
+  const bool isPlain = access.role == Role::Plain || access.role == Role::CopyTail || access.role == Role::CopyLoop;
   if (access.action == Action::Load) return isPlain ? Read : AtomicRead;
   return isPlain ? Write : AtomicWrite;
 }

@@ -129,6 +129,13 @@ ir::Value withoutConstantOffsets(const ir::Kernel& kernel, ir::Value pointer) {
   return sum && kernel.constant(sum->operands[1]) ? withoutConstantOffsets(kernel, sum->operands[0]) : pointer;
 }
 
+bool isCopyLoop(const ir::Kernel& kernel, const ir::Op& store) {
+  const ir::Op* load = kernel.definition(store.operands[1], Opcode::Load);
+  const ir::Op* address = kernel.definition(store.operands[0], Opcode::PtrAdd);
+  return load && load->location == store.location && address &&
+         kernel[address->operands[1]].kind == ir::ValueInfo::Kind::LoopParameter;
+}
+
 class Classifier {
  public:
   explicit Classifier(const ir::Kernel& kernel) : kernel_(kernel), flow_(kernel), roles_(kernel.opCount()) {}
@@ -157,6 +164,7 @@ class Classifier {
   Role classifyStore(const ir::Op& store) {
     const ir::Op* previous = std::exchange(previousStore_, &store);
     if (store.access.isVolatile || store.access.order != ir::Order::None) return Role::Signal;
+    if (isCopyLoop(kernel_, store)) return Role::CopyLoop;
     const bool continues =
         previous && store.location.line != 0 && previous->location == store.location &&
         withoutConstantOffsets(kernel_, previous->operands[0]) == withoutConstantOffsets(kernel_, store.operands[0]);

@@ -12,6 +12,8 @@ enum class Role : uint8_t {
   Plain,
   /// A store that carries on the copy of a struct, so that its bytes may be padding.
   CopyTail,
+  /// The store in a loop that copies bytes, which may be padding if they come from a large struct.
+  CopyLoop,
   /// A write that others may meet at any time: a volatile or atomic store, or an update whose result is unused.
   Signal,
   /// A read that expects others to write meanwhile, and learns what they had done before: an atomic load, an update
