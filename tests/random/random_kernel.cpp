@@ -13,7 +13,8 @@ std::vector<uint64_t> RandomKernel::outputOf(const std::function<void(const runt
   std::vector<uint64_t> out(outputWords);
   const runtime::Buffer buffers[] = {{"in", reinterpret_cast<std::byte*>(in.data()), in.size() * sizeof in[0]},
                                      {"out", reinterpret_cast<std::byte*>(out.data()), out.size() * sizeof out[0]}};
-  const void* const arguments[] = {&buffers[0].data, &buffers[1].data, &count};
+  const void* const arguments[] = {static_cast<const void*>(&buffers[0].data),
+                                   static_cast<const void*>(&buffers[1].data), &count};
   run({.grid = grid,
        .block = block,
        .dynamicSharedBytes = dynamicSharedBytes,
