@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 on_each_backend = pytest.mark.parametrize("backend", ["reference", "cpu"])
+# For tables whose inlined code is so large that LLVM takes long over it.
+on_each_backend_slowly = pytest.mark.parametrize("backend", ["reference", pytest.param("cpu", marks=pytest.mark.slow)])
 
 C_TYPES = {
     "int32": "int",

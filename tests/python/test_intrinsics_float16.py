@@ -136,12 +136,8 @@ def test_conversions_to_integers(rewarp, backend, name, format_):
         "int(A)": lambda a: to_integer(a, "rz", "int32", 0),
         f"__{name}2char_rz(A)": lambda a: to_integer(a, "rz", "int8", 0),
         f"__{name}2uchar_rz(A)": lambda a: to_integer(a, "rz", "uint8", 0),
-        f"__{name}_as_short(A)": lambda a: (
-            None
-            if math.isnan(a)
-            else np.float16(a).view("int16")
-            if name == "half"
-            else np.float32(a).view("int32") >> 16
+        f"isnan(a) ? 0 : __{name}_as_short(A)": lambda a: (
+            0 if math.isnan(a) else np.float16(a).view("int16") if name == "half" else np.float32(a).view("int32") >> 16
         ),
     }
     for mode in ROUNDINGS:

@@ -7,7 +7,7 @@ from fractions import Fraction
 import mpmath
 import numpy as np
 import pytest
-from intrinsics import DOUBLE, FLOAT, check, crossed, evaluate, identical, on_each_backend
+from intrinsics import DOUBLE, FLOAT, check, crossed, evaluate, identical, on_each_backend, on_each_backend_slowly
 
 LIBM = ctypes.CDLL("libm.so.6")
 each_width = pytest.mark.parametrize(
@@ -141,7 +141,7 @@ def test_cuda_additions(rewarp, backend, dtype, format_, f):
     check(rewarp, backend, answers, dtype, {"x": x}, format_.within(6))
 
 
-@on_each_backend
+@on_each_backend_slowly
 def test_bessel_functions(rewarp, backend):
     first_zero = 2.404825557695773
     x = np.array([1e-300, 1e-5, first_zero, 24.99, 25.01, 1e4, *np.random.default_rng(3).uniform(-10, 60, 40)])
@@ -152,7 +152,7 @@ def test_bessel_functions(rewarp, backend):
     check(rewarp, backend, answers, "float64", {"x": x}, DOUBLE.within(64, absolute=2e-15))
 
 
-@on_each_backend
+@on_each_backend_slowly
 def test_documented_special_values(rewarp, backend):
     inf, nan = math.inf, math.nan
     points = [-inf, -1.0, -0.0, 0.0, 1.0, 2.0, inf, nan]

@@ -14,6 +14,7 @@ from intrinsics import (
     crossed,
     multiply_add,
     on_each_backend,
+    on_each_backend_slowly,
     rounded,
     signed,
     to_integer,
@@ -52,7 +53,7 @@ def hard_operands(format_, dtype):
     return {name: np.concatenate([corners[name], more]) for name, more in zip("abc", (a, b, c), strict=True)}
 
 
-@on_each_backend
+@on_each_backend_slowly
 @each_width
 def test_arithmetic(rewarp, backend, dtype, format_, prefix, fused):
     answers = {}
