@@ -23,7 +23,7 @@ constexpr std::string_view kFlags =
     // IR in the shape of the source, with nothing assumed that a GPU does not need. The importer reads the names.
     "-O1 -Xclang -disable-llvm-passes -Xclang -disable-lifetime-markers -fno-finite-loops -fno-strict-aliasing "
     "-fno-strict-return -fno-delete-null-pointer-checks -fno-math-errno -ffp-contract=fast-honor-pragmas "
-    "-g -Xclang -debug-info-kind=standalone -fno-discard-value-names "
+    "-fmerge-all-constants -g -Xclang -debug-info-kind=standalone -fno-discard-value-names "
     // What nvcc lets pass.
     "-w -Wno-c++11-narrowing -Wno-register -Wno-reserved-user-defined-literal -Wno-dynamic-exception-spec "
     "-Wno-non-pod-varargs -Wno-missing-template-arg-list-after-template-kw -Wno-invalid-constexpr "
@@ -105,7 +105,10 @@ fs::path writeOverlay(const std::string& source, const std::string& contents, co
   writeFile(directory / "source.cu", contents);
   llvm::vfs::YAMLVFSWriter writer;
   writer.setUseExternalNames(false);
-  writer.addFileMapping(fs::absolute(source).lexically_normal().string(), (directory / "source.cu").string());
+  // Clang takes the working directory from $PWD, as this does, and that may go through a link.
+  llvm::SmallString<128> absolute(source);
+  if (const std::error_code error = llvm::sys::fs::make_absolute(absolute)) throw std::system_error(error);
+  writer.addFileMapping(fs::path(absolute.c_str()).lexically_normal().string(), (directory / "source.cu").string());
   std::string text;
   llvm::raw_string_ostream stream(text);
   writer.write(stream);

@@ -30,6 +30,7 @@ using llvm::Function;
 using llvm::Instruction;
 
 constexpr llvm::StringRef kRecursive = "rewarp.recursive";
+constexpr llvm::StringRef kPin = "pin_variable";
 /// How many indirect calls deep a kernel may go. Each level multiplies its size by the number of possible callees.
 constexpr int kMaxIndirectDepth = 3;
 
@@ -77,7 +78,25 @@ void prepare(Function& function) {
   if (function.getCallingConv() == llvm::CallingConv::PTX_Kernel) copyStructParameters(function);
 }
 
+/// SROA deletes an access at a constant offset outside its variable, which is a fault to report. Passing the address to
+/// a call keeps the variable in memory.
+void pinOverrunLocals(Function& function) {
+  const llvm::DataLayout& layout = function.getDataLayout();
+  for (Instruction& instruction : llvm::instructions(function)) {
+    llvm::Value* address = llvm::getLoadStorePointerOperand(&instruction);
+    llvm::APInt offset(64, 0);
+    if (address) address = address->stripAndAccumulateConstantOffsets(layout, offset, true);
+    auto* local = llvm::dyn_cast_if_present<llvm::AllocaInst>(address);
+    const std::optional<llvm::TypeSize> size = local ? local->getAllocationSize(layout) : std::nullopt;
+    if (!size || offset.ult(size->getFixedValue())) continue;
+    if (llvm::any_of(local->users(), [](const llvm::User* user) { return builtinName(*user) == kPin; })) continue;
+    llvm::IRBuilder<> builder(&instruction);
+    callBuiltin(builder, kPin, builder.getVoidTy(), local);
+  }
+}
+
 void promoteLocals(Function& function) {
+  pinOverrunLocals(function);
   llvm::FunctionAnalysisManager analyses;
   analyses.registerPass([] { return llvm::PassInstrumentationAnalysis(); });
   analyses.registerPass([] { return llvm::DominatorTreeAnalysis(); });
@@ -170,17 +189,21 @@ class Inliner {
  private:
   bool inlineOnce(Function& caller) {
     size_t size = caller.getInstructionCount();
-    bool changed = false;
+    llvm::SmallVector<llvm::CallInst*> calls;
     for (llvm::CallInst* call : findCalls(caller, [](llvm::CallInst& call) { return call.getCalledFunction(); })) {
       Function& callee = *call->getCalledFunction();
       if (callee.isDeclaration()) continue;
       inlineInto(callee);
-      if (isRecursive(callee) || tooLarge_.contains(&callee)) continue;
+      if (isRecursive(callee)) continue;
       size += callee.getInstructionCount();
-      if (size > kMaxInstructions) {
+      if (size > kMaxInstructions || tooLarge_.contains(&callee)) {
         tooLarge_.insert(&caller);
         return false;
       }
+      calls.push_back(call);
+    }
+    bool changed = false;
+    for (llvm::CallInst* call : calls) {
       llvm::InlineFunctionInfo info;
       changed |= llvm::InlineFunction(*call, info, false, nullptr, /*InsertLifetime=*/false).isSuccess();
     }
@@ -226,6 +249,9 @@ void flatten(llvm::Module& module, std::span<Function* const> kernels) {
     expandMemoryIntrinsics(*kernel);
     expandArithmetic(*kernel);
     simplify(*kernel);
+    for (llvm::CallInst* pin : findCalls(*kernel, [](llvm::CallInst& call) { return builtinName(call) == kPin; })) {
+      pin->eraseFromParent();
+    }
     settleUnwritten(*kernel);
     contractProducts(*kernel);
     removeDeadCode(*kernel);

@@ -16,6 +16,6 @@ void flatten(llvm::Module& module, std::span<llvm::Function* const> kernels);
 /// Why a call to a function that has a body is still there: it is recursive, or else the kernel grew too large.
 bool isRecursive(const llvm::Function& function);
 
-inline constexpr unsigned kMaxInstructions = 400'000;
+inline constexpr unsigned kMaxInstructions = 200'000;
 
 }  // namespace rewarp::frontend

@@ -21,24 +21,42 @@ using llvm::Instruction;
 /// The first sits in a loop's header. The second takes its result, and starts a block that lies outside that loop.
 constexpr llvm::StringRef kLoopMark = "enter_loop";
 constexpr llvm::StringRef kLeaveMark = "leave_loop";
+constexpr size_t kMaxChainedArms = 4;
+
+/// A switch's target, and the values that lead there.
+using Arm = std::pair<BasicBlock*, llvm::SmallVector<llvm::Value*, 1>>;
+
+/// A few arms make a chain of ifs, and more a balanced tree. The last is the default, and so is never tested for.
+void branchAmong(llvm::IRBuilder<>& builder, llvm::Value* key, llvm::ArrayRef<Arm> arms) {
+  if (arms.size() == 1) {
+    builder.CreateBr(arms.front().first);
+    return;
+  }
+  const size_t tested = arms.size() <= kMaxChainedArms ? 1 : arms.size() / 2;
+  llvm::SmallVector<llvm::Value*> matches;
+  for (const Arm& arm : arms.take_front(tested)) {
+    for (llvm::Value* value : arm.second) matches.push_back(builder.CreateICmpEQ(key, value));
+  }
+  BasicBlock* current = builder.GetInsertBlock();
+  BasicBlock* second = BasicBlock::Create(key->getContext(), "", current->getParent(), current->getNextNode());
+  BasicBlock* first = BasicBlock::Create(key->getContext(), "", current->getParent(), second);
+  builder.CreateCondBr(builder.CreateOr(matches), first, second);
+  builder.SetInsertPoint(first);
+  branchAmong(builder, key, arms.take_front(tested));
+  builder.SetInsertPoint(second);
+  branchAmong(builder, key, arms.drop_front(tested));
+}
 
 /// Clang's switches have no phis at their targets.
 void lowerSwitch(llvm::SwitchInst& choice) {
-  llvm::IRBuilder<> builder(&choice);
-  llvm::MapVector<BasicBlock*, llvm::Value*> tests;
+  llvm::MapVector<BasicBlock*, Arm::second_type> arms;
   for (const auto& option : choice.cases()) {
-    if (option.getCaseSuccessor() == choice.getDefaultDest()) continue;
-    llvm::Value* equal = builder.CreateICmpEQ(choice.getCondition(), option.getCaseValue());
-    llvm::Value*& test = tests[option.getCaseSuccessor()];
-    test = test ? builder.CreateOr(test, equal) : equal;
+    BasicBlock* target = option.getCaseSuccessor();
+    if (target != choice.getDefaultDest()) arms[target].push_back(option.getCaseValue());
   }
-  for (const auto& [target, test] : tests) {
-    BasicBlock* current = builder.GetInsertBlock();
-    BasicBlock* next = BasicBlock::Create(choice.getContext(), "", current->getParent(), current->getNextNode());
-    builder.CreateCondBr(test, target, next);
-    builder.SetInsertPoint(next);
-  }
-  builder.CreateBr(choice.getDefaultDest());
+  arms.try_emplace(choice.getDefaultDest());
+  llvm::IRBuilder<> builder(&choice);
+  branchAmong(builder, choice.getCondition(), arms.takeVector());
   choice.eraseFromParent();
 }
 

@@ -9,7 +9,7 @@
 /// that. These keep it from Clang's output to the structurizer.
 namespace rewarp::frontend {
 
-/// For a function as Clang wrote it. Turns each switch into a chain of ifs, gives each && and || condition a single
+/// For a function as Clang wrote it. Turns each switch into ifs, gives each && and || condition a single
 /// branch where it needs one, and marks where each loop begins and ends in a way that survives inlining.
 void markSourceShape(llvm::Function& function);
 

@@ -42,9 +42,6 @@ Inexpressible remainingCall(const llvm::CallInst& call) {
             "pass the function as a template argument, or a lambda"};
   }
   const std::string name = sourceName(*callee);
-  if (name.starts_with("operator new") || name.starts_with("operator delete")) {
-    return {"dynamic_allocation", "new and delete are not supported in device code", "pass the memory as a tensor"};
-  }
   if (callee->isDeclaration()) {
     return {"undefined_symbol", fmt::format("the device function `{}` is not defined", name),
             "add the file that defines it to the sources"};

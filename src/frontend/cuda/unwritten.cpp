@@ -15,9 +15,10 @@ using llvm::Instruction;
 
 constexpr llvm::StringRef kUndef = "undef";
 constexpr llvm::StringRef kReadMark = "read_variable";
-constexpr llvm::StringRef kFill = "rewarp.fill";
 /// A larger variable is all but sure to stay in memory, where the interpreter tracks it.
 constexpr size_t kMaxScalars = 64;
+/// Telling the reads of one variable apart costs a copy of its phis for each.
+constexpr size_t kMaxDistinctReads = 8;
 
 bool isInitialisedAt(const llvm::AllocaInst& variable, Instruction& declaration) {
   for (Instruction* next = &declaration; next; next = next->getNextNode()) {
@@ -37,9 +38,8 @@ bool fillWithUndef(llvm::AllocaInst& variable, Instruction& declaration) {
   for (const Scalar& scalar : *scalars) {
     if (scalar.mayBePadding) continue;
     llvm::Value* address = builder.CreatePtrAdd(&variable, builder.getInt64(scalar.offset));
-    llvm::StoreInst* store = builder.CreateAlignedStore(callBuiltin(builder, kUndef, scalar.type), address,
-                                                        llvm::commonAlignment(variable.getAlign(), scalar.offset));
-    store->setMetadata(kFill, llvm::MDNode::get(builder.getContext(), {}));
+    builder.CreateAlignedStore(callBuiltin(builder, kUndef, scalar.type), address,
+                               llvm::commonAlignment(variable.getAlign(), scalar.offset));
   }
   return true;
 }
@@ -53,32 +53,51 @@ void markRead(llvm::LoadInst& load) {
   load.replaceUsesWithIf(mark, [&](llvm::Use& use) { return use.getUser() != mark; });
 }
 
-/// The instructions that get `value` itself, however many phis and bitcasts it passes through.
-llvm::SmallVector<Instruction*> consumers(Instruction& value) {
-  llvm::SmallVector<Instruction*> found;
-  llvm::SmallSetVector<Instruction*, 8> copies;
-  copies.insert(&value);
-  for (size_t i = 0; i < copies.size(); ++i) {
-    for (llvm::User* user : copies[i]->users()) {
-      auto* instruction = llvm::cast<Instruction>(user);
-      if (llvm::isa<llvm::PHINode, llvm::BitCastInst>(instruction)) {
-        copies.insert(instruction);
-      } else {
-        found.push_back(instruction);
+/// Where an opaque value goes unchanged.
+struct Flow {
+  explicit Flow(Instruction& undef) {
+    carriers.insert(&undef);
+    for (size_t i = 0; i < carriers.size(); ++i) {
+      for (llvm::User* user : carriers[i]->users()) {
+        auto* instruction = llvm::cast<Instruction>(user);
+        if (llvm::isa<llvm::PHINode, llvm::BitCastInst>(instruction)) {
+          carriers.insert(instruction);
+        } else {
+          consumers.push_back(instruction);
+        }
       }
     }
   }
-  return found;
-}
 
-/// Of several, the last in the source: an early one is often guarded by the condition under which it was written.
-void locateAt(Instruction& undef, llvm::ArrayRef<Instruction*> reads) {
-  if (undef.getDebugLoc()) return;
-  for (const Instruction* read : reads) {
-    const llvm::DebugLoc& location = read->getDebugLoc();
-    if (location && (!undef.getDebugLoc() || location.getLine() > undef.getDebugLoc().getLine())) {
-      undef.setDebugLoc(location);
+  using Copies = llvm::DenseMap<llvm::Value*, Instruction*>;
+
+  /// The same as `value`, but for having an opaque value of its own.
+  llvm::Value* copy(llvm::Value* value, Copies& copies) const {
+    auto* carrier = llvm::dyn_cast<Instruction>(value);
+    if (!carriers.contains(carrier)) return value;
+    if (Instruction* known = copies.lookup(carrier)) return known;
+    Instruction* clone = copies[carrier] = carrier->clone();
+    clone->insertBefore(carrier->getIterator());
+    for (llvm::Use& operand : clone->operands()) operand = copy(operand, copies);
+    return clone;
+  }
+
+  llvm::SmallSetVector<Instruction*, 8> carriers;
+  llvm::SmallVector<Instruction*> consumers;
+};
+
+void locateAtReads(Instruction& undef) {
+  const Flow flow(undef);
+  size_t count = 0;
+  for (Instruction* read : flow.consumers) {
+    if (builtinName(*read) != kReadMark || count == kMaxDistinctReads) continue;
+    Instruction* located = &undef;
+    if (count++ > 0) {
+      Flow::Copies copies;
+      read->setOperand(0, flow.copy(read->getOperand(0), copies));
+      located = copies[&undef];
     }
+    located->setDebugLoc(read->getDebugLoc());
   }
 }
 
@@ -92,13 +111,10 @@ bool mergesBits(const Instruction* instruction) {
   return instruction->getName().starts_with("bf.") || instruction->getName().contains("insert.");
 }
 
-/// SROA rewrites the stores to a variable that it splits and keeps in memory, and they lose their tag.
 bool isFill(const Instruction& instruction) {
   const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
-  if (!store) return false;
-  return store->hasMetadata(kFill) ||
-         (builtinName(*store->getValueOperand()) == kUndef &&
-          llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(store->getPointerOperand())) && !store->getDebugLoc());
+  return store && builtinName(*store->getValueOperand()) == kUndef &&
+         llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(store->getPointerOperand()));
 }
 
 }  // namespace
@@ -128,10 +144,7 @@ void locateUnwritten(llvm::Function& function) {
   for (Instruction& instruction : llvm::instructions(function)) {
     const llvm::StringRef name = builtinName(instruction);
     if (name == kReadMark && !llvm::isa<llvm::LoadInst>(instruction.getOperand(0))) promoted.push_back(&instruction);
-    if (name != kUndef) continue;
-    llvm::SmallVector<Instruction*> reads = consumers(instruction);
-    llvm::erase_if(reads, [](const Instruction* read) { return builtinName(*read) != kReadMark; });
-    locateAt(instruction, reads);
+    if (name == kUndef && !instruction.getDebugLoc()) locateAtReads(instruction);
   }
   for (Instruction* mark : promoted) dropRead(*mark);
 }
@@ -146,10 +159,14 @@ void settleUnwritten(llvm::Function& function) {
   }
   for (Instruction& instruction : llvm::instructions(function)) {
     if (builtinName(instruction) != kUndef) continue;
-    const llvm::SmallVector<Instruction*> reads = consumers(instruction);
-    locateAt(instruction, reads);
-    if (llvm::any_of(reads, mergesBits))
+    const Flow flow(instruction);
+    // A read through a reference has no mark, and is next to its use.
+    for (const Instruction* use : flow.consumers) {
+      if (!instruction.getDebugLoc()) instruction.setDebugLoc(use->getDebugLoc());
+    }
+    if (llvm::any_of(flow.consumers, mergesBits)) {
       instruction.replaceAllUsesWith(llvm::Constant::getNullValue(instruction.getType()));
+    }
   }
 }
 

@@ -12,8 +12,8 @@ namespace rewarp::frontend {
 /// reads.
 void markUnwritten(llvm::Function& function);
 
-/// After each promotion. Gives the opaque values the location of a read that they reach, and drops the marks of reads
-/// that are no longer loads.
+/// After each promotion. Gives each read that an opaque value reaches one of its own, located there, and drops the
+/// marks of reads that are no longer loads.
 void locateUnwritten(llvm::Function& function);
 
 /// Last. Drops whatever would raise a false alarm or cost time: the filling of variables that stay in memory, and
