@@ -24,6 +24,7 @@ std::string describeOutput(const port::OutputCheck& output) {
   std::string text =
       fmt::format("{}: {} of {} compared, ", output.name, output.compared, counted(output.elements, "element"));
   if (output.mismatches > 0) return text + fmt::format("{} wrong", output.mismatches);
+  if (output.compared == 0) return fmt::format("{}: not compared", output.name);
   if (output.maxAbsDiff == 0) return text + "all equal";
   return text + fmt::format("largest difference {:.2g} (atol {:g}, rtol {:g})", output.maxAbsDiff,
                             output.tolerance.atol, output.tolerance.rtol);

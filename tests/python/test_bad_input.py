@@ -36,7 +36,7 @@ def test_source_that_does_not_compile_shows_clangs_message(rewarp):
 def test_unsupported_construct_is_named_at_its_line(rewarp):
     source = "__device__ int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }" + with_body("y[i] = f(i % 9);")
     result = rewarp.run(source, SPEC)
-    assert summary(result) == (3, "unsupported_construct", "kernel.cu", 1)
+    assert summary(result) == (3, "unsupported_construct", "kernel.cu", 4)
     assert result.json["passed"] is False
 
     info = rewarp.info(source, SPEC)

@@ -166,9 +166,9 @@ def test_emit(rewarp, flags, words):
 
 
 def test_emit_optimises_unless_told_not_to(rewarp):
-    rewarp.write("__global__ void k(int* y, int n) { int one = 1; *y = n * one; }", "")
-    assert " mul " in rewarp("emit", "kernel.cu", "--to=ir", "-O0").stdout
-    assert " mul " not in rewarp("emit", "kernel.cu", "--to=ir", "--json").json["text"]
+    rewarp.write("__global__ void k(int* y, int n) { y[0] = n * n; y[1] = n * n; }", "")
+    assert rewarp("emit", "kernel.cu", "--to=ir", "-O0").stdout.count(" mul ") == 2
+    assert rewarp("emit", "kernel.cu", "--to=ir", "--json").json["text"].count(" mul ") == 1
 
 
 @pytest.mark.parametrize(("name", "status"), [("ptx", 3), ("spirv", 3), ("fortran", 2)])

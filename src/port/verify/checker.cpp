@@ -27,6 +27,16 @@ std::unique_ptr<Workload> generateAt(const Binding& binding, const SymbolValues&
   return std::make_unique<Workload>(binding, values, std::move(tensors));
 }
 
+std::string explainMismatch(const OutputCheck& check, const Reference& reference) {
+  if (!reference.result.diagnostics.empty())
+    return "a fault that is only a warning here may be the cause: mend it first";
+  const char* otherwise = reference.whole ? "report it as a bug in rewarp"
+                                          : "look for a fault in the other blocks with --backend reference";
+  return fmt::format(
+      "if this is rounding in a maths function, raise verification.tolerance (atol {:g}, rtol {:g}); otherwise {}",
+      check.tolerance.atol, check.tolerance.rtol, otherwise);
+}
+
 }  // namespace
 
 Checker::Checker(const Binding& binding, const runtime::Backend& backend, const VerifyOptions& options)
@@ -122,12 +132,7 @@ void Checker::compareTensors(CaseResult& result, const Workload& workload, const
          .message = fmt::format("{} differs from the interpreter in {} of {} elements of `{}`: {}", backend_.name(),
                                 check.mismatches, check.elements, check.name, fmt::join(check.firstMismatches, "; ")),
          .location = binding_.program().resolve(binding_.kernel().location),
-         .suggestedFix =
-             fmt::format("if this is rounding in a maths function, raise verification.tolerance (atol {:g}, rtol "
-                         "{:g}); otherwise {}",
-                         check.tolerance.atol, check.tolerance.rtol,
-                         reference.whole ? "report it as a bug in rewarp"
-                                         : "look for a fault in the other blocks with --backend reference")});
+         .suggestedFix = explainMismatch(check, reference)});
   }
 }
 
