@@ -75,7 +75,8 @@ Reference interpretWhole(const Workload& input, const RunOptions& run, uint64_t 
 Reference interpretSample(const Workload& input, const RunOptions& run, uint64_t budget, double cost) {
   const uint64_t total = input.launch.grid.count();
   // Blocks differ in cost, so the sample aims well below the budget, and shrinks if it still exceeds it.
-  auto wanted = static_cast<uint64_t>(std::max(2.0, 0.25 * budget / cost * total));
+  const double affordable = budget / cost * total;
+  auto wanted = static_cast<uint64_t>(affordable < 2 ? 1 : std::max(2.0, affordable / 4));
   while (true) {
     Reference sample =
         interpretWith(input, run, {.operationBudget = budget, .blocks = pickBlocks(total, wanted, run.data.seed)});
