@@ -6,19 +6,19 @@
 namespace rewarp::interpreter {
 namespace {
 
-const ir::Kernel& checked(const ir::Program& program, const ir::Kernel& kernel, const runtime::Launch& launch) {
+Code checkAndFlatten(const ir::Program& program, const ir::Kernel& kernel, const runtime::Launch& launch) {
   runtime::throwIfRejected(program, kernel);
   runtime::validateLaunch(program, kernel, launch);
-  return kernel;
+  return flatten(kernel);
 }
 
 }  // namespace
 
 Run::Run(const ir::Program& program, const ir::Kernel& kernel, const runtime::Launch& launch, const Options& options)
-    : kernel(checked(program, kernel, launch)),
+    : kernel(kernel),
       launch(launch),
       options(options),
-      code(flatten(kernel)),
+      code(checkAndFlatten(program, kernel, launch)),
       blocks(launch.grid, options),
       wording(program, kernel, code, launch, blocks),
       memory(program, kernel, launch),
