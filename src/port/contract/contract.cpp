@@ -117,6 +117,7 @@ Contract describeBlackBox(const Spec& spec) {
 
 std::vector<Diagnostic> diagnoseRejections(const Contract& contract, Severity severity) {
   std::vector<Diagnostic> diagnostics;
+  diagnostics.reserve(contract.rejections.size());
   for (const Rejection& rejection : contract.rejections) {
     diagnostics.push_back({.severity = severity,
                            .code = "unsupported_construct",

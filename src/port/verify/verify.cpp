@@ -40,7 +40,7 @@ void requireInputsUnwritten(const Binding& binding, const Reference& reference) 
 }
 
 std::string describeOrder(const OutputCheck& output, bool compared) {
-  const std::string subject =
+  std::string subject =
       fmt::format("{} on the order of atomics",
                   output.order == OrderDependence::Rounding ? "its rounding depends" : "it may depend");
   if (!compared) return subject;

@@ -56,7 +56,7 @@ class BrokenBackend final : public runtime::Backend {
 };
 
 /// `body` runs for each %i below n, with %v = x[i] and %q = &y[i]. `counter` starts at zero.
-VerificationReport check(const std::string& body, const Damage& damage, VerifyOptions options = {},
+VerificationReport check(const std::string& body, const Damage& damage, const VerifyOptions& options = {},
                          const std::string& y = "shape: [n], access: write") {
   const auto program = std::make_shared<ir::Program>(ir::parse(R"(
     global @counter device size 4 align 4
