@@ -33,7 +33,7 @@ bool isOneArgumentList(llvm::StringRef text) {
 
 [[noreturn]] void throwUnknown(const std::vector<llvm::Function*>& kernels, const CudaOptions& options) {
   const std::string name = withoutArguments(options.entry);
-  std::vector<std::string> names;
+  llvm::SmallVector<std::string> names;
   for (const llvm::Function* kernel : kernels) names.push_back(sourceName(*kernel));
   for (const std::string& pattern : uninstantiatedKernels(options)) {
     if (isNamed(pattern, name)) {

@@ -142,10 +142,17 @@ llvm::SmallPtrSet<BasicBlock*, 16> sourceBlocks(const llvm::Loop& loop, const ll
 }
 
 void markLoops(llvm::Function& function) {
-  const llvm::DominatorTree dominators(function);
+  llvm::DominatorTree dominators(function);
   const llvm::LoopInfo loops(dominators);
-  for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
-    const auto blocks = sourceBlocks(*loop, dominators);
+  std::vector<std::pair<const llvm::Loop*, llvm::SmallPtrSet<BasicBlock*, 16>>> extents;
+  for (const llvm::Loop* loop : loops.getLoopsInPreorder()) extents.emplace_back(loop, sourceBlocks(*loop, dominators));
+
+  for (const auto& [loop, blocks] : extents) {
+    // The caller's code takes the place of a return, and is not part of the loop.
+    for (BasicBlock* block : blocks) {
+      Instruction* end = block->getTerminator();
+      if (llvm::isa<llvm::ReturnInst>(end)) llvm::SplitBlock(block, end, &dominators);
+    }
     llvm::IRBuilder<> builder(function.getContext());
     const auto mark = [&](BasicBlock* block, llvm::StringRef name, llvm::ArrayRef<llvm::Value*> arguments) {
       builder.SetInsertPoint(block->getFirstInsertionPt());

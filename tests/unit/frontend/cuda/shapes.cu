@@ -51,6 +51,20 @@ __global__ void breakEndsInlinedLoop(volatile int* p) {
   *p = 3;
 }
 
+__device__ void returnsFromLoop(volatile int* p) {
+  for (;;) {
+    if (p[1]) continue;
+    *p = 1;
+    return;
+  }
+}
+
+// loop{if{}else{1 break2} continue1} 2 exit
+__global__ void returnEndsInlinedLoop(volatile int* p) {
+  returnsFromLoop(p);
+  *p = 2;
+}
+
 // loop{1 if{}else{break2} continue1} 2 exit
 __global__ void doWhile(volatile int* p) {
   do {
