@@ -13,10 +13,24 @@ SPELLINGS = {
     r"__restrict__": "restrict",
     r"__syncthreads\(\)": "barrier(CLK_LOCAL_MEM_FENCE)",
     r"__shfl_xor_sync\(~0u, ": "sub_group_shuffle_xor(",
+    r"(\w+)\[(\w+)\] = __float2half\((.*)\);": r"vstore_half(\3, \2, \1);",
+    r"__half2float\((\w+)\[(\w+)\]\)": r"vload_half(\2, \1)",
     r"atomicAdd": "atomic_add",
     r"make_float4": "(float4)",
     r"\b(exp|log|tanh|sin|cos|sqrt|rsqrt|fmax|fmin|fabs|floor)f\(": r"\1(",
 }
+
+# OpenCL C has no such function, so its users write this one.
+FLOAT_ATOMIC_ADD = """
+void atomic_add_float(volatile global float* address, float value) {
+  volatile global int* word = (volatile global int*)address;
+  int seen = *word, expected;
+  do {
+    expected = seen;
+    seen = atomic_cmpxchg(word, expected, as_int(as_float(expected) + value));
+  } while (seen != expected);
+}
+"""
 
 
 @dataclass(frozen=True)
@@ -46,4 +60,6 @@ def respell(cuda: str, block: list[int]) -> OpenClKernel:
     source = INDEX.sub(index, cuda.replace(signature[0], heading))
     for pattern, spelling in SPELLINGS.items():
         source = re.sub(pattern, spelling, source)
+    if "atomic_add" in source and "float" in source:
+        source = FLOAT_ATOMIC_ADD + source.replace("atomic_add", "atomic_add_float")
     return OpenClKernel(source, parameters)
