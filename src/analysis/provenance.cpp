@@ -93,7 +93,10 @@ bool Provenance::mayAlias(Object a, Object b) const {
            (object.kind == Kind::Parameter && kernel_.parameters[object.index].aggregateSize != 0);
   };
   if (a.kind == Kind::Unknown) return !belongsToKernel(b) || escapes(b);
-  return !belongsToKernel(a) && !belongsToKernel(b) && (a.kind == Kind::Parameter || b.kind == Kind::Parameter);
+  const auto standsAlone = [&](Object object) {
+    return belongsToKernel(object) || (object.kind == Kind::Parameter && kernel_.parameters[object.index].isDisjoint);
+  };
+  return !standsAlone(a) && !standsAlone(b) && (a.kind == Kind::Parameter || b.kind == Kind::Parameter);
 }
 
 bool Provenance::mayAlias(ir::Value a, ir::Value b) const {

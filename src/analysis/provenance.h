@@ -36,7 +36,7 @@ class Provenance {
   /// Whether `pointer` can only point into the kernel's own shared and local variables.
   bool staysInBlock(ir::Value pointer) const;
 
-  /// Two parameters may overlap.
+  /// Two parameters may overlap, unless one is marked disjoint.
   bool mayAlias(ir::Value a, ir::Value b) const;
 
  private:

@@ -16,12 +16,13 @@ namespace {
 
 constexpr Dim3 kDefaultBlock{256, 1, 1};
 constexpr std::string_view kAbsentFormats[] = {"bytecode", "ptx", "spirv", "wgsl", "opencl"};
-constexpr const char* kFormatChoices = "choose one of: ir, lowered, llvm, asm";
+constexpr const char* kFormatChoices = "choose one of: ir, lowered, llvm, asm, remarks";
 
 /// None for "ir", which no back end makes.
 std::optional<cpu::OutputKind> parseFormat(const std::string& format) {
   if (format == "ir") return std::nullopt;
   if (format == "lowered") return cpu::OutputKind::LoweredIr;
+  if (format == "remarks") return cpu::OutputKind::Remarks;
   if (format == "llvm") return cpu::OutputKind::LlvmIr;
   if (format == "asm") return cpu::OutputKind::Assembly;
   if (std::ranges::count(kAbsentFormats, format) == 0)
@@ -77,7 +78,8 @@ int emit(const EmitFlags& flags, Console& console) {
     const Dim3 block = chooseBlock(flags.block, spec, console);
     requireLegalBlock(*loaded.program, loaded.program->kernels[kernel], block);
     console.progress("generating code");
-    text = cpu::emitCode(*loaded.program, kernel, {{block}, optimize, flags.processor, *kind});
+    text =
+        cpu::emitCode(*loaded.program, kernel, {{.block = block, .disjoint = true}, optimize, flags.processor, *kind});
   } else {
     ir::Program program = *loaded.program;
     if (!spec.source.entry.empty())

@@ -18,21 +18,24 @@ cl::opt<std::string> output(cl::sub(cpuCommand), "o", cl::Required, cl::desc("Wh
 cl::opt<unsigned> kernel(cl::sub(cpuCommand), "kernel", cl::desc("The kernel's index"));
 cl::list<unsigned> block(cl::sub(cpuCommand), "block", cl::multi_val(3), cl::OneOrMore, cl::desc("X Y Z"));
 cl::opt<bool> huge(cl::sub(cpuCommand), "huge", cl::desc("Allow buffers and grids that outgrow 32-bit indices"));
+cl::opt<bool> disjoint(cl::sub(cpuCommand), "disjoint", cl::desc("Assume that parameters do not overlap"));
 cl::opt<bool> noOptimize(cl::sub(cpuCommand), "no-optimize", cl::desc("Run only the passes that are needed"));
 cl::opt<std::string> processor(cl::sub(cpuCommand), "processor", cl::desc("LLVM's name; by default, this machine's"));
 cl::opt<OutputKind> kind(cl::sub(cpuCommand), "emit", cl::desc("What to write"),
                          cl::values(clEnumValN(OutputKind::SharedObject, "so", "A shared object"),
                                     clEnumValN(OutputKind::Assembly, "asm", "Assembly"),
                                     clEnumValN(OutputKind::LlvmIr, "llvm", "LLVM IR"),
-                                    clEnumValN(OutputKind::LoweredIr, "lowered", "The Program of one block")));
+                                    clEnumValN(OutputKind::LoweredIr, "lowered", "The Program of one block"),
+                                    clEnumValN(OutputKind::Remarks, "remarks", "What became of each source line")));
 
 }  // namespace
 
 static void compileForCpu() {
-  const cpu::CodeOptions options{.variant = {.block = {block[0], block[1], block[2]}, .huge = huge},
-                                 .optimize = !noOptimize,
-                                 .processor = processor,
-                                 .output = kind};
+  const cpu::CodeOptions options{
+      .variant = {.block = {block[0], block[1], block[2]}, .huge = huge, .disjoint = disjoint},
+      .optimize = !noOptimize,
+      .processor = processor,
+      .output = kind};
   writeFile(output.getValue(), cpu::generate(ir::parse(readTextFile(input.getValue()), input), kernel, options));
 }
 

@@ -92,7 +92,8 @@ struct Parameter {
   Value value;
   /// Nonzero for a struct passed by value. `value` is then a pointer to that many bytes, which are never written.
   uint32_t aggregateSize = 0;
-  bool isRestrict = false;
+  bool isRestrict = false;  ///< What the source claims. Callers break that promise, so nothing relies on it.
+  bool isDisjoint = false;  ///< Every launch is known to give it memory that no other parameter or global reaches.
   Layout layout;
 };
 

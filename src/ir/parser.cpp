@@ -182,6 +182,7 @@ class Parser {
     Parameter parameter{.name = text("name", name.text.substr(1)),
                         .aggregateSize = attribute<uint32_t>("aggregate", 0),
                         .isRestrict = in_.accept("restrict"),
+                        .isDisjoint = in_.accept("disjoint"),
                         .layout = layout()};
     define(name, kernel_->addParameter(std::move(parameter), parameterType));
   }

@@ -144,6 +144,7 @@ class Printer {
       attribute("name", parameter.name, names[i]);
       attribute("aggregate", parameter.aggregateSize, 0);
       if (parameter.isRestrict) out_ += " restrict";
+      if (parameter.isDisjoint) out_ += " disjoint";
       printLayout(parameter.layout);
     }
   }

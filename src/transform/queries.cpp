@@ -39,13 +39,8 @@ bool isCheap(const Kernel& kernel, const Op& op) {
   }
 }
 
-bool isPlainAccess(const Op& op) {
-  return (op.opcode == Opcode::Load || op.opcode == Opcode::Store) && !op.access.isVolatile &&
-         op.access.order == Order::None;
-}
-
 bool mayChange(const analysis::Provenance& provenance, const Op& op, Value address) {
-  if (!isPlainAccess(op)) return op.has(Reads | Writes | Orders | WarpWide | Lowered);
+  if (!isPlainAccess(op)) return op.has(Reads | Writes | Orders | WarpWide) || op.opcode == Opcode::Backoff;
   return op.opcode == Opcode::Store && provenance.mayAlias(address, op.operands[0]);
 }
 

@@ -6,6 +6,7 @@
 #include "analysis/provenance.h"
 #include "ir/builder.h"
 #include "ir/kernel.h"
+#include "ir/memory.h"
 #include "ir/rewrite.h"
 
 /// What several passes ask of a kernel, and the small edits that they share.
@@ -16,9 +17,6 @@ bool same(const ir::Kernel& kernel, ir::Value a, ir::Value b);
 
 /// A pure op that is quick enough to run where it may not be needed.
 bool isCheap(const ir::Kernel& kernel, const ir::Op& op);
-
-/// A load or store that is neither volatile nor atomic.
-bool isPlainAccess(const ir::Op& op);
 
 /// Whether a plain load from `address` may give another value after `op`, leaving aside the ops nested in it.
 /// A store changes its whole object, because the other lanes of the warp store at other offsets in step with it.

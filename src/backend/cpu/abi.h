@@ -11,6 +11,8 @@ struct Context {
   const void* const* arguments;
   std::byte* const* globals;
   uint32_t grid[3];
+  /// A bit for each of the first parameters that points into more memory than the caches hold. Stores may bypass them.
+  uint64_t streamed;
   void (*print)(const Context*, const char* format, const std::byte* arguments);
   /// Records a failed assertion or a trap. The kernel then ends that thread.
   void (*trap)(const Context*, const char* text, uint32_t file, uint32_t line, uint32_t column);

@@ -11,18 +11,12 @@
 #include "backend/cpu/host.h"
 #include "backend/cpu/module.h"
 #include "backend/cpu/schedule.h"
+#include "backend/cpu/specialization.h"
 #include "runtime/rejections.h"
 #include "support/installation.h"
 
 namespace rewarp::cpu {
 namespace {
-
-Variant variantFor(const runtime::Launch& launch) {
-  const auto isHuge = [](const runtime::Buffer& buffer) { return buffer.size >= kHugeBufferBytes; };
-  const bool hugeGrid = launch.grid.x * launch.block.count() > INT32_MAX;
-  return {launch.block,
-          hugeGrid || std::ranges::any_of(launch.buffers, isHuge) || std::ranges::any_of(launch.globals, isHuge)};
-}
 
 class CpuPipeline final : public runtime::Pipeline {
  public:
@@ -56,7 +50,7 @@ class CpuPipeline final : public runtime::Pipeline {
   /// `holder` keeps a module that is not permanent loaded.
   const Module& moduleFor(const runtime::Launch& launch, std::shared_ptr<const Module>& holder) {
     runtime::validateLaunch(*program_, program_->kernels[kernel_], launch);
-    const Variant variant = variantFor(launch);
+    const Variant variant = variantFor(program_->kernels[kernel_], launch);
     if (const Module* module = findPermanent(variant)) return *module;
     holder = load(variant);
     return *holder;

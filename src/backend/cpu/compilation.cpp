@@ -15,10 +15,11 @@ std::string requestedProcessor() { return environmentVariable("REWARP_CPU").valu
 
 Compilation::Compilation(const ir::Program& program, size_t kernel, const CodeOptions& options)
     : input_(ir::print(ir::Program{program.files, program.globals, {program.kernels[kernel]}})) {
-  constexpr const char* kOutputNames[] = {"so", "asm", "llvm", "lowered"};
+  constexpr const char* kOutputNames[] = {"so", "asm", "llvm", "lowered", "remarks"};
   flags_ = {"--kernel", "0", "--emit", kOutputNames[static_cast<size_t>(options.output)], "--block"};
   for (int axis = 0; axis < 3; ++axis) flags_.push_back(std::to_string(options.variant.block[axis]));
   if (options.variant.huge) flags_.emplace_back("--huge");
+  if (options.variant.disjoint) flags_.emplace_back("--disjoint");
   if (!options.optimize) flags_.emplace_back("--no-optimize");
   const std::string processor = options.processor.empty() ? requestedProcessor() : options.processor;
   if (!processor.empty()) flags_.push_back("--processor=" + processor);

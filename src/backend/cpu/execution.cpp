@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "backend/cpu/specialization.h"
 #include "runtime/format.h"
 #include "support/aligned_bytes.h"
 
@@ -58,6 +59,7 @@ void Execution::work(Source& source) noexcept {
   const Context context{{.arguments = launch_.arguments.data(),
                          .globals = globals_.data(),
                          .grid = {launch_.grid.x, launch_.grid.y, launch_.grid.z},
+                         .streamed = parametersToStream(kernel_, launch_),
                          .print = Context::onPrint,
                          .trap = Context::onTrap,
                          .backoff = Context::onBackoff},

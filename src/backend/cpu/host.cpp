@@ -34,6 +34,11 @@ HostProcessor readProcessor() {
       processor.name = line.erase(line.find_last_not_of(' ') + 1).substr(colon + 2);
     }
   }
+  // sysconf adds up a package's caches, though a core may use only one of them.
+  const std::string caches = "/sys/devices/system/cpu/cpu0/cache/index";
+  for (uint64_t level = 0, kib = 0; std::ifstream(caches + std::to_string(level) + "/size") >> kib; ++level) {
+    processor.cacheBytes = kib << 10;
+  }
   return processor;
 }
 

@@ -8,8 +8,9 @@
 namespace rewarp::cpu {
 
 struct HostProcessor {
-  std::string name;      ///< As its maker sells it, where the system says; else the architecture.
-  std::string identity;  ///< Differs between any two processors that could get different code.
+  std::string name;                  ///< As its maker sells it, where the system says; else the architecture.
+  std::string identity;              ///< Differs between any two processors that could get different code.
+  uint64_t cacheBytes = UINT64_MAX;  ///< Of the last level, where the system says.
 };
 
 const HostProcessor& hostProcessor();

@@ -15,11 +15,13 @@ struct Variant {
   Dim3 block;
   /// Some buffer has kHugeBufferBytes or more, or a row of the grid has 2^31 threads or more.
   bool huge = false;
+  /// No two pointer parameters reach the same memory.
+  bool disjoint = false;
 
   bool operator==(const Variant&) const = default;
 };
 
-enum class OutputKind : uint8_t { SharedObject, Assembly, LlvmIr, LoweredIr };
+enum class OutputKind : uint8_t { SharedObject, Assembly, LlvmIr, LoweredIr, Remarks };
 
 struct CodeOptions {
   Variant variant;

@@ -4,9 +4,8 @@
 #include <functional>
 
 #include "ir/text.h"
-#include "ir/verify.h"
 #include "ir/walk.h"
-#include "support/files.h"
+#include "pass_file.h"
 #include "transform/convert_ifs.h"
 #include "transform/eliminate_common_subexpressions.h"
 #include "transform/eliminate_dead_code.h"
@@ -24,21 +23,8 @@ namespace {
 
 using ir::Kernel;
 
-/// Runs `pass` on each kernel in NAME.rir. It must become the next one if that is called `after`, and otherwise stay.
 void checkFile(const std::string& name, const std::function<void(Kernel&)>& pass) {
-  const std::string path = REWARP_TESTS_DIR "/unit/transform/" + name + ".rir";
-  const std::vector<Kernel> kernels = ir::parse(readFile(path), path).kernels;
-  ASSERT_FALSE(kernels.empty());
-  for (size_t i = 0; i < kernels.size(); ++i) {
-    ir::Program actual{.kernels = {kernels[i]}};
-    if (i + 1 < kernels.size() && kernels[i + 1].name == "after") ++i;
-    ir::Program expected{.kernels = {kernels[i]}};
-    expected.kernels[0].name = expected.kernels[0].symbol = actual.kernels[0].name;
-    pass(actual.kernels[0]);
-    for (const Diagnostic& flaw : ir::verify(actual)) FAIL() << flaw.message;
-    const std::string text = ir::print(actual);
-    EXPECT_TRUE(text == ir::print(expected)) << text << "should be\n" << ir::print(expected);
-  }
+  testing::checkPassFile("transform/" + name, pass);
 }
 
 auto withoutLeftovers(std::function<void(Kernel&)> pass) {

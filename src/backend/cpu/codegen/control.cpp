@@ -4,6 +4,7 @@
 
 #include "backend/cpu/codegen/control.h"
 
+#include <fmt/core.h>
 #include <llvm/IR/MDBuilder.h>
 
 #include <unordered_map>
@@ -16,6 +17,7 @@
 #include "backend/cpu/codegen/record_access.h"
 #include "backend/cpu/codegen/warp_ops.h"
 #include "backend/cpu/lower/choose_gang.h"
+#include "ir/walk.h"
 
 namespace rewarp::cpu {
 namespace {
@@ -27,6 +29,7 @@ using llvm::Value;
 
 /// Each level of varying branches in the full version adds a masked copy of what it holds.
 constexpr int kDeepestSpeculation = 4;
+constexpr uint32_t kOddsOfAgreeing = 8;
 
 /// A construct's masks, which all its copies share.
 struct State {
@@ -119,6 +122,8 @@ class ControlEmitter {
     const Mask mask = this->mask();
     if (const auto record = records_.find(id); record != records_.end() && !masked_) {
       const auto& fields = record->second->fields;
+      f_.remark(op.location, op.has(ir::Reads) ? "load: whole vectors, split into fields"
+                                               : "store: fields merged into whole vectors");
       if (id == (op.has(ir::Reads) ? fields.front() : fields.back()).op) emitRecordAccess(lanes_, *record->second);
     } else if (ir::isReadModifyWrite(op.opcode)) {
       emitReadModifyWrite(lanes_, op, mask);
@@ -126,6 +131,8 @@ class ControlEmitter {
       emitAccess(lanes_, op, mask);
     } else if (op.has(ir::WarpWide)) {
       emitWarpOp(lanes_, op, mask);
+    } else if (op.opcode == Opcode::Prefetch) {
+      if (!masked_) emitPrefetch(lanes_, op.operands[0]);
     } else if (op.opcode == Opcode::Fence) {
       emitFence(f_, op);
     } else {
@@ -220,12 +227,17 @@ class ControlEmitter {
 
   void emitSpeculativeIf(OpId id) {
     const ir::Op& op = kernel_[id];
+    f_.remark(op.location, "branch: may differ between lanes, and is masked when it does");
     ++speculation_;
-    for (int arm = 0; arm < 2 && speculation_ <= kDeepestSpeculation; ++arm) {
-      BasicBlock* agreed = f_.newBlock(arm == 0 ? "all" : "none");
-      BasicBlock* rest = f_.newBlock("some");
-      llvm::MDNode* weights = arm == 0 ? nullptr : llvm::MDBuilder(b_.getContext()).createBranchWeights(8, 1);
-      b_.CreateCondBr(emitHoldsInAllLanes(lanes_, op.operands[0], arm == 0), agreed, rest, weights);
+    // The likelier arm is tested first.
+    const ir::Op& firstEnd = kernel_[op.regions[0].ops.back()];
+    const bool leavesLoop = firstEnd.opcode == Opcode::Break && kernel_[firstEnd.target].opcode == Opcode::Loop;
+    for (const int arm : {leavesLoop ? 1 : 0, leavesLoop ? 0 : 1}) {
+      if (speculation_ > kDeepestSpeculation) break;
+      BasicBlock* agreed = f_.newBlock("agreed");
+      BasicBlock* rest = f_.newBlock("mixed");
+      b_.CreateCondBr(emitHoldsInAllLanes(lanes_, op.operands[0], arm == 0), agreed, rest,
+                      llvm::MDBuilder(b_.getContext()).createBranchWeights(kOddsOfAgreeing, 1));
       b_.SetInsertPoint(agreed);
       emitRegion(op.regions[arm]);
       b_.SetInsertPoint(rest);
@@ -391,12 +403,24 @@ class ControlEmitter {
   int speculation_ = 0;
 };
 
+Gang chooseAndExplain(Function& f, OpId loop) {
+  const auto [gang, reason] = chooseGang(f.kernel, f.kernel[loop], f.machine, f.ranges, f.provenance);
+  ir::Location first;
+  ir::walk(f.kernel, f.kernel[loop].regions[0], [&](OpId id) {
+    if (first.line == 0 && f.kernel[id].has(ir::Reads | ir::Writes | ir::WarpWide | ir::Construct))
+      first = f.kernel[id].location;
+  });
+  const std::string how =
+      gang.threads == 1 ? "scalar code"
+                        : fmt::format("{} threads at once, as {} x {} lanes", gang.threads, gang.vectors(), gang.lanes);
+  f.remark(first, fmt::format("from here: {}{}{}", how, reason.empty() ? "" : ", as ", reason));
+  return gang;
+}
+
 }  // namespace
 
-ThreadLoopPlan::ThreadLoopPlan(const Function& f, OpId loop)
-    : loop(loop),
-      shapes(f.kernel, f.kernel[loop].regions[0],
-             chooseGang(f.kernel, f.kernel[loop], f.machine, f.ranges, f.provenance), f.ranges, f.variant.huge) {}
+ThreadLoopPlan::ThreadLoopPlan(Function& f, OpId loop)
+    : loop(loop), shapes(f.kernel, f.kernel[loop].regions[0], chooseAndExplain(f, loop), f.ranges, f.variant.huge) {}
 
 void emitBlock(Function& f) {
   const Shapes shapes(f.kernel, f.kernel.body, Gang{}, f.ranges, false);

@@ -7,7 +7,7 @@ namespace rewarp::cpu {
 
 /// How a thread loop is run.
 struct ThreadLoopPlan {
-  ThreadLoopPlan(const Function& f, ir::OpId loop);
+  ThreadLoopPlan(Function& f, ir::OpId loop);
 
   ir::OpId loop;
   Shapes shapes;

@@ -61,6 +61,7 @@ void emitRow(Function& f, Value* first, Value* end) {
   const ir::OpId loop = loopToFuseAlongX(f);
   if (!loop) return eachBlock([&] { emitBlock(f); });
   const ThreadLoopPlan plan(f, loop);
+  f.remark(f.kernel.location, "neighbouring blocks run together, a row of threads at a time");
   Value* count = f.b.getInt32(*f.kernel.constant(f.kernel[loop].operands[0]));
   f.countedLoop(f.b.getInt32(0), count, plan.shapes.gang().threads,
                 [&](Value* thread) { eachBlock([&] { emitGang(f, plan, thread, count); }); });
@@ -80,12 +81,14 @@ void emitRows(Function& f, Value* first, Value* count) {
     Value* to = b.CreateBinaryIntrinsic(llvm::Intrinsic::umin, b.CreateSub(end, start), width);
     emitRow(f, b.CreateTrunc(from, b.getInt32Ty()), b.CreateTrunc(to, b.getInt32Ty()));
   });
+  // Streaming stores are not ordered with whatever tells the caller that the blocks are done.
+  if (f.streams) b.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
   b.CreateRetVoid();
 }
 
 }  // namespace
 
-void emitEntry(llvm::Module& module, const ir::Kernel& kernel, const Variant& variant, const Machine& machine) {
+Remarks emitEntry(llvm::Module& module, const ir::Kernel& kernel, const Variant& variant, const Machine& machine) {
   llvm::IRBuilder<> b(module.getContext());
   auto* type =
       llvm::FunctionType::get(b.getVoidTy(), {b.getPtrTy(), b.getInt64Ty(), b.getInt64Ty(), b.getPtrTy()}, false);
@@ -98,6 +101,7 @@ void emitEntry(llvm::Module& module, const ir::Kernel& kernel, const Variant& va
   Function f(*entry, kernel, variant, machine);
   emitRows(f, entry->getArg(1), entry->getArg(2));
   defineInfo(module, f);
+  return std::move(f.remarks);
 }
 
 }  // namespace rewarp::cpu

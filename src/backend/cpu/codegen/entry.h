@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/cpu/codegen/remarks.h"
 #include "backend/cpu/lower/machine.h"
 #include "backend/cpu/variant.h"
 #include "ir/kernel.h"
@@ -11,6 +12,6 @@ class Module;
 namespace rewarp::cpu {
 
 /// Defines the symbols of abi.h for a lowered kernel.
-void emitEntry(llvm::Module& module, const ir::Kernel& kernel, const Variant& variant, const Machine& machine);
+Remarks emitEntry(llvm::Module& module, const ir::Kernel& kernel, const Variant& variant, const Machine& machine);
 
 }  // namespace rewarp::cpu

@@ -13,7 +13,10 @@ using ir::Opcode;
 
 constexpr unsigned kContextArgument = 0;
 constexpr unsigned kScratchArgument = 3;
-constexpr uint64_t kCacheLine = 64;
+
+uint64_t parameterBit(analysis::Object object) {
+  return object.kind == analysis::Object::Kind::Parameter && object.index < 64 ? uint64_t{1} << object.index : 0;
+}
 
 }  // namespace
 
@@ -27,15 +30,33 @@ Function::Function(llvm::Function& function, const ir::Kernel& kernel, const Var
       function_(function),
       homes_(kernel.valueCount()),
       used_(kernel.valueCount()) {
+  function.addDereferenceableParamAttr(kContextArgument, sizeof(abi::Context));
   function.addParamAttr(kScratchArgument, llvm::Attribute::NoAlias);
   function.addParamAttr(kScratchArgument,
                         llvm::Attribute::getWithAlignment(b.getContext(), llvm::Align(abi::kScratchAlignment)));
   ir::walk(kernel, kernel.body, [&](ir::OpId id) {
     for (const ir::Value operand : kernel[id].operands) used_[operand.index] = true;
+    noteStreamingHazards(kernel[id]);
   });
   b.SetInsertPoint(newBlock("entry"));
   layOutScratch();
   loadParameters();
+}
+
+void Function::noteStreamingHazards(const ir::Op& op) {
+  if (op.opcode == Opcode::Fence || op.access.isVolatile || op.access.order > ir::Order::Relaxed) streamable_ = 0;
+  if (!op.has(ir::Reads)) return;
+  for (const analysis::Object object : provenance.of(op.operands[0])) streamable_ &= ~parameterBit(object);
+}
+
+llvm::Value* Function::shouldStream(ir::Value address) {
+  const std::vector<analysis::Object>& objects = provenance.of(address);
+  const uint64_t bit = objects.size() == 1 && variant.disjoint ? parameterBit(objects[0]) & streamable_ : 0;
+  if (bit == 0) return nullptr;
+  streams = true;
+  llvm::Value* streamed =
+      loadInvariant(b.getInt64Ty(), function_.getArg(kContextArgument), offsetof(abi::Context, streamed));
+  return b.CreateIsNotNull(b.CreateAnd(streamed, bit));
 }
 
 void Function::layOutScratch() {

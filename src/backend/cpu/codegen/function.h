@@ -7,6 +7,8 @@
 
 #include "analysis/provenance.h"
 #include "analysis/ranges.h"
+#include "backend/cpu/codegen/aliasing.h"
+#include "backend/cpu/codegen/remarks.h"
 #include "backend/cpu/lower/machine.h"
 #include "backend/cpu/variant.h"
 #include "ir/kernel.h"
@@ -28,6 +30,13 @@ class Function {
   const analysis::Provenance provenance;
   llvm::IRBuilder<> b;
   std::array<llvm::Value*, 3> blockId{};
+  AliasTags aliasTags{kernel, provenance};
+  Remarks remarks;
+  bool streams = false;  ///< Some store may bypass the caches.
+
+  void remark(ir::Location location, std::string text) {
+    if (location.line != 0) remarks.emplace(location, std::move(text));
+  }
 
   /// f16 and bf16 are held as their bits.
   llvm::Type* typeOf(ir::Type type);
@@ -48,6 +57,9 @@ class Function {
   /// Calls the abi::Context's function at `offset`, with the context and these arguments.
   llvm::Value* callHost(size_t offset, llvm::Type* result, Values arguments);
 
+  /// An i1 that says whether stores through `address` should bypass the caches in this launch. Null if they never do.
+  llvm::Value* shouldStream(ir::Value address);
+
   /// An address that every inactive lane may read and write.
   llvm::Value* spareMemory();
   uint64_t scratchBytes() const { return scratchBytes_; }
@@ -58,6 +70,7 @@ class Function {
   Values branch(llvm::Value* condition, llvm::function_ref<Values()> then, llvm::function_ref<Values()> otherwise);
 
  private:
+  void noteStreamingHazards(const ir::Op& op);
   void layOutScratch();
   void loadParameters();
   llvm::Value* loadInvariant(llvm::Type* type, llvm::Value* base, uint64_t offset);
@@ -65,6 +78,7 @@ class Function {
   llvm::Function& function_;
   std::vector<Variables> homes_;
   std::vector<bool> used_;
+  uint64_t streamable_ = UINT64_MAX;  ///< Parameters that are never read, in a kernel that orders nothing.
   std::vector<llvm::AllocaInst*> laneBuffers_;
   std::vector<uint64_t> offsets_;
   uint64_t scratchBytes_ = 0;

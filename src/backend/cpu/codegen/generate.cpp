@@ -1,5 +1,6 @@
 #include "backend/cpu/codegen/generate.h"
 
+#include <fmt/core.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Passes/PassBuilder.h>
@@ -47,12 +48,22 @@ std::string emitFile(llvm::Module& module, llvm::TargetMachine& machine, llvm::C
   return std::string(bytes);
 }
 
+std::string printRemarks(const ir::Program& program, const Remarks& remarks) {
+  std::string text;
+  for (const auto& [location, remark] : remarks) {
+    const SourceLocation source = program.resolve(location);
+    text += fmt::format("{}:{}:{}: {}\n", source.file, source.line, source.column, remark);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string generate(ir::Program program, size_t index, const CodeOptions& options) {
   const Target target = selectTarget(options.processor);
   ir::Kernel& kernel = program.kernels.at(index);
-  lower(kernel, {options.variant.block, !options.variant.huge, options.optimize, target.machine});
+  lower(kernel,
+        {options.variant.block, !options.variant.huge, options.variant.disjoint, options.optimize, target.machine});
   if (const auto faults = ir::verify(program); !faults.empty()) internalError("after lowering, " + faults[0].message);
   if (options.output == OutputKind::LoweredIr) return ir::print(program, {.locations = false});
 
@@ -60,7 +71,8 @@ std::string generate(ir::Program program, size_t index, const CodeOptions& optio
   llvm::Module module(kernel.name, context);
   module.setTargetTriple(target.llvm->getTargetTriple());
   module.setDataLayout(target.llvm->createDataLayout());
-  emitEntry(module, kernel, options.variant, target.machine);
+  const Remarks remarks = emitEntry(module, kernel, options.variant, target.machine);
+  if (options.output == OutputKind::Remarks) return printRemarks(program, remarks);
   runPasses(module, *target.llvm, options.optimize ? kPasses : kLeastPasses);
 
   std::string text;

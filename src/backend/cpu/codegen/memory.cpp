@@ -1,5 +1,7 @@
 #include "backend/cpu/codegen/memory.h"
 
+#include <fmt/core.h>
+
 #include <optional>
 
 #include "backend/cpu/codegen/atomics.h"
@@ -40,28 +42,61 @@ class AccessEmitter {
         inBlock_(f_.provenance.staysInBlock(address_)) {}
 
   Values emit(const Mask& mask) {
-    if (shape_.kind == Kind::Scalar && loads_) return loadScalars(mask);
-    if (lanes_.shapes.isUniform(address_) && lanes_.shapes.isUniform(op_.operands[1])) {
-      one({lanes_.scalar(address_), lanes_.scalar(op_.operands[1])});
-      return {};
+    if (shape_.kind == Kind::Scalar &&
+        (loads_ || (lanes_.shapes.isUniform(address_) && lanes_.shapes.isUniform(op_.operands[1])))) {
+      remark(mask, "one scalar for many lanes");
+      return scalars(mask);
     }
-    if (!inBlock_ && !ir::isPlainAccess(op_)) return laneByLane(mask);
-    if (shape_.kind == Kind::Linear && std::abs(shape_.stride) == size_) return consecutive(mask);
-    if (mask.empty()) return shape_.isAffine() ? strided() : probe();
-    return hasInstruction() ? indirect(mask) : laneByLane(mask);
+    if (!inBlock_ && !ir::isPlainAccess(op_)) {
+      remark(mask, "lane by lane, as it is volatile or atomic");
+      return laneByLane(mask);
+    }
+    if (shape_.kind == Kind::Linear && std::abs(shape_.stride) == size_) {
+      remark(mask, "whole vectors");
+      return consecutive(mask);
+    }
+    if (!mask.empty()) return hasInstruction() ? indirect(mask) : laneByLane(mask);
+    if (shape_.isAffine()) {
+      remark(mask, fmt::format("lane by lane, as neighbours are {} bytes apart", shape_.stride));
+      return strided();
+    }
+    const std::optional<Indexed> indexed = asIndexed();
+    const bool probes = indexed && !shape_.irregular && !f_.variant.huge;
+    remark(mask, fmt::format("{}, {}", loads_ ? "gathered" : "scattered",
+                             probes             ? "unless the lanes turn out consecutive"
+                             : shape_.irregular ? "as the address comes from data"
+                                                : "as the address is not linear in the thread"));
+    return probes ? probe(*indexed) : indirect({});
   }
 
  private:
+  template <typename Instruction>
+  Instruction* tagged(Instruction* access) {
+    f_.aliasTags.tag(access, address_);
+    return access;
+  }
+
+  /// Only the full version is described, as the masked one runs at the edges.
+  void remark(const Mask& mask, std::string_view how) {
+    const auto isOwn = [&](analysis::Object object) {
+      return f_.kernel.variables[object.index].space == ir::Variable::Space::Striped;
+    };
+    if (!mask.empty() || lanes_.gang.threads == 1 ||
+        (inBlock_ && shape_.isAffine() && isOwn(f_.provenance.of(address_)[0])))
+      return;
+    f_.remark(op_.location, fmt::format("{}: {}", loads_ ? "load" : "store", how));
+  }
+
   Value* one(const Values& operands) {
     const bool atomic = !inBlock_ && op_.access.order != ir::Order::None;
     const bool isVolatile = !inBlock_ && op_.access.isVolatile;
     const llvm::Align alignment = atomic ? llvm::Align(size_) : kAnyAlignment;
     const llvm::AtomicOrdering ordering = atomic ? orderingOf(op_.access.order) : llvm::AtomicOrdering::NotAtomic;
     if (!loads_) {
-      b_.CreateAlignedStore(operands[1], operands[0], alignment, isVolatile)->setAtomic(ordering);
+      tagged(b_.CreateAlignedStore(operands[1], operands[0], alignment, isVolatile))->setAtomic(ordering);
       return nullptr;
     }
-    llvm::LoadInst* load = b_.CreateAlignedLoad(f_.typeOf(type_), operands[0], alignment, isVolatile);
+    llvm::LoadInst* load = tagged(b_.CreateAlignedLoad(f_.typeOf(type_), operands[0], alignment, isVolatile));
     load->setAtomic(ordering);
     return load;
   }
@@ -86,8 +121,9 @@ class AccessEmitter {
     return whole ? start : b_.CreateSelect(b_.CreateIsNull(active), f_.spareMemory(), start);
   }
 
-  Values loadScalars(const Mask& mask) {
+  Values scalars(const Mask& mask) {
     Values pieces;
+    if (!loads_) return {one({lanes_.scalar(address_), lanes_.scalar(op_.operands[1])})};
     for (unsigned first = 0; first < lanes_.gang.threads; first += shape_.span)
       pieces.push_back(one({spanStart(first, mask)}));
     return pieces;
@@ -108,30 +144,59 @@ class AccessEmitter {
 
   /// `starts` has the address of the first lane of each span, and `stride` is plus or minus the size.
   Values wholeVectors(const Values& starts, int64_t stride, const Mask& mask) {
+    const int64_t spanBytes = lanes_.gang.threads / starts.size() * stride;
+    const bool fillsLines = !loads_ && mask.empty() && spanBytes >= kCacheLine && lanes_.gang.lanes * size_ >= 16;
+    Value* streams = fillsLines ? f_.shouldStream(address_) : nullptr;
+    if (streams == nullptr) return eachVector(starts, stride, mask, false);
+    for (Value* start : starts) {
+      streams = b_.CreateAnd(streams,
+                             b_.CreateIsNull(b_.CreateAnd(b_.CreatePtrToInt(start, b_.getInt64Ty()), kCacheLine - 1)));
+    }
+    return f_.branch(
+        streams, [&] { return eachVector(starts, stride, {}, true); },
+        [&] { return eachVector(starts, stride, {}, false); });
+  }
+
+  Values eachVector(const Values& starts, int64_t stride, const Mask& mask, bool streaming) {
     const unsigned span = lanes_.gang.threads / starts.size();
     const auto inMemoryOrder = [&](Value* vector) { return stride < 0 ? b_.CreateVectorReverse(vector) : vector; };
-    llvm::Type* type = lanes_.vectorType(type_);
     Values result;
     for (unsigned i = 0; i < lanes_.gang.vectors(); ++i) {
       const unsigned lowest = i * lanes_.gang.lanes + (stride < 0 ? lanes_.gang.lanes - 1 : 0);
       Value* at = b_.CreatePtrAdd(starts[lowest / span], b_.getInt64(lowest % span * stride));
       Value* active = mask.empty() ? nullptr : inMemoryOrder(lanes_.toCondition(mask[i]));
-      const bool masked = active != nullptr && (!inBlock_ || f_.machine.hasMaskRegisters);
       if (loads_) {
-        result.push_back(
-            inMemoryOrder(masked ? static_cast<Value*>(b_.CreateMaskedLoad(type, at, kAnyAlignment, active, zeros()))
-                                 : b_.CreateAlignedLoad(type, at, kAnyAlignment)));
-        continue;
-      }
-      Value* value = inMemoryOrder(lanes_.vector(op_.operands[1], i));
-      if (masked) {
-        b_.CreateMaskedStore(value, at, kAnyAlignment, active);
+        result.push_back(inMemoryOrder(loadVector(at, active)));
       } else {
-        if (active != nullptr) value = b_.CreateSelect(active, value, b_.CreateAlignedLoad(type, at, kAnyAlignment));
-        b_.CreateAlignedStore(value, at, kAnyAlignment);
+        storeVector(inMemoryOrder(lanes_.vector(op_.operands[1], i)), at, active, streaming);
       }
     }
     return result;
+  }
+
+  /// In the block's own memory, inactive lanes may as well touch theirs, which can lie in a neighbouring variable.
+  bool needsMasking() const { return !inBlock_ || f_.machine.hasMaskRegisters; }
+
+  Value* loadVector(Value* at, Value* active) {
+    llvm::Type* type = lanes_.vectorType(type_);
+    if (active == nullptr) return tagged(b_.CreateAlignedLoad(type, at, kAnyAlignment));
+    if (needsMasking()) return tagged(b_.CreateMaskedLoad(type, at, kAnyAlignment, active, zeros()));
+    return b_.CreateAlignedLoad(type, at, kAnyAlignment);
+  }
+
+  void storeVector(Value* value, Value* at, Value* active, bool streaming) {
+    if (streaming) {
+      llvm::StoreInst* store =
+          tagged(b_.CreateAlignedStore(value, at, llvm::Align(std::min(lanes_.gang.lanes * size_, kCacheLine))));
+      store->setMetadata(llvm::LLVMContext::MD_nontemporal,
+                         llvm::MDNode::get(b_.getContext(), llvm::ConstantAsMetadata::get(b_.getInt32(1))));
+    } else if (active == nullptr) {
+      tagged(b_.CreateAlignedStore(value, at, kAnyAlignment));
+    } else if (needsMasking()) {
+      tagged(b_.CreateMaskedStore(value, at, kAnyAlignment, active));
+    } else {
+      b_.CreateAlignedStore(b_.CreateSelect(active, value, loadVector(at, active)), at, kAnyAlignment);
+    }
   }
 
   /// Scalar accesses at constant offsets beat a gather, which would first have to build the offsets.
@@ -192,10 +257,8 @@ class AccessEmitter {
 
   /// Indices that went through a division or a clamp are mostly consecutive or equal all the same, which is cheap to
   /// test.
-  Values probe() {
-    const std::optional<Indexed> indexed = asIndexed();
-    if (!indexed || shape_.irregular || f_.variant.huge) return indirect({});
-    const Values indices = lanes_.vectors(indexed->index);
+  Values probe(const Indexed& indexed) {
+    const Values indices = lanes_.vectors(indexed.index);
     Value* first = b_.CreateExtractElement(indices[0], uint64_t{0});
     const auto advancesBy = [&](int step) {
       Mask agree;
@@ -207,13 +270,13 @@ class AccessEmitter {
       return lanes_.all(agree);
     };
     const auto broadcast = [&] {
-      return Values(indices.size(), b_.CreateVectorSplat(lanes_.gang.lanes, one({addressAt(*indexed, first)})));
+      return Values(indices.size(), b_.CreateVectorSplat(lanes_.gang.lanes, one({addressAt(indexed, first)})));
     };
     const auto unless = [&] {
       return loads_ ? f_.branch(advancesBy(0), broadcast, [&] { return indirect({}); }) : indirect({});
     };
-    if (static_cast<int64_t>(indexed->scale) != size_) return unless();
-    return f_.branch(advancesBy(1), [&] { return wholeVectors({addressAt(*indexed, first)}, size_, {}); }, unless);
+    if (static_cast<int64_t>(indexed.scale) != size_) return unless();
+    return f_.branch(advancesBy(1), [&] { return wholeVectors({addressAt(indexed, first)}, size_, {}); }, unless);
   }
 
   bool hasInstruction() const { return size_ >= 4 && (loads_ ? f_.machine.hasGather : f_.machine.hasMaskRegisters); }
@@ -253,6 +316,19 @@ class AccessEmitter {
 void emitAccess(Lanes& lanes, const ir::Op& op, const Mask& mask) {
   const Values pieces = AccessEmitter(lanes, op).emit(mask);
   if (!op.results.empty()) lanes.define(op.result(), pieces);
+}
+
+void emitPrefetch(Lanes& lanes, ir::Value address) {
+  const Shape shape = lanes.shapes.of(address);
+  if (shape.kind != Kind::Linear || shape.stride < 0 || shape.stride > kCacheLine) return;
+  llvm::IRBuilder<>& b = lanes.f.b;
+  for (unsigned first = 0; first < lanes.gang.threads; first += shape.span) {
+    for (int64_t offset = 0; offset < shape.span * shape.stride; offset += kCacheLine) {
+      Value* line = b.CreatePtrAdd(lanes.scalar(address, {first}), b.getInt64(offset));
+      // For reading, into the second-level cache, as data.
+      b.CreateIntrinsic(b.getVoidTy(), llvm::Intrinsic::prefetch, {line, b.getInt32(0), b.getInt32(2), b.getInt32(1)});
+    }
+  }
 }
 
 }  // namespace rewarp::cpu

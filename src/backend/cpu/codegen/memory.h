@@ -8,4 +8,7 @@ namespace rewarp::cpu {
 /// written on behalf of an inactive lane, and read only where that cannot fault.
 void emitAccess(Lanes& lanes, const ir::Op& op, const Mask& mask);
 
+/// Does nothing unless the lanes share cache lines.
+void emitPrefetch(Lanes& lanes, ir::Value address);
+
 }  // namespace rewarp::cpu

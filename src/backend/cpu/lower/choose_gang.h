@@ -8,9 +8,14 @@
 
 namespace rewarp::cpu {
 
+struct GangChoice {
+  Gang gang;
+  std::string_view reason;  ///< Empty for the usual one, a warp.
+};
+
 /// The cost model: how many threads a thread loop should run at once. Where lanes can tell, through a warp op or
 /// through memory, a whole warp runs in lock step.
-Gang chooseGang(const ir::Kernel& kernel, const ir::Op& threadLoop, const Machine& machine,
-                const analysis::Ranges& ranges, const analysis::Provenance& provenance);
+GangChoice chooseGang(const ir::Kernel& kernel, const ir::Op& threadLoop, const Machine& machine,
+                      const analysis::Ranges& ranges, const analysis::Provenance& provenance);
 
 }  // namespace rewarp::cpu

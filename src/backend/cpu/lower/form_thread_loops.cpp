@@ -99,7 +99,10 @@ class Former {
     const bool endsBlock = op.opcode == Opcode::If && std::ranges::any_of(op.regions, [&](const ir::Region& arm) {
                              return kernel_[arm.ops.back()].opcode == Opcode::Exit;
                            });
-    return endsBlock || ir::anyOpHas(kernel_, id, ir::BlockWide | ir::Lowered) || analysis::jumpsOut(kernel_, id);
+    const auto meets = [](const ir::Op& nested) {
+      return nested.has(ir::BlockWide) || nested.opcode == Opcode::Backoff;
+    };
+    return endsBlock || ir::anyOp(kernel_, id, meets) || analysis::jumpsOut(kernel_, id);
   }
 
   /// Whether the op can run once for the block, ahead of the open thread loop.

@@ -13,6 +13,7 @@
 #include "backend/cpu/lower/linearize_threads.h"
 #include "backend/cpu/lower/make_resumable.h"
 #include "backend/cpu/lower/narrow_thread_loops.h"
+#include "backend/cpu/lower/prefetch_ahead.h"
 #include "backend/cpu/lower/shapes.h"
 #include "backend/cpu/lower/shuffle_source.h"
 #include "backend/cpu/lower/split_inductions.h"
@@ -64,6 +65,9 @@ void lower(ir::Kernel& kernel, const LowerOptions& options) {
     transform::eliminateDeadCode(kernel);
   };
 
+  for (ir::Parameter& parameter : kernel.parameters) {
+    parameter.isDisjoint |= options.disjointParameters && kernel.typeOf(parameter.value) == ir::Type::Ptr;
+  }
   linearizeThreads(kernel, options.block, options.smallGrid);
   if (options.optimize) transform::optimize(kernel, Dim3{threads});
   widenHalves(kernel, options.machine);
@@ -78,6 +82,7 @@ void lower(ir::Kernel& kernel, const LowerOptions& options) {
     makeResumable(kernel, waitingLoops, lanesDrift);
   } else if (options.optimize) {
     interchangeStridedLoops(kernel, threads);
+    prefetchAhead(kernel, threads);
   }
   resolveShuffles(kernel);
 

@@ -9,6 +9,7 @@ namespace rewarp::cpu {
 struct LowerOptions {
   Dim3 block;
   bool smallGrid = true;
+  bool disjointParameters = false;
   bool optimize = true;
   Machine machine;
 };

@@ -4,6 +4,8 @@
 
 namespace rewarp::cpu {
 
+inline constexpr int64_t kCacheLine = 64;
+
 /// What lowering and its cost model need to know of a processor.
 struct Machine {
   uint32_t vectorBits = 128;

@@ -43,7 +43,10 @@ class Widener {
     if (!isHalf(to)) return fconvert(x, to);
     if (from == Type::F64) x = roundToOdd(x);
     if (to == Type::BF16) return toBF16(x);
-    return machine_.convertsHalves ? fconvert(x, to) : toF16(x);
+    if (!machine_.convertsHalves) return toF16(x);
+    // Kernels often pack halves into integers, where a NaN's bits show. This one converts to the GPU's.
+    const Value nan = b_.constant(Type::F32, 0x7fffffff);
+    return fconvert(b_.emit(Opcode::Select, {b_.emit(Opcode::FNe, {x, x}), nan, x}), to);
   }
 
   /// An inexact result gets an odd last bit, so that rounding it again gives what one rounding would.

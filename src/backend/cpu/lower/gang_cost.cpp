@@ -1,0 +1,114 @@
+#include "backend/cpu/lower/gang_cost.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <unordered_set>
+
+#include "ir/memory.h"
+#include "ir/walk.h"
+
+namespace rewarp::cpu {
+namespace {
+
+using ir::Opcode;
+using Kind = Shape::Kind;
+
+constexpr double kIssueCycles = 0.3;
+constexpr double kVectorCycles = 0.45;
+/// For each lane. A probed address mostly turns out consecutive.
+constexpr double kProbeCycles = 0.7;
+constexpr double kGatherCycles = 1.3;
+constexpr double kScatterCycles = 2;
+constexpr double kCallCycles = 20;
+constexpr double kAssumedTrips = 8;
+/// Lanes that leave a loop at different times idle for about half of it.
+constexpr double kDivergentLoopWaste = 2;
+
+class Estimator {
+ public:
+  Estimator(const ir::Kernel& kernel, const Shapes& shapes)
+      : kernel_(kernel), shapes_(shapes), lanes_(shapes.gang().lanes) {}
+
+  void addCycles(const ir::Region& region, double runs, double waste) {
+    for (const ir::OpId id : region.ops) {
+      const ir::Op& op = kernel_[id];
+      const bool loops = op.opcode == Opcode::Loop;
+      const bool idles = loops && shapes_.control().diverges(id);
+      for (const ir::Region& nested : op.regions) {
+        addCycles(nested, runs * (loops ? kAssumedTrips : 1), waste * (idles ? kDivergentLoopWaste : 1));
+      }
+      if (loops && !idles)
+        cost.hasRecurrence |= std::ranges::any_of(op.regions[0].parameters, [&](ir::Value v) { return isVector(v); });
+      if (op.has(ir::Reads | ir::Writes)) {
+        cost.scalar += runs * kIssueCycles;
+        cost.vector += runs * waste * accessCycles(op);
+      } else if (op.has(ir::Pure) && !op.operands.empty() && !formsAddress(op)) {
+        const double cycles = op.has(ir::Maths) ? kCallCycles : 1;
+        const Shape shape = shapes_.of(op.result());
+        cost.scalar += runs * cycles * kIssueCycles;
+        cost.vector += runs * waste * cycles * (shape.isAffine() ? kIssueCycles / shape.span : kVectorCycles / lanes_);
+      }
+    }
+  }
+
+  /// Values that only pass through a loop can wait in memory, so each innermost loop is counted on its own.
+  void countLiveVectors(const ir::Region& region) {
+    if (!ir::anyOp(kernel_, region, [](const ir::Op& op) { return op.opcode == Opcode::Loop; })) return scan(region);
+    ir::walk(kernel_, region, [&](ir::OpId id) {
+      if (kernel_[id].opcode != Opcode::Loop) return;
+      const ir::Region& body = kernel_[id].regions[0];
+      if (!ir::anyOp(kernel_, body, [](const ir::Op& op) { return op.opcode == Opcode::Loop; })) scan(body);
+    });
+  }
+
+  GangCost cost;
+
+ private:
+  bool isVector(ir::Value value) const { return shapes_.of(value).kind == Kind::Vector; }
+
+  /// Such arithmetic mostly vanishes into the access.
+  bool formsAddress(const ir::Op& op) const {
+    return op.opcode == Opcode::PtrAdd ||
+           (kernel_.typeOf(op.result()) == ir::Type::I64 &&
+            (op.opcode == Opcode::Shl || op.opcode == Opcode::SExt || op.opcode == Opcode::ZExt));
+  }
+
+  double accessCycles(const ir::Op& op) {
+    const Shape address = shapes_.of(op.operands[0]);
+    if (address.kind == Kind::Scalar) return 1 / lanes_;
+    if (ir::isReadModifyWrite(op.opcode)) return kScatterCycles;
+    const int64_t elements = std::abs(address.stride) / ir::accessSize(kernel_, op);
+    if (address.kind == Kind::Linear)
+      return std::min(static_cast<double>(elements) * kVectorCycles / lanes_, kProbeCycles);
+    cost.gathers = true;
+    return !address.irregular ? kProbeCycles : op.has(ir::Writes) ? kScatterCycles : kGatherCycles;
+  }
+
+  void scan(const ir::Region& region) {
+    std::vector<ir::OpId> ops;
+    ir::walk(kernel_, region, [&](ir::OpId id) { ops.push_back(id); });
+    std::unordered_set<ir::Value> live;
+    for (auto id = ops.rbegin(); id != ops.rend(); ++id) {
+      for (const ir::Value result : kernel_[*id].results) live.erase(result);
+      for (const ir::Value operand : kernel_[*id].operands) {
+        if (isVector(operand)) live.insert(operand);
+      }
+      cost.liveVectors = std::max<uint32_t>(cost.liveVectors, live.size());
+    }
+  }
+
+  const ir::Kernel& kernel_;
+  const Shapes& shapes_;
+  const double lanes_;
+};
+
+}  // namespace
+
+GangCost estimateCost(const ir::Kernel& kernel, const ir::Region& body, const Shapes& shapes) {
+  Estimator estimator(kernel, shapes);
+  estimator.addCycles(body, 1, 1);
+  estimator.countLiveVectors(body);
+  return estimator.cost;
+}
+
+}  // namespace rewarp::cpu

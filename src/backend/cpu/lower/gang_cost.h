@@ -1,0 +1,21 @@
+#pragma once
+
+#include "backend/cpu/lower/shapes.h"
+
+namespace rewarp::cpu {
+
+/// A rough estimate for a thread loop's body.
+struct GangCost {
+  /// Cycles for each thread, as scalar code and as vector code with these shapes.
+  double scalar = 0;
+  double vector = 0;
+  /// The most vector values that are live at once where the time goes.
+  uint32_t liveVectors = 0;
+  bool gathers = false;
+  /// A loop that all lanes run together carries a vector from one iteration to the next.
+  bool hasRecurrence = false;
+};
+
+GangCost estimateCost(const ir::Kernel& kernel, const ir::Region& body, const Shapes& shapes);
+
+}  // namespace rewarp::cpu

@@ -1,0 +1,65 @@
+#include "backend/cpu/specialization.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "backend/cpu/host.h"
+
+namespace rewarp::cpu {
+namespace {
+
+using runtime::Buffer;
+
+/// Null for a parameter that is not a pointer.
+const std::byte* pointerOf(const ir::Kernel& kernel, const runtime::Launch& launch, size_t index) {
+  const ir::Parameter& parameter = kernel.parameters[index];
+  const std::byte* pointer = nullptr;
+  if (kernel.typeOf(parameter.value) == ir::Type::Ptr && parameter.aggregateSize == 0) {
+    std::memcpy(static_cast<void*>(&pointer), launch.arguments[index], sizeof(void*));
+  }
+  return pointer;
+}
+
+/// A pointer just past the end counts, as a kernel may go back from there.
+bool holds(const Buffer& buffer, const std::byte* pointer) {
+  return buffer.size != 0 && pointer >= buffer.data && pointer <= buffer.data + buffer.size;
+}
+
+bool parametersAreDisjoint(const ir::Kernel& kernel, const runtime::Launch& launch) {
+  const auto pointersInto = [&](const Buffer& buffer) {
+    size_t count = 0;
+    for (size_t i = 0; i < kernel.parameters.size(); ++i) count += holds(buffer, pointerOf(kernel, launch, i)) ? 1 : 0;
+    return count;
+  };
+  for (size_t i = 0; i < launch.buffers.size(); ++i) {
+    const Buffer& a = launch.buffers[i];
+    const auto overlaps = [&](const Buffer& b) {
+      return std::max(a.data, b.data) < std::min(a.data + a.size, b.data + b.size);
+    };
+    if (pointersInto(a) > 1 || std::ranges::any_of(launch.buffers.first(i), overlaps)) return false;
+  }
+  return std::ranges::all_of(launch.globals, [&](const Buffer& global) { return pointersInto(global) == 0; });
+}
+
+}  // namespace
+
+Variant variantFor(const ir::Kernel& kernel, const runtime::Launch& launch) {
+  const auto isHuge = [](const Buffer& buffer) { return buffer.size >= kHugeBufferBytes; };
+  return {.block = launch.block,
+          .huge = launch.grid.x * launch.block.count() > INT32_MAX || std::ranges::any_of(launch.buffers, isHuge) ||
+                  std::ranges::any_of(launch.globals, isHuge),
+          .disjoint = parametersAreDisjoint(kernel, launch)};
+}
+
+uint64_t parametersToStream(const ir::Kernel& kernel, const runtime::Launch& launch) {
+  uint64_t parameters = 0;
+  for (const Buffer& buffer : launch.buffers) {
+    if (buffer.size < hostProcessor().cacheBytes) continue;
+    for (size_t i = 0; i < std::min<size_t>(kernel.parameters.size(), 64); ++i) {
+      if (holds(buffer, pointerOf(kernel, launch, i))) parameters |= uint64_t{1} << i;
+    }
+  }
+  return parameters;
+}
+
+}  // namespace rewarp::cpu

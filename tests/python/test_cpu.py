@@ -1,0 +1,137 @@
+"""The CPU back end's own promises: error bounds, other vector widths, and each launch-time specialisation."""
+
+import math
+import platform
+
+import numpy as np
+import pytest
+from conftest import ROOT
+
+import rewarp as package
+
+ELEMENTWISE = """
+launch: {grid: ["ceil_div(n, 256)"], block: [256]}
+symbols: {n: 1}
+tensors:
+  x: {dtype: float32, shape: [n], access: read}
+  y: {dtype: float32, shape: [n], access: write}
+"""
+
+
+def load(folder, body):
+    """A kernel over `x` and `y` of length `n`, in which `i` is the thread's index."""
+    (folder / "k.cu").write_text(
+        "__global__ void k(const float* x, float* y, int n) {\n"
+        f"  int i = blockIdx.x * blockDim.x + threadIdx.x;\n  {body}\n}}\n"
+    )
+    (folder / "k.yaml").write_text(ELEMENTWISE)
+    return package.load(folder / "k.cu", spec=folder / "k.yaml")
+
+
+# The bounds of docs/cpu.md, in ulp.
+BOUNDS = [
+    ("expf", np.exp, 1),
+    ("exp2f", np.exp2, 1),
+    ("logf", np.log, 1),
+    ("log2f", np.log2, 2),
+    ("tanhf", np.tanh, 3),
+    ("erff", np.vectorize(math.erf), 2),
+    ("rsqrtf", lambda x: 1 / np.sqrt(x), 1.5),
+    ("sinf", np.sin, 1),
+    ("exp10f", lambda x: 10**x, 1),
+    ("expm1f", np.expm1, 1),
+    ("coshf", np.cosh, 2),
+]
+
+
+@pytest.mark.parametrize(("name", "exact", "bound"), BOUNDS, ids=[row[0] for row in BOUNDS])
+def test_maths_keeps_its_bound_over_all_magnitudes(tmp_path, name, exact, bound):
+    x = np.arange(0, 2**32, 4099, dtype=np.uint64).astype(np.uint32).view(np.float32)
+    x = np.append(x, np.float32([0, -0.0, 1, np.inf, -np.inf]))
+    y = np.empty_like(x)
+    load(tmp_path, f"if (i < n) y[i] = {name}(x[i]);")(x, y)
+    with np.errstate(all="ignore"):
+        want = exact(x.astype(np.float64))
+        rounded = want.astype(np.float32)
+        finite = np.isfinite(rounded)
+        ulps = np.abs(y - want)[finite] / np.spacing(np.abs(rounded[finite]))
+    np.testing.assert_array_equal(y[~finite], rounded[~finite])
+    assert np.nanmax(ulps) <= bound
+    assert not np.isnan(y[finite]).any()
+
+
+def test_overlapping_arrays_get_the_general_code(tmp_path):
+    kernel = load(tmp_path, "if (i < n) { y[i] = x[i] + 1; y[i] += x[i]; }")
+    x, y = np.ones(100, np.float32), np.zeros(100, np.float32)
+    kernel(x, y)
+    kernel(x, x)
+    assert (y == 3).all()
+    assert (x == 4).all()
+
+
+@pytest.mark.parametrize("start", [0, 1])
+def test_an_output_larger_than_the_caches_is_written_whole(tmp_path, start):
+    memory = np.zeros(2**25 + 64, np.float32)
+    first = -memory.ctypes.data % 64 // 4 + start
+    y = memory[first : first + 2**25 + 5]
+    x = np.arange(y.size, dtype=np.float32)
+    load(tmp_path, "if (i < n) y[i] = -x[i];")(x, y)
+    np.testing.assert_array_equal(y, -x)
+    assert not memory[first + y.size :].any()
+
+
+def test_an_index_may_wrap_in_lanes_that_are_inactive(tmp_path):
+    body = "unsigned j = i - 7; if (j < n) y[j] = x[j];"
+    x, y = np.ones(100, np.float32), np.zeros(100, np.float32)
+    load(tmp_path, body)(x, y)
+    assert (y == 1).all()
+
+
+def test_a_buffer_beyond_32_bit_offsets(tmp_path):
+    """Lanes of one warp lie at both ends of the buffer. Only the pages that they touch are ever mapped."""
+    (tmp_path / "k.cu").write_text(
+        "__global__ void k(unsigned char* y, unsigned first) { y[first + threadIdx.x] = 1 + threadIdx.x; }"
+    )
+    (tmp_path / "k.yaml").write_text(
+        "launch: {grid: 1, block: 32}\nsymbols: {first: 4294967280}\n"
+        "tensors: {y: {dtype: uint8, shape: [4294967360], access: read_write}}"
+    )
+    y = np.zeros(2**32 + 64, np.uint8)
+    package.load(tmp_path / "k.cu", spec=tmp_path / "k.yaml")(y=y)
+    assert [*y[2**32 - 16 : 2**32], *y[:16]] == list(range(1, 33))
+    assert not y[2**32 :].any()
+
+
+SAMPLES = ["softmax_online_warp", "swiglu_half2", "nbody_double", "topk_local_array", "hash_64bit", "bias_gelu"]
+
+
+def case(name):
+    folder = ROOT / "tests/corpus/kernels" / name
+    return folder / "kernel.cu", "--spec", folder / "spec.yaml"
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize(("processor", "register"), [("x86-64-v4", "%zmm"), ("neoverse-n1", ".4s")])
+def test_code_for_other_machines_compiles(rewarp, name, processor, register):
+    result = rewarp("emit", *case(name), "--to", "asm", "--processor", processor)
+    assert result.status == 0, result.stderr
+    assert register in result.stdout
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86 has several vector widths")
+@pytest.mark.parametrize("name", SAMPLES)
+def test_the_oldest_x86_gives_the_same_results(rewarp, name):
+    result = rewarp("run", *case(name), "--no-edge-cases", env={"REWARP_CPU": "x86-64"})
+    assert result.status == 0, result.stderr
+
+
+def test_remarks_say_what_became_of_each_line(rewarp):
+    (rewarp.folder / "k.cu").write_text(
+        "__global__ void k(const int* index, const float* x, float* y) {\n"
+        "  int j = index[threadIdx.x];\n"
+        "  y[threadIdx.x] = expf(x[j]);\n"
+        "}\n"
+    )
+    lines = rewarp("emit", "k.cu", "--to", "remarks").stdout.splitlines()
+    assert any(":2:" in line and "load: whole vectors" in line for line in lines)
+    assert any(":3:" in line and "gathered, as the address comes from data" in line for line in lines)

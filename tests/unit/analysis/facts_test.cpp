@@ -1,0 +1,84 @@
+#include <gtest/gtest.h>
+
+#include "analysis/provenance.h"
+#include "analysis/uniformity.h"
+#include "analysis/waiting.h"
+#include "ir/text.h"
+#include "ir/walk.h"
+
+namespace rewarp::analysis {
+namespace {
+
+/// In `body`, %c varies between threads and %u does not.
+ir::Kernel kernelOf(const std::string& body) {
+  return ir::parse(
+             "kernel k(%p: ptr, %q: ptr, %alone: ptr disjoint, %u: i1) { shared $s size 4 %s = address $s "
+             "%t = thread_id x %c = ult %t, i32 5 " +
+             body + " }")
+      .kernels[0];
+}
+
+std::vector<ir::OpId> find(const ir::Kernel& kernel, ir::Opcode opcode) {
+  std::vector<ir::OpId> found;
+  ir::walk(kernel, kernel.body, [&](ir::OpId id) {
+    if (kernel[id].opcode == opcode) found.push_back(id);
+  });
+  return found;
+}
+
+bool storedValueVaries(const std::string& body) {
+  const ir::Kernel kernel = kernelOf(body);
+  return Uniformity(kernel).varies(kernel[find(kernel, ir::Opcode::Store).at(0)].operands[1]);
+}
+
+TEST(Uniformity, SpreadsThroughDataAndControl) {
+  EXPECT_FALSE(storedValueVaries("%r: i32 = load %p store %q, %r"));
+  EXPECT_TRUE(storedValueVaries("%r: i32 = load %p volatile store %q, %r"));
+  EXPECT_FALSE(storedValueVaries("%r: i32 = if %u { yield i32 1 } else { yield i32 2 } store %q, %r"));
+  EXPECT_TRUE(storedValueVaries("%r: i32 = if %c { yield i32 1 } else { yield i32 2 } store %q, %r"));
+}
+
+TEST(Uniformity, KeepsACounterUniformInsideALoopThatThreadsLeaveApart) {
+  const std::string head = "%r: i32 = loop %k = i32 0 { %done = eq %k, %t if %done { break %k } %next = add %k, i32 1 ";
+  EXPECT_FALSE(storedValueVaries(head + "store %q, %k continue %next }"));
+  EXPECT_TRUE(storedValueVaries(head + "continue %next } store %q, %r"));
+  EXPECT_TRUE(storedValueVaries(head + "store %q, %k if %c { continue %k } continue %next }"));
+}
+
+TEST(Uniformity, CountsAnExitedThreadAsArrived) {
+  const auto isConvergent = [](const std::string& body) {
+    const ir::Kernel kernel = kernelOf(body);
+    return Uniformity(kernel).isConvergent(find(kernel, ir::Opcode::Barrier).at(0));
+  };
+  EXPECT_TRUE(isConvergent("loop { if %c { exit } barrier continue }"));
+  EXPECT_FALSE(isConvergent("loop { barrier if %c { break } continue }"));
+}
+
+TEST(Provenance, SeparatesOnlyWhatCannotOverlap) {
+  const auto mayAlias = [](const std::string& body) {
+    const ir::Kernel kernel = kernelOf("%loaded: ptr = load %p " + body);
+    const std::vector<ir::OpId> stores = find(kernel, ir::Opcode::Store);
+    return Provenance(kernel).mayAlias(kernel[stores.at(0)].operands[0], kernel[stores.at(1)].operands[0]);
+  };
+  EXPECT_TRUE(mayAlias("store %p, %t store %q, %t"));
+  EXPECT_FALSE(mayAlias("store %p, %t store %alone, %t"));
+  EXPECT_TRUE(mayAlias("store %loaded, %t store %alone, %t"));
+  EXPECT_FALSE(mayAlias("store %loaded, %t store %s, %t"));
+  EXPECT_TRUE(mayAlias("store %loaded, %s store %s, %t"));
+  EXPECT_TRUE(mayAlias("%either = select %c, %p, %s store %either, %t store %s, %t"));
+}
+
+TEST(WaitingLoops, IncludeLocksAndFlagsButNotRetries) {
+  const auto waits = [](const std::string& read, const std::string& leave = "%done") {
+    return !findWaitingLoops(kernelOf("loop %seen = i32 0 { " + read + " %done = eq %v, %seen if " + leave +
+                                      " { break } continue %v }"))
+                .empty();
+  };
+  EXPECT_TRUE(waits("%v = atomic_cas %p, i32 0, i32 1 relaxed"));
+  EXPECT_TRUE(waits("%v: i32 = load %p volatile"));
+  EXPECT_FALSE(waits("%v = atomic_cas %p, %seen, %t relaxed"));
+  EXPECT_FALSE(waits("%v: i32 = load %p volatile", "%c"));
+}
+
+}  // namespace
+}  // namespace rewarp::analysis

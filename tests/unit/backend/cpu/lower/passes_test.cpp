@@ -1,0 +1,68 @@
+#include "backend/cpu/lower/exit_early.h"
+#include "backend/cpu/lower/form_thread_loops.h"
+#include "backend/cpu/lower/interchange_strided_loops.h"
+#include "backend/cpu/lower/linearize_threads.h"
+#include "backend/cpu/lower/lower.h"
+#include "backend/cpu/lower/narrow_thread_loops.h"
+#include "backend/cpu/lower/prefetch_ahead.h"
+#include "backend/cpu/lower/split_inductions.h"
+#include "backend/cpu/lower/stripe_locals.h"
+#include "ir/walk.h"
+#include "pass_file.h"
+#include "transform/eliminate_common_subexpressions.h"
+#include "transform/eliminate_dead_code.h"
+#include "transform/simplify.h"
+
+namespace rewarp::cpu {
+namespace {
+
+using ir::Kernel;
+
+constexpr uint32_t kThreads = 128;
+
+void checkFile(const std::string& name, const std::function<void(Kernel&)>& pass) {
+  testing::checkPassFile("backend/cpu/lower/" + name, [&](Kernel& kernel) {
+    pass(kernel);
+    transform::simplify(kernel, Dim3{kThreads});
+    transform::eliminateCommonSubexpressions(kernel);
+    transform::eliminateDeadCode(kernel);
+  });
+}
+
+TEST(Lowering, LinearizeThreads) {
+  checkFile("linearize_threads", [](Kernel& kernel) { linearizeThreads(kernel, {16, 8}, true); });
+}
+TEST(Lowering, ExitEarly) { checkFile("exit_early", exitEarly); }
+TEST(Lowering, SplitInductions) { checkFile("split_inductions", splitInductions); }
+TEST(Lowering, InterchangeStridedLoops) {
+  checkFile("interchange_strided_loops", [](Kernel& kernel) { interchangeStridedLoops(kernel, kThreads); });
+}
+TEST(Lowering, PrefetchAhead) {
+  checkFile("prefetch_ahead", [](Kernel& kernel) { prefetchAhead(kernel, kThreads); });
+}
+TEST(Lowering, StripeLocals) {
+  checkFile("stripe_locals", [](Kernel& kernel) { stripeLocals(kernel, kThreads, kThreads); });
+}
+TEST(Lowering, FormThreadLoops) {
+  checkFile("form_thread_loops", [](Kernel& kernel) { formThreadLoops(kernel, kThreads); });
+}
+TEST(Lowering, NarrowThreadLoops) { checkFile("narrow_thread_loops", narrowThreadLoops); }
+
+/// Only the resumable form has a loop that these kernels do not.
+bool becomesResumable(const std::string& body) {
+  ir::Program program = ir::parse("kernel k(%p: ptr, %n: i32) { %t = thread_id x %c = ult %t, %n " + body + " }");
+  Kernel& kernel = program.kernels[0];
+  lower(kernel, {.block = {kThreads}});
+  EXPECT_TRUE(ir::verify(program).empty());
+  return ir::anyOp(kernel, kernel.body, [](const ir::Op& op) { return op.opcode == ir::Opcode::Loop; });
+}
+
+TEST(Lowering, KeepsTheResumableFormForKernelsThatNeedIt) {
+  EXPECT_FALSE(becomesResumable("if %c { barrier store %p, %t }"));
+  EXPECT_TRUE(becomesResumable("if %c { barrier } store %p, %t"));
+  EXPECT_FALSE(becomesResumable("if %c { sync_warp i32 -1 } store %p, %t"));
+  EXPECT_TRUE(becomesResumable("if %c { store %p, %t sync_warp i32 -1 } else { sync_warp i32 -1 store %p, %n }"));
+}
+
+}  // namespace
+}  // namespace rewarp::cpu
