@@ -78,6 +78,14 @@ TEST(WaitingLoops, IncludeLocksAndFlagsButNotRetries) {
   EXPECT_TRUE(waits("%v: i32 = load %p volatile"));
   EXPECT_FALSE(waits("%v = atomic_cas %p, %seen, %t relaxed"));
   EXPECT_FALSE(waits("%v: i32 = load %p volatile", "%c"));
+  EXPECT_TRUE(waits("%turn = add %seen, %t %v = atomic_cas %p, %turn, %t relaxed"));
+  EXPECT_TRUE(waits("%polled: i32 = load %p volatile store %s, %polled %v: i32 = load %s"));
+}
+
+TEST(WaitingLoops, IncludeOneThatContinuesPastItsOnlyWayOut) {
+  const ir::Kernel kernel =
+      kernelOf("loop { %v: i32 = load %p volatile %early = eq %v, i32 0 if %early { continue } break }");
+  EXPECT_EQ(findWaitingLoops(kernel).size(), 1);
 }
 
 }  // namespace
