@@ -120,7 +120,10 @@ llvm::Value* Function::laneBuffer(unsigned index) {
   return laneBuffers_[index];
 }
 
-llvm::Value* Function::spareMemory() { return function_.getArg(kScratchArgument); }
+llvm::Value* Function::spareMemory() {
+  // Lanes may run down from it as well as up.
+  return b.CreatePtrAdd(function_.getArg(kScratchArgument), b.getInt64(abi::kScratchPadding / 2));
+}
 
 llvm::Value* Function::gridDim(unsigned axis) {
   return loadInvariant(b.getInt32Ty(), function_.getArg(kContextArgument),
