@@ -87,6 +87,19 @@ def test_an_index_may_wrap_in_lanes_that_are_inactive(tmp_path):
     assert (y == 1).all()
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if (i & 1) y[i] = __shfl_xor_sync(~0u, x[i], 1); if (~i & 1) y[i] = __shfl_xor_sync(~0u, x[i], 1);",
+        "if (i & 1) y[i] = __shfl_xor_sync(~0u, x[i], 1); else y[i] = __shfl_xor_sync(~0u >> n % 32, x[i], 1);",
+    ],
+)
+def test_lanes_meet_at_different_warp_ops(tmp_path, body):
+    x, y = np.arange(256, dtype=np.float32), np.zeros(256, np.float32)
+    load(tmp_path, body)(x, y)
+    np.testing.assert_array_equal(y, np.arange(256) ^ 1)
+
+
 def test_a_buffer_beyond_32_bit_offsets(tmp_path):
     """Lanes of one warp lie at both ends of the buffer. Only the pages that they touch are ever mapped."""
     (tmp_path / "k.cu").write_text(

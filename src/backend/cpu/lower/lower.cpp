@@ -1,6 +1,7 @@
 #include "backend/cpu/lower/lower.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "analysis/ranges.h"
 #include "analysis/uniformity.h"
@@ -37,20 +38,48 @@ bool barriersAreConvergent(const ir::Kernel& kernel) {
   return convergent;
 }
 
-/// Whether lanes in one arm of a branch may have to meet lanes in the other, at a warp op with the same mask.
+/// Warp ops meet by kind and mask. A mask that a vote gave names the lanes of one path, and is taken to equal no other.
+bool mayMeet(const ir::Kernel& kernel, const ir::Op& a, const ir::Op& b) {
+  if (a.opcode != b.opcode) return false;
+  const ir::Value x = a.operands[0];
+  const ir::Value y = b.operands[0];
+  if (kernel.constant(x) && kernel.constant(y)) return kernel.constant(x) == kernel.constant(y);
+  const auto isVote = [&](ir::Value mask) {
+    return kernel.definition(mask) != nullptr && kernel.definition(mask)->has(ir::WarpWide);
+  };
+  return x == y || (!isVote(x) && !isVote(y));
+}
+
+/// Whether lanes at a warp op in one arm of a branch may have to wait for the others: in the other arm, or in the code
+/// from there to the next barrier.
+bool lanesMeetAcrossArms(const ir::Kernel& kernel, const ir::Region& region,
+                         const std::function<bool(ir::Value)>& splitsWarp) {
+  for (auto at = region.ops.begin(); at != region.ops.end(); ++at) {
+    const ir::Op& branch = kernel[*at];
+    for (const ir::Region& nested : branch.regions) {
+      if (lanesMeetAcrossArms(kernel, nested, splitsWarp)) return true;
+    }
+    if (branch.opcode != ir::Opcode::If || !splitsWarp(branch.operands[0])) continue;
+    const auto meets = [&](const ir::Region& arm, const auto& elsewhere) {
+      return ir::anyOp(kernel, arm, [&](const ir::Op& a) {
+        return a.has(ir::WarpWide) && !a.operands.empty() &&
+               ir::anyOp(kernel, elsewhere, [&](const ir::Op& b) { return mayMeet(kernel, a, b); });
+      });
+    };
+    if (meets(branch.regions[0], branch.regions[1])) return true;
+    for (auto later = at + 1; later != region.ops.end() && !kernel[*later].has(ir::BlockWide); ++later) {
+      if (meets(branch.regions[0], *later) || meets(branch.regions[1], *later)) return true;
+    }
+  }
+  return false;
+}
+
 bool lanesMeetAcrossArms(const ir::Kernel& kernel, uint32_t threads) {
   const analysis::Ranges ranges(kernel, Dim3{threads});
   const Shapes shapes(kernel, kernel.body, {ir::kWarpSize, ir::kWarpSize}, ranges, false);
-  const auto meet = [&](const ir::Op& a, const ir::Op& b) {
-    const std::optional<uint64_t> mask = kernel.constant(a.operands[0]);
-    return a.opcode == b.opcode && (a.operands[0] == b.operands[0] || (mask && mask == kernel.constant(b.operands[0])));
-  };
-  return ir::anyOp(kernel, kernel.body, [&](const ir::Op& branch) {
-    if (branch.opcode != ir::Opcode::If || shapes.isUniform(branch.operands[0])) return false;
-    return ir::anyOp(kernel, branch.regions[0], [&](const ir::Op& a) {
-      return a.has(ir::WarpWide) && !a.operands.empty() &&
-             ir::anyOp(kernel, branch.regions[1], [&](const ir::Op& b) { return meet(a, b); });
-    });
+  const analysis::Uniformity inBlock(kernel);
+  return lanesMeetAcrossArms(kernel, kernel.body, [&](ir::Value condition) {
+    return inBlock.varies(condition) && !shapes.isUniform(condition);
   });
 }
 
