@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "cli/explain.h"
 #include "cli/launch.h"
 
 namespace rewarp::cli {
@@ -12,21 +13,57 @@ std::string formatSeconds(double seconds) {
   return seconds >= 1e-3 ? fmt::format("{:.2f} ms", seconds * 1e3) : fmt::format("{:.1f} us", seconds * 1e6);
 }
 
+std::string describeBandwidth(const port::PerformanceReport& report) {
+  const double rate = report.gigabytesPerSecond();
+  const std::string share =
+      report.limits ? fmt::format(" ({:.0f}% of a copy)", 100 * rate / report.limits->copyGigabytes) : "";
+  return fmt::format("{:.2f} GB/s{}, counting {} of tensors", rate, share, counted(report.bytes, "byte"));
+}
+
+std::string describeArithmetic(const port::PerformanceReport& report) {
+  const port::FloatCount& count = report.floats;
+  if (!count.operations) return "not counted: " + count.obstacle;
+  const double rate = *report.gigaflops();
+  const std::string share =
+      report.limits ? fmt::format(" ({:.0f}% of the peak)", 100 * rate / report.limits->gigaflops) : "";
+  const std::string basis = count.isEstimate ? fmt::format("an estimate of {:.3g} operations from {}",
+                                                           *count.operations, counted(count.blocksCounted, "block"))
+                                             : counted(static_cast<uint64_t>(*count.operations), "operation");
+  return fmt::format("{:.2f} GFLOP/s{}, counting {}", rate, share, basis);
+}
+
+std::string describeLimits(const machine::Limits& limits) {
+  return fmt::format("{:.0f} GFLOP/s with {}, {:.1f} GB/s reading and {:.1f} GB/s copying, measured {} on {}",
+                     limits.gigaflops, limits.instructions, limits.readGigabytes, limits.copyGigabytes,
+                     limits.cacheHit ? "earlier" : "now", counted(limits.threads, "thread"));
+}
+
 }  // namespace
 
 int bench(const BenchFlags& flags, Console& console) {
   Launcher launcher(flags, console);
-  const auto [report, results] =
-      port::benchmark(launcher.binding(), launcher.backend(), {launcher.options(), flags.repeat});
+  const bool isCpu = launcher.backend().name() == "cpu";
+  if (!isCpu && (flags.explain || flags.remeasure)) {
+    usageError(fmt::format("{} is for the cpu back end", flags.explain ? "--explain" : "--remeasure"),
+               "leave out --backend");
+  }
+  auto [report, results] = port::benchmark(launcher.binding(), launcher.backend(), {launcher.options(), flags.repeat});
+  if (isCpu) {
+    console.progress("measuring this machine");
+    report.limits = flags.remeasure ? machine::measureLimits() : machine::knownLimits();
+  }
+  if (flags.explain) report.remarks = explain(*results, launcher.options().compile);
   launcher.record().performance = report;
 
-  std::string text = fmt::format("{}: {} at best, {} median, over {} warm launch{}\n", launcher.binding().kernel().name,
-                                 formatSeconds(report.bestSeconds), formatSeconds(report.medianSeconds),
-                                 report.launches, report.launches == 1 ? "" : "es");
+  std::string text = flags.explain ? printRemarks(*report.remarks) + "\n" : "";
+  text += fmt::format("{}: {} at best, {} median, over {} warm launch{}\n", launcher.binding().kernel().name,
+                      formatSeconds(report.bestSeconds), formatSeconds(report.medianSeconds), report.launches,
+                      report.launches == 1 ? "" : "es");
   text += row("ran on", report.executedOn);
   text += row("launch", launcher.describeLaunch());
-  text += row("bandwidth", fmt::format("{:.2f} GB/s, counting {} of tensors", report.gigabytesPerSecond(),
-                                       counted(report.bytes, "byte")));
+  text += row("bandwidth", describeBandwidth(report));
+  text += row("arithmetic", describeArithmetic(report));
+  if (report.limits) text += row("limits", describeLimits(*report.limits));
   text += row("results", "not checked; `rewarp run` verifies them");
   return launcher.finish(results.get(), text, port::performanceToJson(launcher.record()));
 }

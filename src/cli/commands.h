@@ -52,6 +52,8 @@ struct RunFlags : LaunchFlags {
 
 struct BenchFlags : LaunchFlags {
   uint64_t repeat = 0;
+  bool explain = false;
+  bool remeasure = false;
 };
 
 struct EmitFlags {

@@ -159,14 +159,16 @@ class Parser {
   }
 
   void addBench() {
-    CLI::App& command = addCommand("bench", "Time warm launches of a kernel",
-                                   "  rewarp bench softmax.cu --spec spec.yaml --set rows=4096\n"
+    CLI::App& command = addCommand("bench", "Time warm launches of a kernel, beside this machine's limits",
+                                   "  rewarp bench softmax.cu --spec spec.yaml --set rows=4096 --explain\n"
                                    "  REWARP_THREADS=1 rewarp bench softmax.cu --spec spec.yaml --repeat 50",
                                    [&] { return bench(bench_, console_); });
     addLaunch(command, bench_);
     command.add_option("--repeat", bench_.repeat, "Time N launches (default: a second's worth)")
         ->check(atLeast(1, "a positive whole number"))
         ->option_text("N");
+    command.add_flag("--explain", bench_.explain, "Say by source line what was vectorised, and what was not");
+    command.add_flag("--remeasure", bench_.remeasure, "Measure the machine's limits again, and keep the new ones");
   }
 
   void addEmit() {

@@ -79,6 +79,8 @@ struct Result {
   /// Errors first, and one for each code and place in the source.
   std::vector<Diagnostic> diagnostics;
   uint64_t operations = 0;
+  /// Sums, products, quotients, roots, minima, maxima and maths functions count once, and a multiply-add twice.
+  uint64_t floatOperations = 0;
   uint64_t blocksFinished = 0;
   std::vector<BufferEffects> buffers;  ///< For each of Launch::buffers.
   std::vector<BufferEffects> globals;  ///< For each of Launch::globals.

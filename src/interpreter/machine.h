@@ -14,6 +14,22 @@
 
 namespace rewarp::interpreter {
 
+constexpr unsigned floatOperationsOf(ir::Opcode opcode) {
+  using enum ir::Opcode;
+  switch (opcode) {
+    case Fma: return 2;
+    case FAdd:
+    case FSub:
+    case FMul:
+    case FDiv:
+    case FMin:
+    case FMax:
+    case Sqrt:
+    case AtomicFAdd: return 1;
+    default: return ir::has(opcode, ir::Maths) ? 1 : 0;
+  }
+}
+
 /// Runs instructions on the values of a domain. `schedule(run, machine)` interprets a launch with it.
 template <ValueDomain Domain>
 class Machine final : public Executor {
@@ -102,6 +118,7 @@ class Machine final : public Executor {
     const Value& b = operand(step, 1);
     const Value& c = operand(step, 2);
     Value& out = result(step);
+    run_.floatOperations += floatOperationsOf(op.opcode);
     out.value = domain_.evaluate(op.opcode, op.type, op.resultType, a.value, b.value, c.value);
     out.shadow = a.shadow.isClean() && b.shadow.isClean() && c.shadow.isClean() ? Shadow{} : propagate(step);
     if (op.opcode == ir::Opcode::PtrAdd) out.shadow.object = a.shadow.object;
@@ -172,6 +189,7 @@ class Machine final : public Executor {
 
   void update(const Step& step, const Place& place) {
     const Instruction& op = step.instruction;
+    run_.floatOperations += floatOperationsOf(op.opcode);
     const auto old = domain_.load(op.type, place.data);
     const auto next = domain_.evaluateAtomic(op.opcode, op.type, old, operand(step, 1).value, operand(step, 2).value);
     const bool changed = domain_.store(op.type, place.data, next);

@@ -31,6 +31,7 @@ struct Run {
   FaultLog faults;
   Origins origins;
   Activity activity;
+  uint64_t floatOperations = 0;
   /// Some block has handed data to others, so any byte that a block writes may be written again by another.
   bool blocksCommunicate = false;
 

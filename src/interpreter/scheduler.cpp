@@ -222,6 +222,7 @@ Result schedule(Run& run, Executor& executor) {
     result.outcome = halt.outcome;
   }
   result.operations = run.activity.operations;
+  result.floatOperations = run.floatOperations;
   result.blocksFinished = scheduler.finished();
   run.faults.finish(result);
   run.memory.describeEffects(result, run.blocksCommunicate ? kOtherBlocks : 0);

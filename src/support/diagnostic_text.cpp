@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <optional>
 #include <sstream>
 
 #include "support/files.h"
@@ -13,30 +12,6 @@ namespace {
 constexpr std::string_view kBold = "1";
 constexpr std::string_view kGreen = "1;32";
 constexpr std::string_view kSeverityColors[] = {"1;31", "1;35", "1;36"};
-
-std::optional<std::string> sourceLine(const SourceLocation& location) {
-  std::error_code ignored;
-  if (location.line == 0 || !std::filesystem::is_regular_file(location.file, ignored)) return std::nullopt;
-  try {
-    std::istringstream lines(readTextFile(location.file));
-    std::string line;
-    for (uint32_t i = 0; i < location.line; ++i) {
-      if (!std::getline(lines, line)) return std::nullopt;
-    }
-    return line;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
-/// Blanks as wide as `text`: a tab stays a tab, and a UTF-8 sequence takes one place.
-std::string blanksUnder(std::string_view text) {
-  std::string blanks;
-  for (const char byte : text) {
-    if ((byte & 0xc0) != 0x80) blanks += byte == '\t' ? '\t' : ' ';
-  }
-  return blanks;
-}
 
 std::string prefixOf(const SourceLocation& location) {
   std::string prefix = location.file.empty() ? "rewarp" : location.file;
@@ -91,6 +66,29 @@ class Renderer {
 std::string_view nameOf(Severity severity) {
   constexpr std::string_view kNames[] = {"error", "warning", "note"};
   return kNames[static_cast<size_t>(severity)];
+}
+
+std::optional<std::string> sourceLine(const SourceLocation& location) {
+  std::error_code ignored;
+  if (location.line == 0 || !std::filesystem::is_regular_file(location.file, ignored)) return std::nullopt;
+  try {
+    std::istringstream lines(readTextFile(location.file));
+    std::string line;
+    for (uint32_t i = 0; i < location.line; ++i) {
+      if (!std::getline(lines, line)) return std::nullopt;
+    }
+    return line;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::string blanksUnder(std::string_view text) {
+  std::string blanks;
+  for (const char byte : text) {
+    if ((byte & 0xc0) != 0x80) blanks += byte == '\t' ? '\t' : ' ';
+  }
+  return blanks;
 }
 
 std::string renderDiagnostics(std::span<const Diagnostic> diagnostics, bool color) {

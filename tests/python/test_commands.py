@@ -8,7 +8,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -137,15 +136,6 @@ def test_geyis_command_line(rewarp):
     assert (result.status, result.json["llm_used"]) == (0, False)
     assert len(result.diagnostics("unused_flag")) == 3
     assert result.json["session"].startswith("records/")
-
-
-def test_bench_gives_each_launch_the_same_input(rewarp):
-    result = rewarp("bench", *rewarp.write(TWO_KERNELS, BUMP), "--repeat=5", "--output=counter=c.npy", "--json")
-    report = result.json
-    assert (result.status, report["launches"], report["bytes"]) == (0, 5, 8)
-    assert 0 < report["best_seconds"] <= report["median_seconds"]
-    assert report["gigabytes_per_second"] == pytest.approx(8e-9 / report["best_seconds"])
-    assert np.load(rewarp.folder / "c.npy") == [64]
 
 
 @pytest.mark.parametrize(

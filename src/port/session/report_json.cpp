@@ -119,7 +119,27 @@ Json performanceToJson(const Record& record) {
             {"best_seconds", report.bestSeconds},
             {"median_seconds", report.medianSeconds},
             {"bytes", report.bytes},
-            {"gigabytes_per_second", report.gigabytesPerSecond()}};
+            {"gigabytes_per_second", report.gigabytesPerSecond()},
+            {"float_operations", orNull(report.floats.operations)},
+            {"float_operations_estimated", report.floats.isEstimate},
+            {"blocks_counted", report.floats.blocksCounted},
+            {"not_counted_because", orNull(report.floats.obstacle)},
+            {"gigaflops", orNull(report.gigaflops())},
+            {"limits", nullptr}};
+  if (const auto& limits = report.limits) {
+    json["limits"] = {{"threads", limits->threads},
+                      {"instructions", limits->instructions},
+                      {"gigaflops", limits->gigaflops},
+                      {"read_gigabytes_per_second", limits->readGigabytes},
+                      {"copy_gigabytes_per_second", limits->copyGigabytes},
+                      {"cache_hit", limits->cacheHit}};
+  }
+  if (report.remarks) {
+    json["remarks"] = arrayOf(*report.remarks, [](const Remark& remark) {
+      const auto& [file, line, column] = remark.location;
+      return Json{{"file", file}, {"line", line}, {"column", column}, {"text", remark.text}};
+    });
+  }
   json.update(provenanceOf(record, report.artifact));
   return json;
 }

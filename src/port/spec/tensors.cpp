@@ -67,6 +67,8 @@ class Tensors::Allocation {
     if (usable != 0 && mmap(start, usable, PROT_READ | PROT_WRITE, flags, -1, 0) == MAP_FAILED) {
       outOfMemory(largest, std::strerror(errno));
     }
+    // NumPy asks for them too, and they spare a launch many misses in the TLB.
+    if (sharing == Sharing::Private) madvise(start, usable, MADV_HUGEPAGE);
     data_ = start + usable - roundUp(size_, kAlignment);
   }
 

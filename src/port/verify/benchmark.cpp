@@ -14,31 +14,27 @@ constexpr std::chrono::seconds kDuration{1};
 constexpr size_t kLeastLaunches = 3;
 constexpr size_t kMostLaunches = 10'000;
 
-/// Saves what a launch both reads and changes, so that the next does the same work.
-class Snapshot {
- public:
-  explicit Snapshot(const Workload& workload) {
-    const auto save = [&](std::byte* data, uint64_t size) {
-      parts_.emplace_back(data, std::vector(data, data + size));
-    };
-    for (size_t i = 0; i < workload.tensors.size(); ++i) {
-      const Tensor& tensor = workload.tensors[i];
-      if (workload.binding.spec().tensors[i].isOutput() && tensor.initialized) save(tensor.data, tensor.type.bytes());
+/// Undoes what a launch both reads and changes, so that the next does the same work.
+void restore(const Workload& workload, const Workload& input) {
+  for (size_t i = 0; i < input.tensors.size(); ++i) {
+    const Tensor& tensor = input.tensors[i];
+    if (input.binding.spec().tensors[i].isOutput() && tensor.initialized) {
+      std::copy_n(tensor.data, tensor.type.bytes(), workload.tensors[i].data);
     }
-    for (const runtime::Buffer& global : workload.globals.buffers()) save(global.data, global.size);
   }
-
-  void restore() const {
-    for (const auto& [data, bytes] : parts_) std::ranges::copy(bytes, data);
+  const std::span<const runtime::Buffer> globals = input.globals.buffers();
+  for (size_t i = 0; i < globals.size(); ++i) {
+    std::copy_n(globals[i].data, globals[i].size, workload.globals.buffers()[i].data);
   }
+}
 
- private:
-  std::vector<std::pair<std::byte*, std::vector<std::byte>>> parts_;
-};
-
-std::vector<double> timeLaunches(runtime::Pipeline& pipeline, const Workload& workload, const BenchmarkOptions& options,
+/// Leaves the last launch's results in `shared`.
+std::vector<double> timeLaunches(runtime::Pipeline& pipeline, Workload& shared, const BenchmarkOptions& options,
                                  const Watchdog& watchdog) {
-  const Snapshot snapshot(workload);
+  // Memory that is shared with the parent process gets no huge pages, so the launches run on a private copy.
+  const std::unique_ptr<Workload> copy = shared.clone();
+  const Workload& workload = *copy;
+  watchdog();
   runtime::Launch warmUp = workload.launch;
   warmUp.print = options.print;
   pipeline.run(warmUp);
@@ -51,11 +47,13 @@ std::vector<double> timeLaunches(runtime::Pipeline& pipeline, const Workload& wo
   };
   while (wantsMore()) {
     watchdog();
-    snapshot.restore();
+    restore(workload, shared);
     const Clock::time_point start = Clock::now();
     pipeline.run(workload.launch);
     seconds.push_back(std::chrono::duration<double>(Clock::now() - start).count());
   }
+  watchdog();
+  shared.tensors.copyFrom(workload.tensors);
   return seconds;
 }
 
@@ -71,6 +69,7 @@ Benchmark benchmark(const Binding& binding, const runtime::Backend& backend, con
   const auto pipeline = backend.createPipeline(binding.sharedProgram(), binding.kernelIndex(), options.compile);
   PerformanceReport report{std::string(backend.name()), backend.status().description,
                            pipeline->prepare(workload->launch)};
+  report.floats = countFloatOperations(*workload, options);
 
   const std::string reply = execute(backend, options, makeWorkload, [&](const Watchdog& watchdog) {
     const std::vector<double> seconds = timeLaunches(*pipeline, *workload, options, watchdog);

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <vector>
 
+#include "machine/limits.h"
+#include "port/verify/float_count.h"
 #include "port/verify/workload.h"
 
 namespace rewarp::port {
@@ -9,6 +13,12 @@ namespace rewarp::port {
 struct BenchmarkOptions : RunOptions {
   /// The launches to time; 0 for as many as take about a second, and at least three.
   uint64_t repeat = 0;
+};
+
+/// What the compiler made of one place in the source.
+struct Remark {
+  SourceLocation location;
+  std::string text;
 };
 
 struct PerformanceReport {
@@ -20,8 +30,15 @@ struct PerformanceReport {
   double medianSeconds = 0;
   /// Each tensor once, and twice if it is `read_write`: the least traffic of a kernel that touches them all.
   uint64_t bytes = 0;
+  FloatCount floats;
+  /// `benchmark` leaves these two to a caller that knows the back end.
+  std::optional<machine::Limits> limits;
+  std::optional<std::vector<Remark>> remarks;
 
   double gigabytesPerSecond() const { return bytes / bestSeconds / 1e9; }
+  std::optional<double> gigaflops() const {
+    return floats.operations ? std::optional(*floats.operations / bestSeconds / 1e9) : std::nullopt;
+  }
 };
 
 struct Benchmark {

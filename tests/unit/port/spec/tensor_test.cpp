@@ -3,7 +3,9 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <fstream>
 #include <numeric>
+#include <sstream>
 
 #include "errors.h"
 #include "port/spec/npy.h"
@@ -114,6 +116,19 @@ TEST(Tensors, AChildWritesSharedOnesAndTrapsPastTheirEnd) {
   volatile auto* bytes = reinterpret_cast<uint8_t*>(tensors[0].data);
   EXPECT_DEATH(std::fill_n(bytes + 255, 2, 9), "");
   EXPECT_EQ(tensors[0].at(255), 9);
+}
+
+TEST(Tensors, AskForHugePages) {
+  if (!std::filesystem::exists("/sys/kernel/mm/transparent_hugepage")) GTEST_SKIP() << "this Linux has none";
+  const Tensors tensors = make("x: {dtype: u8, shape: [4194304], init: zeros}");
+  const std::string start = (std::ostringstream() << std::hex << reinterpret_cast<uintptr_t>(tensors[0].data)).str();
+  std::ifstream mappings("/proc/self/smaps");
+  std::string line;
+  for (const std::string& prefix : {start + "-", "VmFlags:"s}) {
+    while (std::getline(mappings, line) && !line.starts_with(prefix)) {
+    }
+  }
+  EXPECT_THAT(line, HasSubstr(" hg"));
 }
 
 class Npy : public testing::Test {
