@@ -15,7 +15,7 @@ missing = $(if $(shell command -v dpkg-query),$(filter-out $(shell \
 install = $(if $(missing),$(SUDO) apt-get update && \
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(missing))
 
-.PHONY: build demo test test-all setup bench lint format clean packages lint-packages configure
+.PHONY: build demo test test-all setup bench report lint format clean packages lint-packages configure
 .NOTPARALLEL:
 
 # The command and the Python package. The environment points into the build tree, so it never goes stale.
@@ -44,6 +44,10 @@ endif
 
 bench: build
 	$(BIN)/python -m bench.race $(BENCH_FLAGS)
+
+# Every figure of docs/performance.md, and its chart.
+report: build
+	$(BIN)/python -m bench.report $(BENCH_FLAGS)
 
 # clang-tidy learns from the build which headers each source includes.
 lint: configure lint-packages

@@ -28,13 +28,20 @@ class Case:
         """The three extents of the "grid" or the "block"."""
         return [self._evaluate(extent) for extent in [*self.spec["launch"][key], 1, 1][:3]]
 
+    def filled(self, value: int) -> Arrays:
+        """Every tensor, with its pages touched."""
+        return {
+            name: np.full([self._evaluate(extent) for extent in tensor["shape"]], value, tensor["dtype"])
+            for name, tensor in self.spec["tensors"].items()
+        }
+
     def make_data(self) -> tuple[Arrays, Arrays]:
         """Every tensor as it is before a launch, and the outputs after it, worked out in double precision."""
         rng = np.random.default_rng(0)
         chosen = self.reference["inputs"](rng, **self.symbols) if "inputs" in self.reference else {}
-        before, read = {}, {}
+        before, read = self.filled(0), {}
         for name, tensor in self.spec["tensors"].items():
-            array = before[name] = np.zeros([self._evaluate(extent) for extent in tensor["shape"]], tensor["dtype"])
+            array = before[name]
             if tensor["access"] != "write":
                 array[...] = (
                     np.reshape(chosen[name], array.shape) if name in chosen else rng.uniform(-1, 1, array.shape)
@@ -54,3 +61,7 @@ class Case:
         # A case is code already, as reference.py shows, and on sizes a spec's arithmetic is Python's.
         functions = {"ceil_div": lambda a, b: (a + b - 1) // b}
         return int(eval(str(expression).replace("/", "//"), functions, self.symbols))
+
+
+def cases_in(*folders: Path) -> list[Case]:
+    return [Case(spec.parent.resolve()) for folder in folders for spec in sorted(folder.rglob("spec.yaml"))]

@@ -12,12 +12,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Collection, Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import numpy as np
 
-from bench.cases import Case
+from bench.cases import Case, cases_in
 from bench.contenders import CONTENDERS
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -74,6 +75,28 @@ def race(case: Case, pythons: dict[str, Path]) -> dict[str, float]:
     return {name: min(samples) for name, samples in times.items()}
 
 
+def entrants(case: Case, peers: Iterable[str], environment: Path) -> dict[str, Path]:
+    """The Python of rewarp, and of each of these peers that can do the case's job."""
+    able = [name for name in peers if name != "torch" or "with_torch" in case.reference]
+    return {"rewarp": Path(sys.executable)} | dict.fromkeys(able, environment.resolve() / "bin/python")
+
+
+def speedup(seconds: dict[str, float], marks: Collection[str]) -> float | None:
+    """The time of the fastest of `marks` over rewarp's. None if any of them failed."""
+    if not {"rewarp", *marks} <= seconds.keys():
+        return None
+    return min(seconds[name] for name in marks) / seconds["rewarp"]
+
+
+def add_peers_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--peers", type=Path, default=ROOT / ".venv/peers", help="the peers' conda environment")
+
+
+def require_peers(parser: argparse.ArgumentParser, environment: Path) -> None:
+    if not (environment / "bin/python").exists():
+        parser.error(f"{environment} holds no Python: run `make setup` with micromamba on the PATH, or give --peers")
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench.race", description=__doc__)
     peers = [name for name in CONTENDERS if name != "rewarp"]
@@ -82,34 +105,31 @@ def parse_options() -> argparse.Namespace:
         "--against", nargs="+", choices=peers, default=["intel", "pocl"], help="the fastest is the mark"
     )
     parser.add_argument("--also", nargs="*", choices=peers, default=["torch"], help="timed, but no part of the mark")
-    parser.add_argument("--peers", type=Path, default=ROOT / ".venv/peers", help="the peers' conda environment")
+    add_peers_option(parser)
     parser.add_argument("--mean", type=float, default=0, help="fail below this geometric mean of mark / rewarp")
     parser.add_argument("--worst", type=float, default=0, help="fail if any kernel's ratio is below this")
     options = parser.parse_args()
-    if not (options.peers / "bin/python").exists():
-        parser.error(f"{options.peers} holds no Python: run `make setup` with micromamba on the PATH, or give --peers")
+    require_peers(parser, options.peers)
     return options
 
 
 def main() -> int:
     options = parse_options()
-    pythons = {"rewarp": Path(sys.executable)}
-    pythons |= dict.fromkeys(options.against + options.also, options.peers.resolve() / "bin/python")
-    cases = [Case(spec.parent.resolve()) for folder in options.folders for spec in sorted(folder.rglob("spec.yaml"))]
+    names = list(dict.fromkeys(["rewarp", *options.against, *options.also]))
 
-    print(f"{'best ms':20}", *(f"{name:>9}" for name in [*pythons, "ratio"]))
+    print(f"{'best ms':20}", *(f"{name:>9}" for name in [*names, "ratio"]))
     ratios, failed = {}, []
-    for case in cases:
-        entered = {name: path for name, path in pythons.items() if name != "torch" or "with_torch" in case.reference}
+    for case in cases_in(*options.folders):
+        entered = entrants(case, names[1:], options.peers)
         marks = entered.keys() & options.against
         if not marks:
             continue
         seconds = race(case, entered)
-        if {"rewarp", *marks} <= seconds.keys():
-            ratios[case.name] = min(seconds[name] for name in marks) / seconds["rewarp"]
+        if ratio := speedup(seconds, marks):
+            ratios[case.name] = ratio
         else:
             failed.append(case.name)
-        cells = [seconds[name] * 1e3 if name in seconds else None for name in pythons] + [ratios.get(case.name)]
+        cells = [seconds[name] * 1e3 if name in seconds else None for name in names] + [ratio]
         print(f"{case.name:20}", *(f"{'-':>9}" if cell is None else f"{cell:9.2f}" for cell in cells), flush=True)
 
     if not ratios:
