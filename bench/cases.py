@@ -13,6 +13,7 @@ import numpy as np
 import yaml
 
 Arrays = dict[str, np.ndarray]
+CHUNK = 1 << 14  # So many elements are compared at a time, which keeps the temporaries in the caches.
 
 
 class Case:
@@ -53,7 +54,11 @@ class Case:
     def check(self, got: Arrays, expected: Arrays) -> None:
         tolerance = {key: float(value) for key, value in self.spec["verification"]["tolerance"].items()}
         for name, want in expected.items():
-            wrong = 1 - np.isclose(got[name], want, rtol=tolerance["rtol"], atol=tolerance["atol"]).mean()
+            parts = (np.array_split(array.reshape(-1), 1 + want.size // CHUNK) for array in (got[name], want))
+            close = (
+                np.isclose(a, b, rtol=tolerance["rtol"], atol=tolerance["atol"]) for a, b in zip(*parts, strict=True)
+            )
+            wrong = 1 - sum(map(np.count_nonzero, close)) / want.size
             if wrong > self.reference.get("CHAOTIC_SHARE", 0):
                 raise ValueError(f"{wrong:.4%} of {name} differs from NumPy's result")
 

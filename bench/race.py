@@ -57,7 +57,9 @@ def race(case: Case, pythons: dict[str, Path]) -> dict[str, float]:
     """The seconds of the fastest launch of each contender that does not fail."""
     with tempfile.TemporaryDirectory() as data, ExitStack() as stack:
         for name, arrays in zip(("before", "after"), case.make_data(), strict=True):
-            np.savez(Path(data, name), allow_pickle=False, **arrays)
+            Path(data, name).mkdir()
+            for tensor, array in arrays.items():
+                np.save(Path(data, name, tensor), array)
         workers = {name: Worker(python, name, case.source.parent, data) for name, python in pythons.items()}
         for worker in workers.values():
             stack.callback(worker.stop)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.cases import Case
+from bench.cases import Arrays, Case
 from bench.contenders import CONTENDERS
 
 SECONDS_A_TURN = 0.08
@@ -22,6 +22,10 @@ def aligned_like(array: np.ndarray) -> np.ndarray:
     raw = np.zeros(array.nbytes + CUDA_MALLOC_ALIGNMENT, np.uint8)
     start = -raw.ctypes.data % CUDA_MALLOC_ALIGNMENT
     return raw[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+
+
+def mapped(folder: Path) -> Arrays:
+    return {file.stem: np.asarray(np.load(file, mmap_mode="r")) for file in folder.iterdir()}
 
 
 def fastest(launch: Callable[[], object]) -> float:
@@ -39,7 +43,7 @@ def serve(contender: str, folder: Path, data: Path) -> None:
     os.dup2(2, 1)
 
     case = Case(folder)
-    before, after = dict(np.load(data / "before.npz")), dict(np.load(data / "after.npz"))
+    before, after = mapped(data / "before"), mapped(data / "after")
     arrays = {name: aligned_like(array) for name, array in before.items()}
     prepared = CONTENDERS[contender](case, arrays)
     for request in sys.stdin:
