@@ -12,6 +12,7 @@
 namespace rewarp::cpu {
 namespace {
 
+/// The elements are too short for the masked stores of AVX2, which would touch nothing.
 TEST(Scratch, HoldsWhatAnInactiveRowTouchesWhenItsAddressesRunDown) {
   const ir::Program program = ir::parse(R"(kernel k(%out: ptr) {
     shared $tile size 128 align 4
@@ -20,12 +21,14 @@ TEST(Scratch, HoldsWhatAnInactiveRowTouchesWhenItsAddressesRunDown) {
     %y = thread_id y
     %back = sub i32 15, %x
     %index: i64 = zext %back
-    %offset = mul %index, i64 4
+    %offset = mul %index, i64 2
     %slot = ptradd %tile, %offset
-    %top = eq %y, i32 0
-    if %top { store %slot, %x }
+    %row = block_id x
+    %top = eq %y, %row
+    %short: i16 = trunc %x
+    if %top { store %slot, %short }
     barrier
-    %first: i32 = load %tile
+    %first: i16 = load %tile
     if %top { store %out, %first }
   })");
   const TemporaryDirectory cache;
@@ -36,8 +39,8 @@ TEST(Scratch, HoldsWhatAnInactiveRowTouchesWhenItsAddressesRunDown) {
   auto* memory = static_cast<std::byte*>(mmap(nullptr, page + bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   ASSERT_EQ(mprotect(memory + page, bytes, PROT_READ | PROT_WRITE), 0);
 
-  uint32_t result = 0;
-  const uint32_t* out = &result;
+  uint16_t result = 0;
+  const uint16_t* out = &result;
   const std::array<const void*, 1> arguments{static_cast<const void*>(&out)};
   const abi::Context context{.arguments = arguments.data(), .grid = {1, 1, 1}};
   module.code().entry(&context, 0, 1, memory + page);
