@@ -110,11 +110,22 @@ llvm::AtomicOrdering orderingOf(ir::Order order) {
 
 void emitReadModifyWrite(Lanes& lanes, const ir::Op& op, const Mask& mask) {
   Function& f = lanes.f;
+  // An update that lowering adds has block scope, and is not the user's.
+  const auto remark = [&](const char* how) {
+    if (mask.empty() && lanes.gang.threads > 1 && op.access.scope != ir::Scope::Block) f.remark(op.location, how);
+  };
   if (lanes.gang.threads > 1 && lanes.shapes.isUniform(op.operands[0])) {
     llvm::Constant* identity = identityOf(op.opcode, lanes.vectorType(ir::accessType(f.kernel, op)));
-    if (identity != nullptr && !f.isUsed(op.result())) return combineAndUpdate(lanes, op, mask, identity);
-    if (op.opcode == Opcode::AtomicAdd) return lanes.define(op.result(), drawTickets(lanes, op, mask));
+    if (identity != nullptr && !f.isUsed(op.result())) {
+      remark("atomic: combined, and sent once");
+      return combineAndUpdate(lanes, op, mask, identity);
+    }
+    if (op.opcode == Opcode::AtomicAdd) {
+      remark("atomic: one range, shared out among the lanes");
+      return lanes.define(op.result(), drawTickets(lanes, op, mask));
+    }
   }
+  remark("atomic: lane by lane");
   lanes.define(op.result(),
                lanes.forEachLane(mask, op, [&](const Values& operands) { return updateOne(f, op, operands); }));
 }

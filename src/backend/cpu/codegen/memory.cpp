@@ -52,7 +52,7 @@ class AccessEmitter {
       return laneByLane(mask);
     }
     if (shape_.kind == Kind::Linear && std::abs(shape_.stride) == size_) {
-      remark(mask, "whole vectors");
+      remark(mask, shape_.stride < 0 ? "whole vectors, reversed" : "whole vectors");
       return consecutive(mask);
     }
     if (!mask.empty()) return hasInstruction() ? indirect(mask) : laneByLane(mask);
