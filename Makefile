@@ -30,9 +30,10 @@ test: configure
 	ctest --test-dir build -j $(JOBS) --output-on-failure --no-tests=error --timeout 900
 	$(BIN)/pytest -n $(JOBS) $(PYTEST_FLAGS)
 
-# Also the tests that are marked slow, such as that of `pip install`.
+# Also the tests that are marked slow, such as that of `pip install`, and many more random kernels.
 test-all: PYTEST_FLAGS += -m ''
 test-all: test
+	REWARP_RANDOM_SEED=1000 REWARP_RANDOM_COUNT=300 build/tests/random_test
 
 # Everything optional: the linters and the benchmark's peers.
 setup: build lint-packages

@@ -14,6 +14,9 @@ void Writer::statements() {
 
 void Writer::statement() {
   --statementsLeft_;
+  if (lanesDrift() && oneIn(4)) return waitForOthers();
+  if (style_ == Style::Flat) return oneIn(4) ? branchOrBlock() : oneIn(4) ? copyRecords() : readInput();
+  if (oneIn(4)) return idiom();
   const uint32_t kind = below(22);
   if (kind < 4 && open_.size() < 6) return branchOrBlock();
   if (kind < 6 && loopDepth_ < 2) return loop();
@@ -22,7 +25,7 @@ void Writer::statement() {
   if (kind < 12 && (together() || oneIn(4))) return warpWide();
   if (kind < 14) return readInput();
   if (kind < 16) return useLocalArray();
-  if (kind < 17) return oneIn(2) && loopDepth_ == 0 ? gridStrideLoop() : globalAtomic();
+  if (kind < 17) return globalAtomic();
   if (kind < 19) return indexArithmetic();
   for (int i = 0; i < 4; ++i) anyOp();
 }

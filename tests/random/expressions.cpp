@@ -44,12 +44,18 @@ Value Writer::remember(Value value, bool uniform) {
 
 /// Prefers recent values, which makes long chains.
 Value Writer::pick(Type type, bool uniform) {
+  if (uniform && style_ == Style::HidesUniformity && oneIn(2)) return secretlyUniform(type);
   for (auto it = known_.rbegin(); it != known_.rend(); ++it) {
     if ((uniform && !it->uniform) || oneIn(2)) continue;
     if (kernel_.typeOf(it->value) == type || oneIn(6)) return convert(it->value, type);
   }
   if (type == Type::I1 || oneIn(3)) return out_.constant(type, cornerBits(type));
   return load(input_, uniform ? i32(below(kInputWords)) : global_, type);
+}
+
+/// All threads read the same value, each from its own address, so no analysis can know it.
+Value Writer::secretlyUniform(Type type) {
+  return convert(load(input_, op(Add, thread_, kPlateauStart), Type::I64), type);
 }
 
 Value Writer::withoutNaN(Value value) {

@@ -51,7 +51,7 @@ void Writer::prologue() {
     local = variable("array", Variable::Space::Local, kLocalBytes);
     countedLoop(i32(0), i32(kLocalBytes / 4), Add, i32(1), [&](Value i) { store(local, i, op(Add, i, global_)); });
   }
-  if (oneIn(3)) return;
+  if (style_ == Style::Flat || oneIn(4)) return;
   table_ = variable("table", Variable::Space::Shared, 4 * blockSize_);
   exchange_ = variable("exchange", oneOf({Variable::Space::Shared, Variable::Space::DynamicShared}), 4 * blockSize_);
   for (const Value shared : {table_, exchange_}) store(shared, thread_, pick(Type::I32));
@@ -77,7 +77,8 @@ void Writer::readInput() {
   const Type type = typeIn(TypeClass::Storable);
   const auto read = [&](Value index, bool uniform = false) { observe(remember(load(input_, index, type), uniform)); };
   const uint32_t k = 1 + below(40);
-  switch (below(8)) {
+  const uint32_t length = kInputWords * 8 / sizeOf(type);
+  switch (below(13)) {
     case 0: return read(op(Add, global_, k));
     case 1: {
       const Value first = op(Mul, global_, 2 + k % 3);
@@ -91,6 +92,15 @@ void Writer::readInput() {
     case 6: {
       const Value row = op(Mul, out_.leaf(ThreadId, 1), k);
       return read(oneIn(2) ? row : op(Add, row, out_.leaf(ThreadId, 0)));
+    }
+    case 7: return read(op(Sub, i32(length - 1), global_));
+    case 8: return read(op(SMin, op(Add, global_, length - threadCount_ + k), length - 1));
+    case 9: return read(op(Mul, thread_, 9 + k % 7));
+    case 10: return when(op(SLt, global_, count_), [&] { read(op(Add, global_, length - result_.count)); });
+    case 11: {
+      // In a loop, it might pass for a poll.
+      const Access access{.alignment = sizeOf(type), .isVolatile = loopDepth_ == 0};
+      return observe(out_.load(type, element(input_, global_, type), access));
     }
     default: {
       const Value base = out_.emit(Select, {condition(), input_, table_ ? table_ : element(input_, i32(k), Type::I32)});
@@ -122,16 +132,6 @@ void Writer::globalAtomic() {
                         : opcode == AtomicInc || opcode == AtomicDec ? out_.constant(type, below(100))
                                                                      : pick(type);
   out_.access(opcode, {address, operand}, {.alignment = sizeOf(type), .order = Order::Relaxed});
-}
-
-void Writer::gridStrideLoop() {
-  const Type type = oneOf({Type::I32, Type::F32});
-  const Value area = outputArea(uint64_t{result_.count} * sizeOf(type));
-  const Value term = pick(type);
-  const Value stride =
-      result_.grid.count() == result_.grid.x ? op(Mul, out_.leaf(GridDim, 0), blockSize_) : i32(threadCount_);
-  countedLoop(global_, count_, Add, stride,
-              [&](Value i) { store(area, i, op(isFloat(type) ? FAdd : Add, load(input_, i, type), term)); });
 }
 
 void Writer::blockWide() {
@@ -170,7 +170,7 @@ void Writer::blockWide() {
 }
 
 void Writer::warpWide() {
-  if (!together()) return warpOp(out_.emit(ActiveMask), false);
+  if (!together()) return lanesDrift() ? anyOp() : warpOp(out_.emit(ActiveMask), false);
   const Value all = i32(UINT32_MAX);
   const uint32_t kind = below(5);
   if (kind == 0) {

@@ -25,7 +25,12 @@ class Writer {
   using Body = std::function<void()>;
 
   static constexpr uint32_t kInputWords = 4096;
+  /// From this word of the input on, there is one for each thread of a block, and all their bytes are equal.
+  static constexpr uint32_t kPlateauStart = 3000;
   static constexpr uint32_t kLocalBytes = 32;
+
+  /// One statement of the last three kinds makes the CPU back end resume the whole kernel, so few kernels have any.
+  enum class Style : uint8_t { Plain, Flat, HidesUniformity, SplitsWarps, Waits };
 
   struct Known {
     Value value;
@@ -55,6 +60,7 @@ class Writer {
   Value op(Opcode opcode, Value a, uint64_t b) { return out_.withConstant(opcode, a, b); }
   Value remember(Value value, bool uniform = false);
   Value pick(Type type, bool uniform = false);
+  Value secretlyUniform(Type type);
   Value convert(Value value, Type type);
   Value withoutNaN(Value value);
   Value condition(bool uniform = false);
@@ -84,10 +90,29 @@ class Writer {
   void readInput();
   void useLocalArray();
   void globalAtomic();
-  void gridStrideLoop();
   void blockWide();
   void warpWide();
   void warpOp(Value mask, bool wholeWarps);
+
+  // Patterns that the CPU back end has a pass or a path for: idioms.cpp.
+  void idiom();
+  void phase();
+  void recurrence(uint32_t width);
+  void stridedLoop();
+  void tiledLoop();
+  void exchangeInWarp();
+  void copyRecords();
+  void drawTicket();
+  void writeThroughBoth();
+
+  // Threads that wait for one another: waiting.cpp.
+  /// Whether lanes may run ahead of others, which leaves `active_mask` no one right answer.
+  bool lanesDrift() const { return style_ >= Style::HidesUniformity; }
+  void waitForOthers();
+  void spinUntil(const std::function<Value()>& ready, const Body& then);
+  void addUnderLock();
+  void passAlong();
+  void meetAcrossArms();
 
   RandomKernel& result_;
   ir::Kernel& kernel_;
@@ -99,11 +124,13 @@ class Writer {
   int statementsLeft_ = 0;
   int loopDepth_ = 0;
   bool exitsApart_ = false;
+  Style style_ = Style::Plain;
 
   uint32_t blockSize_ = 0;
   uint32_t threadCount_ = 0;
   Value input_;
   Value output_;
+  Value secondOutput_;
   Value count_;
   Value thread_;  ///< Linear, in the block.
   Value global_;  ///< Linear, in the grid.

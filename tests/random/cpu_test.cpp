@@ -1,0 +1,172 @@
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+#include <set>
+
+#include "backend/cpu/backend.h"
+#include "backend/cpu/emit.h"
+#include "backend/cpu/lower/lower.h"
+#include "differential.h"
+#include "ir/walk.h"
+#include "support/files.h"
+
+namespace rewarp::testing {
+namespace {
+
+using ir::Opcode;
+
+/// The kernels that run at every width, and that must reach every path between them.
+constexpr uint64_t kUsualCount = 32;
+
+/// The empty name stands for this machine's own processor.
+std::vector<std::string> processorsThatRunHere() {
+  std::vector<std::string> names{""};
+#ifdef __x86_64__
+  names.emplace_back("x86-64");
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) names.emplace_back("x86-64-v3");
+  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")) names.emplace_back("x86-64-v4");
+#endif
+  return names;
+}
+
+std::string nameOf(const ::testing::TestParamInfo<std::string>& info) {
+  std::string name = info.param.empty() ? "host" : info.param;
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
+/// Address space that nothing touches. A launch that lists it gets the code for huge buffers.
+runtime::Buffer hugeBuffer() {
+  static void* const memory = mmap(nullptr, cpu::kHugeBufferBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw std::runtime_error("there is no address space for a huge buffer");
+  return {"huge", static_cast<std::byte*>(memory), cpu::kHugeBufferBytes};
+}
+
+void compareCpu(const RandomKernel& test, const std::string& processor, bool optimize) {
+  const TemporaryDirectory cache;
+  setenv("REWARP_CACHE_DIR", cache.path().c_str(), 1);
+  setenv("REWARP_CPU", processor.c_str(), 1);
+  const auto program = std::make_shared<const ir::Program>(test.program);
+  const Output expected = interpret(test, *program);
+  const auto pipeline = cpu::createBackend()->createPipeline(program, 0, {.optimize = optimize});
+  const Output actual = test.outputOf([&](runtime::Launch launch) {
+    std::vector<runtime::Buffer> buffers(launch.buffers.begin(), launch.buffers.end());
+    if (test.besideHugeBuffer) buffers.push_back(hugeBuffer());
+    launch.buffers = buffers;
+    pipeline->run(launch);
+  });
+  requireEqual(actual, expected, "the CPU");
+}
+
+std::string emit(const RandomKernel& test, const std::string& processor, cpu::OutputKind output) {
+  const cpu::Variant variant{.block = test.block, .huge = test.besideHugeBuffer, .disjoint = !test.outputsOverlap};
+  return cpu::emitCode(test.program, 0, {.variant = variant, .processor = processor, .output = output});
+}
+
+/// What lowering did to a kernel. Each of its own ops has a line to itself, and the resumable form's have none.
+std::set<std::string> loweringOf(const RandomKernel& test) {
+  const ir::Kernel& original = test.program.kernels[0];
+  ir::Kernel kernel = original;
+  cpu::lower(kernel, {.block = test.block, .disjointParameters = !test.outputsOverlap});
+  const auto has = [&](Opcode opcode, const auto& holds) {
+    return ir::anyOp(kernel, kernel.body, [&](const ir::Op& op) { return op.opcode == opcode && holds(op); });
+  };
+  const auto any = [](const ir::Op&) { return true; };
+  const auto isNew = [](const ir::Op& op) { return op.location.line == 0; };
+  const auto wasInterchanged = [&](const ir::Op& loop) {
+    return ir::anyOp(kernel, loop.regions[0], [](const ir::Op& op) { return op.opcode == Opcode::Threads; }) &&
+           ir::anyOp(original, original.body, [&](const ir::Op& op) {
+             return op.location == loop.location && op.opcode == Opcode::Loop &&
+                    !ir::anyOpHas(original, op.regions[0], ir::BlockWide);
+           });
+  };
+  const auto isNarrowed = [&](const ir::Op& loop) { return kernel.constant(loop.operands[0]) != test.block.count(); };
+
+  std::set<std::string> facts;
+  if (has(Opcode::Loop, isNew)) {
+    facts.insert(has(Opcode::Backoff, any)      ? "resumable, for a loop that waits"
+                 : has(Opcode::MatchAny, isNew) ? "resumable, for warp ops"
+                                                : "resumable, for barriers");
+  }
+  if (has(Opcode::Loop, wasInterchanged)) facts.insert("interchanged");
+  if (has(Opcode::Prefetch, any)) facts.insert("prefetched");
+  if (has(Opcode::Threads, isNarrowed)) facts.insert("narrowed");
+  return facts;
+}
+
+TEST(RandomKernels, ReachEveryPathOfTheCpuBackEnd) {
+  std::string seen;
+  for (uint64_t seed = 1; seed <= kUsualCount; ++seed) {
+    const RandomKernel test(seed);
+    seen += emit(test, "x86-64-v3", cpu::OutputKind::Remarks);
+    for (const std::string& fact : loweringOf(test)) seen += fact + "\n";
+    seen += test.outputsOverlap ? "overlapping parameters\n" : "disjoint parameters\n";
+    if (test.besideHugeBuffer) seen += "huge buffers\n";
+  }
+  for (const char* path : {"resumable, for a loop that waits",
+                           "resumable, for warp ops",
+                           "resumable, for barriers",
+                           "interchanged",
+                           "prefetched",
+                           "narrowed",
+                           "overlapping parameters",
+                           "disjoint parameters",
+                           "huge buffers",
+                           "neighbouring blocks run together",
+                           "64 threads at once",
+                           "32 threads at once, as 4 x 8 lanes",
+                           "32 threads at once, as 8 x 4 lanes",
+                           "more would not fit in registers",
+                           "scalar code, as gathers",
+                           "lanes exchange values",
+                           "lanes may meet through memory",
+                           "branch: may differ",
+                           "load: one scalar",
+                           "load: whole vectors\n",
+                           "store: whole vectors\n",
+                           "load: whole vectors, reversed",
+                           "store: whole vectors, reversed",
+                           "load: whole vectors, split into fields",
+                           "store: fields merged",
+                           "load: lane by lane, as neighbours",
+                           "store: lane by lane, as neighbours",
+                           "load: lane by lane, as it is volatile",
+                           "gathered, unless the lanes turn out consecutive",
+                           "scattered, unless the lanes turn out consecutive",
+                           "gathered, as the address comes from data",
+                           "scattered, as the address comes from data",
+                           "atomic: combined",
+                           "atomic: one range",
+                           "atomic: lane by lane"}) {
+    EXPECT_TRUE(seen.find(path) != std::string::npos) << "no kernel reaches: " << path;
+  }
+}
+
+using RunningOn = ::testing::TestWithParam<std::string>;
+
+TEST_P(RunningOn, GivesTheInterpretersBytes) {
+  forRandomKernels(kUsualCount, [](const RandomKernel& test) { compareCpu(test, GetParam(), true); });
+}
+
+INSTANTIATE_TEST_SUITE_P(RandomKernels, RunningOn, ::testing::ValuesIn(processorsThatRunHere()), nameOf);
+
+TEST(RandomKernels, RunAlikeOnTheCpuUnoptimised) {
+  forRandomKernels(6, [](const RandomKernel& test) { compareCpu(test, "", false); });
+}
+
+using CompilingFor = ::testing::TestWithParam<std::string>;
+
+TEST_P(CompilingFor, GivesAssembly) {
+  forRandomKernels(8, [](const RandomKernel& test) {
+    const std::string assembly = emit(test, GetParam(), cpu::OutputKind::Assembly);
+    if (assembly.find("rewarp_entry:") == std::string::npos) throw std::runtime_error("there is no entry point");
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(RandomKernels, CompilingFor, ::testing::Values("x86-64-v4", "neoverse-n1"), nameOf);
+
+}  // namespace
+}  // namespace rewarp::testing
