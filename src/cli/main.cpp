@@ -62,8 +62,9 @@ class Parser {
       usageError("no command is given", "use info, run, bench, emit or doctor; `rewarp --help` describes them");
     for (const CLI::Option* option : inert_) {
       if (option->empty()) continue;
-      console_.add(
-          {.severity = Severity::Note, .code = "unused_flag", .message = option->get_name() + " has no effect here"});
+      console_.add({.severity = Severity::Note,
+                    .code = "unused_flag",
+                    .message = "--" + option->get_single_name() + " has no effect here"});
     }
     return action_();
   }

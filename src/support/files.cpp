@@ -25,15 +25,18 @@ namespace fs = std::filesystem;
 }
 
 /// Returns 0, or the error number.
-int writeTo(const fs::path& path, int flags, std::string_view contents) {
-  const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666));
-  if (!file) return errno;
+int writeTo(int descriptor, std::string_view contents) {
   while (!contents.empty()) {
-    const ssize_t written = write(file.get(), contents.data(), contents.size());
+    const ssize_t written = write(descriptor, contents.data(), contents.size());
     if (written < 0 && errno != EINTR) return errno;
     if (written > 0) contents.remove_prefix(written);
   }
   return 0;
+}
+
+int writeTo(const fs::path& path, int flags, std::string_view contents) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666));
+  return file ? writeTo(file.get(), contents) : errno;
 }
 
 }  // namespace
@@ -66,6 +69,12 @@ void writeFile(const fs::path& path, std::string_view contents) {
   const fs::file_status old = fs::status(path, ignored);
   if (fs::exists(old) && !fs::is_regular_file(old)) {
     if (const int error = writeTo(path, 0, contents)) fail("write", path, error);
+    return;
+  }
+
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    if (!fs::equivalent(path, fmt::format("/dev/fd/{}", stream), ignored)) continue;
+    if (const int error = writeTo(stream, contents)) fail("write", path, error);
     return;
   }
 

@@ -13,7 +13,7 @@ std::string readFile(const std::filesystem::path& path);
 std::string readTextFile(const std::filesystem::path& path);
 
 /// Writes beside `path`, then renames, so that nobody sees half a file and a failure keeps the old one.
-/// A symbolic link is followed; a device or a pipe is written in place.
+/// A symbolic link is followed; a device, a pipe or a redirected standard stream is written in place.
 void writeFile(const std::filesystem::path& path, std::string_view contents);
 
 void createDirectories(const std::filesystem::path& path);

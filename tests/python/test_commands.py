@@ -134,7 +134,8 @@ def test_geyis_command_line(rewarp):
     flags = ["--target", "local_cpu", "--opt-level", "none", "--allow-llm-plan", "--llm-provider", "mock"]
     result = rewarp("run", *SOFTMAX, *flags, "--session-root", "records", "--json")
     assert (result.status, result.json["llm_used"]) == (0, False)
-    assert len(result.diagnostics("unused_flag")) == 3
+    unused = [found["message"].split()[0] for found in result.diagnostics("unused_flag")]
+    assert unused == ["--opt-level", "--allow-llm-plan", "--llm-provider"]
     assert result.json["session"].startswith("records/")
 
 
@@ -153,6 +154,14 @@ def test_emit(rewarp, flags, words):
     assert words in printed.stdout
     assert rewarp("emit", *SOFTMAX, *flags, "-o", "code").stdout == ""
     assert (rewarp.folder / "code").read_text() == printed.stdout
+
+
+def test_emit_to_redirected_standard_output_keeps_the_file(rewarp):
+    with (rewarp.folder / "log").open("wb", buffering=0) as log:
+        log.write(b"before\n")
+        subprocess.run([rewarp.command, "emit", *SOFTMAX, "--to=ir", "-o", "/dev/stdout"], stdout=log, check=True)
+        log.write(b"after\n")
+    assert (rewarp.folder / "log").read_text() == f"before\n{rewarp('emit', *SOFTMAX, '--to=ir').stdout}after\n"
 
 
 def test_emit_optimises_unless_told_not_to(rewarp):
