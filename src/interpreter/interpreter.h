@@ -62,6 +62,8 @@ struct WrittenRange {
   OrderDependence order = OrderDependence::None;
   /// An atomic updated them, or they depend on other blocks. After a run of some blocks, they are not final.
   bool sharedBetweenBlocks = false;
+  /// They are copies of bytes that were never written, as a struct's padding is, so any value will do.
+  bool undefined = false;
 
   bool operator==(const WrittenRange&) const = default;
 };

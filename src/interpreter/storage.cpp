@@ -10,11 +10,11 @@ OrderDependence orderOf(Taint taint) {
   return (taint & kRounding) != 0 ? OrderDependence::Rounding : OrderDependence::None;
 }
 
-void addByte(BufferEffects& effects, uint64_t offset, Taint taint) {
-  const WrittenRange byte{offset, 1, orderOf(taint), (taint & kOtherBlocks) != 0};
+void addByte(BufferEffects& effects, uint64_t offset, Taint taint, bool undefined) {
+  const WrittenRange byte{offset, 1, orderOf(taint), (taint & kOtherBlocks) != 0, undefined};
   WrittenRange* last = effects.written.empty() ? nullptr : &effects.written.back();
   if (last && last->offset + last->size == offset && last->order == byte.order &&
-      last->sharedBetweenBlocks == byte.sharedBetweenBlocks) {
+      last->sharedBetweenBlocks == byte.sharedBetweenBlocks && last->undefined == undefined) {
     ++last->size;
   } else {
     effects.written.push_back(byte);
@@ -68,7 +68,7 @@ BufferEffects Storage::effects(uint64_t offset, uint64_t size, Taint taint) cons
     const uint64_t end = std::min(offset + size, (at / kPageSize + 1) * kPageSize);
     for (const Page* page = writtenPageAt(at); page && at < end; ++at) {
       const Byte byte = page->bytes[at % kPageSize];
-      if (byte.written) addByte(effects, at - offset, taint | byte.taint | (byte.undefined != 0 ? kSchedule : 0));
+      if (byte.written) addByte(effects, at - offset, taint | byte.taint, byte.undefined != 0);
     }
     at = end;
   }

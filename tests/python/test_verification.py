@@ -102,6 +102,23 @@ def test_unwritten_elements_are_reported(rewarp):
     assert "250 of its 1000" in result.diagnostics("unwritten_output")[0]["message"]
 
 
+def test_copies_of_unwritten_bytes_are_not_compared(rewarp):
+    body = "__shared__ Padded s[64]; s[i % 64].value = i; if (i < n) y[i] = s[i % 64];"
+    source = "struct alignas(8) Padded { int value; };\n" + kernel(body, "const float* x, Padded* y, int n")
+    result = rewarp.run(source, spec(y={"dtype": "int32", "shape": ["n", 2], "access": "write"}))
+    assert result.status == 0
+    assert (user_output(result)["compared"], user_output(result)["undefined"]) == (1000, 1000)
+    assert [found["code"] for found in result.json["diagnostics"]] == ["undefined_output"]
+
+
+def test_magnified_rounding_points_at_the_maths_function(rewarp):
+    source = kernel("if (i < n) y[i] = tanhf(x[i]) * 1e9f;", "const float* x, int* y, int n")
+    result = rewarp("run", *rewarp.write(source, spec(dtype="int32")))
+    assert result.status == 1
+    assert "may differ in its last bits" in result.stderr
+    assert "tolerance" not in result.stderr
+
+
 def test_order_of_atomics_is_no_failure(rewarp):
     source = kernel(
         "if (i < n && x[i] > 0) y[atomicAdd(used, 1)] = x[i];", "const float* x, float* y, int* used, int n"

@@ -19,6 +19,7 @@ Json toJson(const OutputCheck& output) {
           {"elements", output.elements},
           {"compared", output.compared},
           {"unwritten", output.unwritten},
+          {"undefined", output.undefined},
           {"unchecked", output.unchecked},
           {"mismatches", output.mismatches},
           {"first_mismatches", output.firstMismatches},

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
+#include "ir/walk.h"
 #include "port/verify/compare.h"
 #include "port/verify/execute.h"
 
@@ -27,14 +29,31 @@ std::unique_ptr<Workload> generateAt(const Binding& binding, const SymbolValues&
   return std::make_unique<Workload>(binding, values, std::move(tensors));
 }
 
-std::string explainMismatch(const OutputCheck& check, const Reference& reference) {
-  if (!reference.result.diagnostics.empty())
-    return "a fault that is only a warning here may be the cause: mend it first";
-  const char* otherwise = reference.whole ? "report it as a bug in rewarp"
-                                          : "look for a fault in the other blocks with --backend reference";
-  return fmt::format(
-      "if this is rounding in a maths function, raise verification.tolerance (atol {:g}, rtol {:g}); otherwise {}",
-      check.tolerance.atol, check.tolerance.rtol, otherwise);
+/// The first op whose result may differ between back ends.
+const ir::Op* findMathsFunction(const ir::Kernel& kernel) {
+  const ir::Op* found = nullptr;
+  ir::walk(kernel, kernel.body, [&](ir::OpId id) {
+    if (!found && kernel[id].has(ir::Maths)) found = &kernel[id];
+  });
+  return found;
+}
+
+void explainMismatch(Diagnostic& diagnostic, const Reference& reference, DataType dtype) {
+  if (!reference.result.diagnostics.empty()) {
+    diagnostic.suggestedFix = "a fault that is only a warning here may be the cause: mend it first";
+    return;
+  }
+  diagnostic.suggestedFix = reference.whole ? "report it as a bug in rewarp"
+                                            : "look for a fault in the other blocks with --backend reference";
+  const Binding& binding = reference.workload->binding;
+  const ir::Op* maths = findMathsFunction(binding.kernel());
+  if (!maths) return;
+  diagnostic.related = {{binding.program().resolve(maths->location),
+                         "a maths function such as this may differ in its last bits, as it does between GPUs"}};
+  diagnostic.suggestedFix =
+      fmt::format("if the kernel magnifies that rounding, {}; otherwise {}",
+                  isFloat(dtype) ? "raise verification.tolerance" : "use inputs that are far from where a result steps",
+                  diagnostic.suggestedFix);
 }
 
 }  // namespace
@@ -113,8 +132,14 @@ void Checker::compareTensors(CaseResult& result, const Workload& workload, const
   const size_t count = std::clamp<uint64_t>(options_.budget / 10 / (reference.result.operations + 1), 3, 32);
   const Schedules schedules = [&](size_t number) -> std::unique_ptr<Workload> {
     if (number == count) return nullptr;
-    Reference other = interpretWith(*remake(result, workload.values), options_,
-                                    {.seed = number + 1, .operationBudget = 2 * options_.budget});
+    interpreter::Options schedule{.seed = number + 1, .operationBudget = 2 * options_.budget};
+    // A seed mixes only neighbouring blocks. Running them backwards swaps every pair, and comes last because a block
+    // that waits for earlier ones may not finish then.
+    if (number + 1 == count) {
+      schedule.blocks.resize(workload.launch.grid.count());
+      std::iota(schedule.blocks.rbegin(), schedule.blocks.rend(), 0);
+    }
+    Reference other = interpretWith(*remake(result, workload.values), options_, std::move(schedule));
     return other.finished() ? std::move(other.workload) : nullptr;
   };
 
@@ -128,11 +153,13 @@ void Checker::compareTensors(CaseResult& result, const Workload& workload, const
     }
     const OutputCheck& check = result.outputs.emplace_back(port::compare(reference, i, got, schedules));
     if (check.mismatches == 0) continue;
-    add({.code = "result_mismatch",
-         .message = fmt::format("{} differs from the interpreter in {} of {} elements of `{}`: {}", backend_.name(),
-                                check.mismatches, check.elements, check.name, fmt::join(check.firstMismatches, "; ")),
-         .location = binding_.program().resolve(binding_.kernel().location),
-         .suggestedFix = explainMismatch(check, reference)});
+    Diagnostic mismatch{
+        .code = "result_mismatch",
+        .message = fmt::format("{} differs from the interpreter in {} of {} elements of `{}`: {}", backend_.name(),
+                               check.mismatches, check.elements, check.name, fmt::join(check.firstMismatches, "; ")),
+        .location = binding_.program().resolve(binding_.kernel().location)};
+    explainMismatch(mismatch, reference, got.type.dtype);
+    add(std::move(mismatch));
   }
 }
 

@@ -20,7 +20,7 @@ constexpr double kSpreadFactor = 16;
 constexpr double kRoundingLimit = 0.01;
 
 /// What the interpreter knows of a slot, which is an element or a gap between elements. The later of two wins.
-enum class State : uint8_t { Unwritten, Fixed, Ordered, Unknown };
+enum class State : uint8_t { Unwritten, Fixed, Ordered, Undefined, Unknown };
 
 std::vector<State> classify(const Reference& reference, size_t index) {
   const Tensors& tensors = reference.workload->tensors;
@@ -32,11 +32,12 @@ std::vector<State> classify(const Reference& reference, size_t index) {
     footprintMayVary |= reference.result.buffers[alias].footprintMayVary;
     for (const interpreter::WrittenRange& range : reference.result.buffers[alias].written) {
       const bool ordered = range.order != OrderDependence::None;
+      const State state = range.undefined ? State::Undefined : ordered ? State::Ordered : State::Fixed;
       const uint64_t end = range.offset + range.size;
       for (uint64_t slot = range.offset / size; slot * size < end && slot < states.size(); ++slot) {
         const bool partial = slot * size < range.offset || (slot + 1) * size > end;
         const bool isFinal = reference.whole || !(ordered || partial || range.sharedBetweenBlocks);
-        states[slot] = std::max(states[slot], !isFinal ? State::Unknown : ordered ? State::Ordered : State::Fixed);
+        states[slot] = std::max(states[slot], isFinal ? state : State::Unknown);
       }
     }
   }
@@ -61,6 +62,7 @@ OutputCheck survey(const Reference& reference, size_t index, const std::vector<S
           .tolerance = toleranceFor(reference.workload->binding.spec().verification, tensor.type.dtype),
           .elements = tensor.type.count(),
           .unwritten = countElements(tensor.type, states, State::Unwritten),
+          .undefined = countElements(tensor.type, states, State::Undefined),
           .unchecked = countElements(tensor.type, states, State::Unknown),
           .order = reference.result.buffers[index].order};
 }
@@ -136,7 +138,7 @@ class Comparison {
       }
     }
     compareOrdered(ordered, schedules);
-    check_.compared = check_.elements - check_.unwritten - check_.unchecked;
+    check_.compared = check_.elements - check_.unwritten - check_.undefined - check_.unchecked;
     return std::move(check_);
   }
 

@@ -32,6 +32,7 @@ struct OutputCheck {
   uint64_t elements = 0;
   uint64_t compared = 0;
   uint64_t unwritten = 0;  ///< The kernel leaves them alone, and so must the back end.
+  uint64_t undefined = 0;  ///< They hold a copy of unwritten bytes, and are not compared.
   uint64_t unchecked = 0;
   uint64_t mismatches = 0;
   std::vector<std::string> firstMismatches;  ///< Such as "y[3, 0] is 1.5, expected 2".

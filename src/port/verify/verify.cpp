@@ -72,6 +72,13 @@ void qualify(Checker& checker, const Reference& reference) {
       remark(Severity::Warning, output.name, "unwritten_output",
              fmt::format("the kernel never writes {} of its {} elements", output.unwritten, output.elements));
     }
+    if (output.undefined > 0) {
+      const std::string elements =
+          fmt::format("{} of {} elements, which hold copies of unwritten bytes", output.undefined, output.elements);
+      report.unchecked.push_back(fmt::format("{}: {}", output.name, elements));
+      remark(Severity::Warning, output.name, "undefined_output",
+             elements + ", are junk unless they are a struct's padding");
+    }
     if (output.order != OrderDependence::None) {
       const bool lenient = output.method == Method::Spread || output.method == Method::None;
       remark(lenient ? Severity::Warning : Severity::Note, output.name, "order_dependent",

@@ -173,6 +173,15 @@ TEST(Verify, ComparesAppendedValuesAsAMultiset) {
   EXPECT_TRUE(failsWith(check(kAppend, [](auto, auto y) { y[0] = y.back(); }), "result_mismatch", "sorted(y)"));
 }
 
+TEST(Verify, AllowsDistantBlocksToAppendInEitherOrder) {
+  VerifyOptions options;
+  options.edgeCases = false;
+  const std::string twice = std::string("%rest = urem %i, i32 999  %hit = eq %rest, i32 0  if %hit {") + kAppend + "}";
+  const VerificationReport report = check(twice, [](auto, auto y) { std::swap(y[0], y[1]); }, options);
+  EXPECT_TRUE(report.passed);
+  EXPECT_EQ(report.cases.front().outputs.front().method, Method::Multiset);
+}
+
 TEST(Verify, AllowsASumItsRoundingAndNoMore) {
   const std::string y =
       "shape: [1], access: read_write, init: zeros}\n    verification: {tolerance: {atol: 0, rtol: 0}";
