@@ -23,11 +23,17 @@
 #define __host__ __attribute__((host))
 #define __device__ __attribute__((device))
 #define __global__ __attribute__((global))
-#define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
 #define __managed__ __attribute__((device))
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 #define __maxnreg__(registers)
+
+// For a variable with a constructor, rewarp defines __rewarp_shared_at_LINE as a comma and further specifiers.
+#define __shared__ __attribute__((shared)) __REWARP_SHARED_AT(__LINE__)
+#define __REWARP_SHARED_AT(line) __REWARP_SHARED_NAME(line)
+#define __REWARP_SHARED_NAME(line) __REWARP_AFTER_COMMA(__rewarp_shared_at_##line)
+#define __REWARP_AFTER_COMMA(...) __REWARP_SECOND(__VA_ARGS__, , )
+#define __REWARP_SECOND(first, second, ...) second
 
 #else
 

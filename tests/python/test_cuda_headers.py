@@ -60,6 +60,51 @@ def test_switches_leave_room_for_a_programs_own_operators(rewarp):
     assert np.load(rewarp.folder / "out.npy").tolist() == [3] * 32
 
 
+def test_constructors_of_shared_arrays_do_not_run(rewarp):
+    source = """
+        struct Mean { float sum = 5, count = 0; };
+        template <typename T> __device__ T* scratch() { static __shared__ T items[32]; return items; }
+        __global__ void k(float* out) {
+          extern __shared__ float unused[];
+          __shared__ Mean means[32];
+          means[threadIdx.x].count = scratch<Mean>()[threadIdx.x].count = threadIdx.x;
+          __syncthreads();
+          out[threadIdx.x] = means[31 - threadIdx.x].FIELD + scratch<Mean>()[1].count;
+        }
+    """
+    assert rewarp.run(source, SPEC, "-DFIELD=count", "--output", "out=out.npy").status == 0
+    assert np.load(rewarp.folder / "out.npy").tolist() == list(range(32, 0, -1))
+    assert rewarp.run(source, SPEC, "-DFIELD=sum").error["code"] == "uninitialized_read"
+
+
+def test_pipeline_copies_and_fills_with_zeros(rewarp):
+    source = """
+        #include <cuda_pipeline.h>
+        __device__ __align__(16) const float from[4] = {1, 2, 3, 4};
+        __global__ void k(float* out) {
+          __shared__ __align__(16) float s[12];
+          if (threadIdx.x == 0) {
+            __pipeline_memcpy_async(s, from, 16);
+            __pipeline_memcpy_async(s + 4, from, 16, 4);
+            __pipeline_memcpy_async(s + 8, from + 2, 8);
+            __pipeline_memcpy_async(s + 10, from, 4);
+            __pipeline_commit();
+            __pipeline_wait_prior(0);
+          }
+          __syncthreads();
+          out[threadIdx.x] = s[threadIdx.x % 11];
+        }
+    """
+    assert rewarp.run(source, SPEC, "--output", "out=out.npy").status == 0
+    assert np.load(rewarp.folder / "out.npy")[:11].tolist() == [1, 2, 3, 4, 1, 2, 3, 0, 3, 4, 1]
+
+
+@pytest.mark.parametrize("header", ["curand_kernel.h", "cuda_fp8.h", "cub/cub.cuh", "thrust/sort.h"])
+def test_missing_library_is_named_whether_or_not_a_toolkit_has_it(rewarp, header):
+    result = rewarp.run(f"#include <vector>\n#include <{header}>\n__global__ void k(float* out) {{}}", SPEC)
+    assert (result.status, result.error["line"], result.error["message"]) == (3, 2, f"rewarp has no <{header}>")
+
+
 def test_16_bit_floats_on_the_host(tmp_path):
     compile_with("c++", "-shared", "-fPIC", "-I", HEADERS, SOURCES / "host_float16.cpp", "-o", tmp_path / "host.so")
     library = ctypes.CDLL(tmp_path / "host.so")

@@ -74,16 +74,61 @@ std::vector<Diagnostic> parseErrors(llvm::StringRef text) {
   return errors;
 }
 
+/// Refuses a source whose first error comes of including one of NVIDIA's libraries. Such a header is either missing,
+/// or is an installed toolkit's and clashes with rewarp's own.
+void rejectLibraries(llvm::StringRef text) {
+  const llvm::Regex step(
+      "^(In file included from )?([^:]+):([0-9]+):($|[0-9]+: (fatal )?error: ('(.*)' file not found)?)");
+  const llvm::Regex library(
+      "^(/usr/.*include/)?(mma\\.h|nccl\\.h|cuda_(fp[468]|awbarrier)\\.h|"
+      "cu(blas|dnn|fft|rand|solver|sparse)[A-Za-z0-9_]*\\.h|(cub|cuda|cute|cutlass|nvtx3|thrust)/.*)$");
+  SourceLocation includer;
+  const auto check = [&](llvm::StringRef header) {
+    llvm::SmallVector<llvm::StringRef> match;
+    if (!library.match(header, &match)) return;
+    throw Error(Failure::Unsupported,
+                Diagnostic{.code = "unsupported_construct",
+                           .message = fmt::format("rewarp has no <{}>", match[2].str()),
+                           .location = includer,
+                           .suggestedFix = "if the kernel does not use it, move the kernel to a file without it"});
+  };
+  for (const llvm::StringRef line : llvm::split(text, '\n')) {
+    llvm::SmallVector<llvm::StringRef> match;
+    if (!step.match(line, &match)) return;
+    if (match[2].starts_with("/usr/")) check(match[2]);
+    includer = {match[2].str()};
+    llvm::to_integer(match[3], includer.line, 10);
+    if (match[1].empty()) return check(match[7]);
+  }
+}
+
 struct Run {
   ProcessResult process;
   std::vector<Diagnostic> errors;
 };
 
+/// nvcc skips the constructor of a __shared__ variable, where Clang refuses it. Asks host_defines.h to leave each such
+/// variable uninitialised, and returns whether there is a new one.
+bool skipSharedConstructors(const std::vector<Diagnostic>& errors, Arguments& arguments) {
+  const size_t before = arguments.size();
+  for (const Diagnostic& error : errors) {
+    if (error.message != "initialization is not supported for __shared__ variables") continue;
+    const std::string define =
+        fmt::format("-D__rewarp_shared_at_{}=,static __attribute__((loader_uninitialized))", error.location.line);
+    if (!llvm::is_contained(arguments, define)) arguments.push_back(define);
+  }
+  return arguments.size() > before;
+}
+
 Run runWith(Arguments arguments, const std::string& standard) {
   arguments.push_back("-std=" + standard);
-  Run run{runProcess(arguments)};
-  if (run.process.succeeded()) return run;
-  run.errors = parseErrors(run.process.errors);
+  Run run;
+  do {
+    run.process = runProcess(arguments);
+    if (run.process.succeeded()) return {std::move(run.process)};
+    rejectLibraries(run.process.errors);
+    run.errors = parseErrors(run.process.errors);
+  } while (skipSharedConstructors(run.errors, arguments));
   if (run.errors.empty()) {
     run.errors.push_back({.code = "compile_error",
                           .message = fmt::format("Clang {}: {}", run.process.ending(),

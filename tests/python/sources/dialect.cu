@@ -113,3 +113,16 @@ void report() {
   vector<half> values(4, half(normal_distribution<float>()(engine)));
   cout << float(values[0]) << abs(complex<double>(1, 2) * exp(1.0)) << max(1, 2) << *make_shared<int>(3) << endl;
 }
+
+#include <cublasLt.h>
+#include <cublas_v2.h>
+
+bool baseline(const float* a, float* c, int n) {
+  cublasHandle_t handle;
+  const float one = 1;
+  cublasCreate(&handle);
+  cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_T, n, n, n, &one, a, n, a, n, &one, c, n);
+  cublasGemmEx(handle, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, a, CUDA_R_32F, n, a, CUDA_R_32F, n, &one, c, CUDA_R_32F,
+               n, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+  return cublasDestroy(handle) == CUBLAS_STATUS_SUCCESS;
+}
