@@ -1,6 +1,15 @@
 // Cooperative groups: the grid, the block, and tiles and other subsets of a warp.
 #pragma once
 
+// Programs count on these, which NVIDIA's header brings too.
+#include <cassert>
+#include <cfloat>
+#include <climits>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+
 #include "cuda_runtime.h"
 
 #ifdef __CUDA__

@@ -1,6 +1,8 @@
 // The commonest of cuBLAS, declared so that the host code beside a kernel parses. Names and values are cuBLAS's.
 #pragma once
 
+#include <stdint.h>
+
 #include "cuda_bf16.h"
 #include "cuda_fp16.h"
 #include "driver_types.h"

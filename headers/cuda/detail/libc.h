@@ -23,6 +23,7 @@ __device__ inline long clock() { return __rewarp_unsupported("clock"), 0; }
 __device__ inline long long clock64() { return __rewarp_unsupported("clock64"), 0; }
 
 #include <assert.h>
+#include <ctype.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -30,4 +31,7 @@ __device__ inline long long clock64() { return __rewarp_unsupported("clock64"), 
 #include <string.h>
 #include <time.h>
 
+#include <initializer_list>
+#include <limits>
 #include <new>
+#include <utility>

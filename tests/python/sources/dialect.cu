@@ -76,7 +76,13 @@ void launch(float* host) {
   free(malloc(1));
 }
 
+static_assert(std::numeric_limits<char>::digits >= 7 && std::make_pair(1, 2).second == 2, "");
+RESULT(int, toupper('a'));
+
 #include <cooperative_groups.h>
+
+static_assert(sizeof(uintptr_t) == sizeof(std::uint64_t) && FLT_MAX > UINT32_MAX, "");
+
 #include <cuComplex.h>
 #include <cuda.h>
 #include <cuda_bf16.h>
