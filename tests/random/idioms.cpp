@@ -92,6 +92,7 @@ void Writer::stridedLoop() {
 
 void Writer::tiledLoop() {
   const Value mirrored = op(Sub, i32(blockSize_ - 1), thread_);
+  out_.emit(Barrier);
   countedLoop(i32(0), op(And, count_, 1023), Add, i32(300), [&](Value tile) {
     store(exchange_, mirrored, load(input_, op(Add, tile, thread_), Type::I32));
     out_.emit(Barrier);

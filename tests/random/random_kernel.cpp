@@ -85,7 +85,7 @@ void Writer::write() {
   result_.outputsOverlap = oneIn(4);
   result_.besideHugeBuffer = oneIn(8);
   exitsApart_ = oneIn(3);
-  statementsLeft_ = oneOf({4, 8, 8, 15, 15, 40});
+  statementsLeft_ = oneOf({4, 8, 8, 15, 15, 25});
 
   kernel_.name = kernel_.symbol = "random";
   input_ = kernel_.addParameter({.name = "in"}, Type::Ptr);
