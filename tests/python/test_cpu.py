@@ -100,6 +100,35 @@ def test_lanes_meet_at_different_warp_ops(tmp_path, body):
     np.testing.assert_array_equal(y, np.arange(256) ^ 1)
 
 
+@pytest.mark.parametrize("index", ["int", "unsigned", "long"])
+@pytest.mark.parametrize("plane", ["3 * w", "w + 20"])
+def test_a_flat_index_is_taken_apart_at_any_width(tmp_path, index, plane):
+    body = f"{index} j = i, w = n / 9; if (i < n) y[i] = x[j % w] + 100 * x[j / w] + 10000 * x[j / ({plane})];"
+    kernel = load(tmp_path, body)
+    for w in [7, 16, 17, 20, 56, 100]:
+        x, y = np.arange(9 * w, dtype=np.float32), np.zeros(9 * w, np.float32)
+        kernel(x, y)
+        np.testing.assert_array_equal(y, x % w + 100 * (x // w) + 10000 * (x // eval(plane, {"w": w})))
+
+
+@pytest.mark.parametrize("flip", [1, 3, 4, 8, 24, 32])
+def test_lanes_swap_with_their_partners_under_a_mask(tmp_path, flip):
+    x, y = np.arange(320, dtype=np.float32), np.zeros(320, np.float32)
+    load(tmp_path, f"if (i < n && (i < 64 || i % 3)) y[i ^ {flip}] = x[i] + 1000 * x[i ^ {flip}];")(x, y)
+    source = np.arange(320) ^ flip
+    np.testing.assert_array_equal(y, np.where((source < 64) | (source % 3 > 0), source + 1000 * x, 0))
+
+
+@pytest.mark.parametrize("stride", [0, 1, 3, -5])
+def test_threads_a_run_time_stride_apart(tmp_path, stride):
+    body = f"int s = n - 1000 + ({stride}); if (i < 70) y[500 + i * (s | 1)] = x[500 + i * s];"
+    x, y = np.arange(1000, dtype=np.float32), np.zeros(1000, np.float32)
+    load(tmp_path, body)(x, y)
+    want = np.zeros(1000)
+    want[500 + np.arange(70) * (stride | 1)] = 500 + np.arange(70) * stride
+    np.testing.assert_array_equal(y, want)
+
+
 def test_a_buffer_beyond_32_bit_offsets(tmp_path):
     """Lanes of one warp lie at both ends of the buffer. Only the pages that they touch are ever mapped."""
     (tmp_path / "k.cu").write_text(
@@ -115,7 +144,7 @@ def test_a_buffer_beyond_32_bit_offsets(tmp_path):
     assert not y[2**32 :].any()
 
 
-SAMPLES = ["softmax_online_warp", "swiglu_half2", "nbody_double", "topk_local_array", "hash_64bit", "bias_gelu"]
+SAMPLES = ["softmax_online_warp", "swiglu_half2", "nbody_double", "bitonic_sort", "hash_64bit", "bias_gelu"]
 
 
 def case(name):

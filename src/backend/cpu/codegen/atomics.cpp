@@ -2,6 +2,7 @@
 
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
+#include "backend/cpu/codegen/pick_lanes.h"
 #include "ir/memory.h"
 
 namespace rewarp::cpu {
@@ -72,9 +73,7 @@ void combineAndUpdate(Lanes& lanes, const ir::Op& op, const Mask& mask, llvm::Co
     total = i == 0 ? part : combine(total, part);
   }
   for (unsigned distance = lanes.gang.lanes / 2; distance > 0; distance /= 2) {
-    llvm::SmallVector<int> partners;
-    for (unsigned lane = 0; lane < lanes.gang.lanes; ++lane) partners.push_back(static_cast<int>(lane ^ distance));
-    total = combine(total, b.CreateShuffleVector(total, partners));
+    total = combine(total, flipLanes(b, total, distance));
   }
   updateOne(lanes.f, op, {lanes.scalar(op.operands[0]), b.CreateExtractElement(total, uint64_t{0})});
 }

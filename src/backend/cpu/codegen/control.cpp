@@ -29,6 +29,7 @@ using llvm::Value;
 
 /// Each level of varying branches in the full version adds a masked copy of what it holds.
 constexpr int kDeepestSpeculation = 4;
+constexpr int kLongestUnspeculated = 24;
 constexpr uint32_t kOddsOfAgreeing = 8;
 
 /// A construct's masks, which all its copies share.
@@ -225,6 +226,16 @@ class ControlEmitter {
     }
   }
 
+  /// A short branch on data that touches only the block's memory gains too little from a second version.
+  bool isCheapToMask(OpId id) const {
+    if (open_.contains(id) || !lanes_.shapes.of(kernel_[id].operands[0]).irregular) return false;
+    int size = 0;
+    return !ir::anyOp(kernel_, id, [&](const ir::Op& op) {
+      if (op.has(ir::Reads | ir::Writes) && !f_.provenance.staysInBlock(op.operands[0])) return true;
+      return op.opcode == Opcode::Loop || (op.opcode != Opcode::Constant && ++size > kLongestUnspeculated);
+    });
+  }
+
   void emitSpeculativeIf(OpId id) {
     const ir::Op& op = kernel_[id];
     f_.remark(op.location, "branch: may differ between lanes, and is masked when it does");
@@ -233,7 +244,7 @@ class ControlEmitter {
     const ir::Op& firstEnd = kernel_[op.regions[0].ops.back()];
     const bool leavesLoop = firstEnd.opcode == Opcode::Break && kernel_[firstEnd.target].opcode == Opcode::Loop;
     for (const int arm : {leavesLoop ? 1 : 0, leavesLoop ? 0 : 1}) {
-      if (speculation_ > kDeepestSpeculation) break;
+      if (speculation_ > kDeepestSpeculation || isCheapToMask(id)) break;
       BasicBlock* agreed = f_.newBlock("agreed");
       BasicBlock* rest = f_.newBlock("mixed");
       b_.CreateCondBr(emitHoldsInAllLanes(lanes_, op.operands[0], arm == 0), agreed, rest,
@@ -404,7 +415,11 @@ class ControlEmitter {
 };
 
 Gang chooseAndExplain(Function& f, OpId loop) {
-  const auto [gang, reason] = chooseGang(f.kernel, f.kernel[loop], f.machine, f.ranges, f.provenance);
+  const auto [gang, reason, overflows, causes] =
+      chooseGang(f.kernel, f.kernel[loop], f.machine, f.ranges, f.provenance);
+  f.overflowsRegisters |= overflows;
+  for (const ir::Location cause : causes)
+    f.remark(cause, "left scalar, as vector code would take its lanes one by one");
   ir::Location first;
   ir::walk(f.kernel, f.kernel[loop].regions[0], [&](OpId id) {
     if (first.line == 0 && f.kernel[id].has(ir::Reads | ir::Writes | ir::WarpWide | ir::Construct))

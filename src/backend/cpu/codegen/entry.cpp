@@ -88,7 +88,7 @@ void emitRows(Function& f, Value* first, Value* count) {
 
 }  // namespace
 
-Remarks emitEntry(llvm::Module& module, const ir::Kernel& kernel, const Variant& variant, const Machine& machine) {
+EntryFacts emitEntry(llvm::Module& module, const ir::Kernel& kernel, const Variant& variant, const Machine& machine) {
   llvm::IRBuilder<> b(module.getContext());
   auto* type =
       llvm::FunctionType::get(b.getVoidTy(), {b.getPtrTy(), b.getInt64Ty(), b.getInt64Ty(), b.getPtrTy()}, false);
@@ -101,7 +101,7 @@ Remarks emitEntry(llvm::Module& module, const ir::Kernel& kernel, const Variant&
   Function f(*entry, kernel, variant, machine);
   emitRows(f, entry->getArg(1), entry->getArg(2));
   defineInfo(module, f);
-  return std::move(f.remarks);
+  return {std::move(f.remarks), f.overflowsRegisters};
 }
 
 }  // namespace rewarp::cpu

@@ -11,7 +11,12 @@ class Module;
 
 namespace rewarp::cpu {
 
+struct EntryFacts {
+  Remarks remarks;
+  bool overflowsRegisters = false;
+};
+
 /// Defines the symbols of abi.h for a lowered kernel.
-Remarks emitEntry(llvm::Module& module, const ir::Kernel& kernel, const Variant& variant, const Machine& machine);
+EntryFacts emitEntry(llvm::Module& module, const ir::Kernel& kernel, const Variant& variant, const Machine& machine);
 
 }  // namespace rewarp::cpu

@@ -32,6 +32,7 @@ class Function {
   std::array<llvm::Value*, 3> blockId{};
   AliasTags aliasTags{kernel, provenance};
   Remarks remarks;
+  bool overflowsRegisters = false;
   bool streams = false;  ///< Some store may bypass the caches.
 
   void remark(ir::Location location, std::string text) {

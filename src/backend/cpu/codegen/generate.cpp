@@ -1,9 +1,12 @@
 #include "backend/cpu/codegen/generate.h"
 
 #include <fmt/core.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Target/TargetMachine.h>
 
 #include "backend/cpu/codegen/entry.h"
@@ -39,6 +42,26 @@ void runPasses(llvm::Module& module, llvm::TargetMachine& machine, const char* p
   passes.run(module, modules);
 }
 
+/// Instruction selection turns `*p = c ? v : *p` into a masked store, which without mask registers can take ten times
+/// as long as the blend. It leaves a volatile store alone.
+void keepBlendsBeforeStores(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
+      if (store == nullptr || !store->getValueOperand()->getType()->isVectorTy()) continue;
+      if (llvm::isa<llvm::SelectInst>(store->getValueOperand())) store->setVolatile(true);
+    }
+  }
+}
+
+/// With more live values in a loop than registers, splitting their ranges makes them evict each other in long chains of
+/// moves. LLVM has only this process-wide switch for it.
+void spillWithoutSplitting() {
+  llvm::cl::Option* budget = llvm::cl::getRegisteredOptions().lookup("grow-region-complexity-budget");
+  if (budget == nullptr || budget->addOccurrence(0, "", "0"))
+    internalError("LLVM has no limit on splitting live ranges");
+}
+
 std::string emitFile(llvm::Module& module, llvm::TargetMachine& machine, llvm::CodeGenFileType type) {
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
@@ -71,9 +94,11 @@ std::string generate(ir::Program program, size_t index, const CodeOptions& optio
   llvm::Module module(kernel.name, context);
   module.setTargetTriple(target.llvm->getTargetTriple());
   module.setDataLayout(target.llvm->createDataLayout());
-  const Remarks remarks = emitEntry(module, kernel, options.variant, target.machine);
+  const auto [remarks, overflowsRegisters] = emitEntry(module, kernel, options.variant, target.machine);
   if (options.output == OutputKind::Remarks) return printRemarks(program, remarks);
   runPasses(module, *target.llvm, options.optimize ? kPasses : kLeastPasses);
+  if (overflowsRegisters) spillWithoutSplitting();
+  if (!target.machine.hasMaskRegisters) keepBlendsBeforeStores(module);
 
   std::string text;
   llvm::raw_string_ostream stream(text);

@@ -2,6 +2,9 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
+#include <bit>
+#include <utility>
+
 #include "backend/cpu/codegen/arithmetic.h"
 
 namespace rewarp::cpu {
@@ -50,19 +53,25 @@ Value* Lanes::scalar(ir::Value value, Lane lane) {
   if (op != nullptr && op->opcode == Opcode::Constant) return f.leaf(*op);
   const Shape shape = shapes.of(value);
   if (shape.kind == Kind::Scalar) return f.read(homeOf(value)[lane.first / shape.span]);
-  if (lane.offset == nullptr)
+  const unsigned intoSpan = shape.exact ? lane.first % shape.span : 0;
+  if (lane.offset == nullptr && intoSpan == 0) {
+    // A column of a tile starts at zero in every row, which LLVM does not work out.
+    const bool startsAtZero = shape.exact && std::cmp_less_equal(std::bit_width(f.ranges.of(value).high), shape.zeros);
+    if (startsAtZero) return llvm::Constant::getNullValue(f.typeOf(f.kernel.typeOf(value)));
     return remember(value, ~static_cast<int>(lane.first), [&] { return computeScalar(*op, lane); });
+  }
   if (!shape.exact) return computeScalar(*op, lane);
-  Value* first = scalar(value, {lane.first});
+  Value* first = scalar(value, {lane.first - intoSpan});
   const bool isPointer = first->getType()->isPointerTy();
-  Value* distance = f.b.CreateMul(f.b.CreateZExt(lane.offset, f.b.getInt64Ty()), f.b.getInt64(shape.stride));
+  Value* steps = f.b.getInt64(intoSpan);
+  if (lane.offset != nullptr) steps = f.b.CreateAdd(f.b.CreateZExt(lane.offset, f.b.getInt64Ty()), steps);
+  Value* distance = f.b.CreateMul(steps, f.b.getInt64(shape.stride));
   return isPointer ? f.b.CreatePtrAdd(first, distance)
                    : f.b.CreateAdd(first, f.b.CreateTrunc(distance, first->getType()));
 }
 
 Value* Lanes::computeScalar(const ir::Op& op, Lane lane) {
-  // A gang starts at a multiple of its size, and LLVM folds more when an `or` says so.
-  if (op.opcode == Opcode::ThreadId) return f.b.CreateOr(firstThread_, f.b.getInt32(lane.first), "", true);
+  if (op.opcode == Opcode::ThreadId) return firstThread_;
   if (op.operands.empty()) return f.leaf(op);
   Values operands;
   for (const ir::Value operand : op.operands) operands.push_back(scalar(operand, lane));

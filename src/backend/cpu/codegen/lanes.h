@@ -28,7 +28,7 @@ class Lanes {
   const Shapes& shapes;
   const Gang gang;
 
-  /// For a value that is scalar or linear.
+  /// For a value that is scalar, linear or evenly spaced.
   llvm::Value* scalar(ir::Value value, Lane lane = {});
   /// For any value. An i1 comes as a mask.
   llvm::Value* vector(ir::Value value, unsigned index);

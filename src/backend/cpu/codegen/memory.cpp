@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "backend/cpu/codegen/atomics.h"
+#include "backend/cpu/codegen/pick_lanes.h"
 #include "backend/cpu/lower/address_form.h"
 #include "ir/memory.h"
 
@@ -24,6 +25,13 @@ struct Indexed {
   ir::Value index;
   std::optional<Opcode> extension;
   uint64_t scale = 0;
+};
+
+/// Lanes at consecutive addresses.
+struct Run {
+  Values starts;       ///< The address of the first lane of each span, before any flip.
+  int64_t stride = 0;  ///< Plus or minus the size.
+  uint64_t flip = 0;   ///< Lane i of a vector has element i ^ flip of its memory.
 };
 
 /// Each method returns the pieces that a load gives, and nothing for a store.
@@ -55,18 +63,27 @@ class AccessEmitter {
       remark(mask, shape_.stride < 0 ? "whole vectors, reversed" : "whole vectors");
       return consecutive(mask);
     }
-    if (!mask.empty()) return hasInstruction() ? indirect(mask) : laneByLane(mask);
     if (shape_.isAffine()) {
       remark(mask, fmt::format("lane by lane, as neighbours are {} bytes apart", shape_.stride));
-      return strided();
+      return mask.empty() ? strided(shape_.span, b_.getInt64(shape_.stride)) : indirect(mask);
+    }
+    if (mask.empty() && !f_.variant.huge && lanes_.shapes.isEvenlySpaced(address_)) {
+      remark(mask, "lane by lane, as neighbours are a run-time stride apart");
+      return evenlySpaced();
     }
     const std::optional<Indexed> indexed = asIndexed();
-    const bool probes = indexed && !shape_.irregular && !f_.variant.huge;
+    if (const ir::Op* swap = indexed ? butterflyIn(*indexed) : nullptr) {
+      remark(mask, "whole vectors, with lanes swapped");
+      const Run run{
+          {addressAt(*indexed, lanes_.scalar(swap->operands[0]))}, size_, *f_.kernel.constant(swap->operands[1])};
+      return wholeVectors(mask, [&](const Mask&) { return run; });
+    }
+    const bool probes = indexed && (shape_.mayHaveStride(0) || shape_.mayHaveStride(size_)) && !f_.variant.huge;
     remark(mask, fmt::format("{}, {}", loads_ ? "gathered" : "scattered",
                              probes             ? "unless the lanes turn out consecutive"
                              : shape_.irregular ? "as the address comes from data"
                                                 : "as the address is not linear in the thread"));
-    return probes ? probe(*indexed) : indirect({});
+    return probes ? probe(*indexed, mask) : indirect(mask);
   }
 
  private:
@@ -130,41 +147,43 @@ class AccessEmitter {
   }
 
   Values consecutive(const Mask& mask) {
-    const auto along = [&](const Mask& active) {
-      Values starts;
+    return wholeVectors(mask, [&](const Mask& active) {
+      Run run{.stride = shape_.stride, .flip = shape_.stride < 0 ? lanes_.gang.lanes - 1 : 0};
       for (unsigned first = 0; first < lanes_.gang.threads; first += shape_.span)
-        starts.push_back(spanStart(first, active));
-      return wholeVectors(starts, shape_.stride, active);
-    };
-    const bool canMask = f_.machine.smallestMaskedAccess != 0 && size_ >= f_.machine.smallestMaskedAccess;
-    if (mask.empty() || inBlock_ || (canMask && (loads_ || f_.machine.hasMaskRegisters))) return along(mask);
-    return f_.branch(
-        lanes_.all(mask), [&] { return along({}); }, [&] { return canMask ? along(mask) : laneByLane(mask); });
+        run.starts.push_back(spanStart(first, active));
+      return run;
+    });
   }
 
-  /// `starts` has the address of the first lane of each span, and `stride` is plus or minus the size.
-  Values wholeVectors(const Values& starts, int64_t stride, const Mask& mask) {
-    const int64_t spanBytes = lanes_.gang.threads / starts.size() * stride;
-    const bool fillsLines = !loads_ && mask.empty() && spanBytes >= kCacheLine && lanes_.gang.lanes * size_ >= 16;
+  /// Masked stores are slow without mask registers, so they are kept for when some lane really is inactive.
+  Values wholeVectors(const Mask& mask, llvm::function_ref<Run(const Mask&)> locate) {
+    if (mask.empty()) return streamIfLarge(locate(mask));
+    const bool canMask = f_.machine.smallestMaskedAccess != 0 && size_ >= f_.machine.smallestMaskedAccess;
+    const auto masked = [&] { return inBlock_ || canMask ? eachVector(locate(mask), mask, false) : laneByLane(mask); };
+    if (inBlock_ || (canMask && (loads_ || f_.machine.hasMaskRegisters))) return masked();
+    return f_.branch(lanes_.all(mask), [&] { return streamIfLarge(locate({})); }, masked);
+  }
+
+  Values streamIfLarge(const Run& run) {
+    const int64_t spanBytes = lanes_.gang.threads / run.starts.size() * run.stride;
+    const bool fillsLines = !loads_ && spanBytes >= kCacheLine && lanes_.gang.lanes * size_ >= 16;
     Value* streams = fillsLines ? f_.shouldStream(address_) : nullptr;
-    if (streams == nullptr) return eachVector(starts, stride, mask, false);
-    for (Value* start : starts) {
+    if (streams == nullptr) return eachVector(run, {}, false);
+    for (Value* start : run.starts) {
       streams = b_.CreateAnd(streams,
                              b_.CreateIsNull(b_.CreateAnd(b_.CreatePtrToInt(start, b_.getInt64Ty()), kCacheLine - 1)));
     }
-    return f_.branch(
-        streams, [&] { return eachVector(starts, stride, {}, true); },
-        [&] { return eachVector(starts, stride, {}, false); });
+    return f_.branch(streams, [&] { return eachVector(run, {}, true); }, [&] { return eachVector(run, {}, false); });
   }
 
-  Values eachVector(const Values& starts, int64_t stride, const Mask& mask, bool streaming) {
-    const unsigned span = lanes_.gang.threads / starts.size();
-    const auto inMemoryOrder = [&](Value* vector) { return stride < 0 ? b_.CreateVectorReverse(vector) : vector; };
+  Values eachVector(const Run& run, const Mask& mask, bool streaming) {
+    const unsigned span = lanes_.gang.threads / run.starts.size();
+    const auto inMemoryOrder = [&](Value* vector) { return flipLanes(b_, vector, run.flip); };
     Values result;
     for (unsigned i = 0; i < lanes_.gang.vectors(); ++i) {
-      const unsigned lowest = i * lanes_.gang.lanes + (stride < 0 ? lanes_.gang.lanes - 1 : 0);
-      Value* at = b_.CreatePtrAdd(starts[lowest / span], b_.getInt64(lowest % span * stride));
-      Value* active = mask.empty() ? nullptr : inMemoryOrder(lanes_.toCondition(mask[i]));
+      const unsigned lowest = i * lanes_.gang.lanes + (run.stride < 0 ? lanes_.gang.lanes - 1 : 0);
+      Value* at = b_.CreatePtrAdd(run.starts[lowest / span], b_.getInt64(lowest % span * run.stride));
+      Value* active = mask.empty() ? nullptr : lanes_.toCondition(inMemoryOrder(mask[i]));
       if (loads_) {
         result.push_back(inMemoryOrder(loadVector(at, active)));
       } else {
@@ -199,15 +218,15 @@ class AccessEmitter {
     }
   }
 
-  /// Scalar accesses at constant offsets beat a gather, which would first have to build the offsets.
-  Values strided() {
+  /// Scalar accesses beat a gather, which would first have to build the offsets.
+  Values strided(unsigned span, Value* stride) {
     Values result;
     for (unsigned i = 0; i < lanes_.gang.vectors(); ++i) {
       Value* vector = loads_ ? llvm::PoisonValue::get(lanes_.vectorType(type_)) : lanes_.vector(op_.operands[1], i);
-      const unsigned intoSpan = i * lanes_.gang.lanes % shape_.span;
-      Value* start = lanes_.scalar(address_, {i * lanes_.gang.lanes - intoSpan});
-      for (unsigned lane = 0; lane < lanes_.gang.lanes; ++lane) {
-        Value* at = b_.CreatePtrAdd(start, b_.getInt64((intoSpan + lane) * shape_.stride));
+      const unsigned intoSpan = i * lanes_.gang.lanes % span;
+      Value* at = b_.CreatePtrAdd(lanes_.scalar(address_, {i * lanes_.gang.lanes - intoSpan}),
+                                  b_.CreateMul(stride, b_.getInt64(intoSpan)));
+      for (unsigned lane = 0; lane < lanes_.gang.lanes; ++lane, at = b_.CreatePtrAdd(at, stride)) {
         if (loads_) {
           vector = b_.CreateInsertElement(vector, one({at}), lane);
         } else {
@@ -217,6 +236,17 @@ class AccessEmitter {
       if (loads_) result.push_back(vector);
     }
     return result;
+  }
+
+  /// The first two lanes give the stride. If the last lane bears it out, no index has wrapped on the way.
+  Values evenlySpaced() {
+    const auto distanceTo = [&](unsigned lane) {
+      return b_.CreatePtrDiff(b_.getInt8Ty(), lanes_.scalar(address_, {lane}), lanes_.scalar(address_));
+    };
+    const unsigned last = lanes_.gang.threads - 1;
+    Value* stride = distanceTo(1);
+    Value* holds = b_.CreateICmpEQ(distanceTo(last), b_.CreateMul(stride, b_.getInt64(last)));
+    return f_.branch(holds, [&] { return strided(lanes_.gang.threads, stride); }, [&] { return laneByLane({}); });
   }
 
   std::optional<Indexed> asIndexed() const {
@@ -255,34 +285,56 @@ class AccessEmitter {
     return b_.CreatePtrAdd(base, b_.CreateMul(wide, llvm::ConstantInt::get(wide->getType(), indexed.scale)));
   }
 
+  /// The `i ^ c` of a sorting network or an FFT, where it only swaps neighbours within each vector.
+  const ir::Op* butterflyIn(const Indexed& indexed) const {
+    const ir::Op* swap = f_.kernel.definition(indexed.index, Opcode::Xor);
+    if (swap == nullptr || static_cast<int64_t>(indexed.scale) != size_) return nullptr;
+    const Shape index = lanes_.shapes.of(swap->operands[0]);
+    const bool alignedRun = index.kind == Kind::Linear && index.exact && index.stride == 1 &&
+                            index.span == lanes_.gang.threads && index.zeros >= llvm::Log2_32(index.span);
+    return alignedRun && f_.kernel.constant(swap->operands[1]).value_or(UINT64_MAX) < lanes_.gang.lanes ? swap
+                                                                                                        : nullptr;
+  }
+
   /// Indices that went through a division or a clamp are mostly consecutive or equal all the same, which is cheap to
   /// test.
-  Values probe(const Indexed& indexed) {
+  Values probe(const Indexed& indexed, const Mask& mask) {
     const Values indices = lanes_.vectors(indexed.index);
-    Value* first = b_.CreateExtractElement(indices[0], uint64_t{0});
+    llvm::Type* type = indices[0]->getType()->getScalarType();
+    Value* lane = mask.empty() ? b_.getInt64(0)
+                               : b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, lanes_.bits(mask), b_.getFalse());
+    Value* own = mask.empty() ? b_.CreateExtractElement(indices[0], lane)
+                              : b_.CreateLoad(type, b_.CreateGEP(type, lanes_.spill(indices, 0), lane));
     const auto advancesBy = [&](int step) {
+      Value* first =
+          b_.CreateVectorSplat(lanes_.gang.lanes, step == 0 ? own : b_.CreateSub(own, b_.CreateTrunc(lane, type)));
       Mask agree;
       for (unsigned i = 0; i < indices.size(); ++i) {
-        Value* steps = lanes_.sequence(first->getType(), i * lanes_.gang.lanes * step, step);
-        agree.push_back(lanes_.toMask(
-            b_.CreateICmpEQ(indices[i], b_.CreateAdd(b_.CreateVectorSplat(lanes_.gang.lanes, first), steps))));
+        Value* expected = b_.CreateAdd(first, lanes_.sequence(type, i * lanes_.gang.lanes * step, step));
+        agree.push_back(lanes_.toMask(b_.CreateICmpEQ(indices[i], expected)));
+        if (!mask.empty()) agree[i] = b_.CreateOr(agree[i], b_.CreateNot(mask[i]));
       }
       return lanes_.all(agree);
     };
+    const auto gather = [&] { return indirect(mask); };
     const auto broadcast = [&] {
-      return Values(indices.size(), b_.CreateVectorSplat(lanes_.gang.lanes, one({addressAt(indexed, first)})));
+      return Values(indices.size(), b_.CreateVectorSplat(lanes_.gang.lanes, one({addressAt(indexed, own)})));
     };
-    const auto unless = [&] {
-      return loads_ ? f_.branch(advancesBy(0), broadcast, [&] { return indirect({}); }) : indirect({});
+    const auto otherwise = [&] {
+      return loads_ && shape_.mayHaveStride(0) ? f_.branch(advancesBy(0), broadcast, gather) : gather();
     };
-    if (static_cast<int64_t>(indexed.scale) != size_) return unless();
-    return f_.branch(advancesBy(1), [&] { return wholeVectors({addressAt(indexed, first)}, size_, {}); }, unless);
+    if (static_cast<int64_t>(indexed.scale) != size_ || !shape_.mayHaveStride(size_)) return otherwise();
+    const auto locate = [&](const Mask&) {
+      return Run{{b_.CreatePtrAdd(addressAt(indexed, own), b_.CreateMul(lane, b_.getInt64(-size_)))}, size_};
+    };
+    return f_.branch(advancesBy(1), [&] { return wholeVectors(mask, locate); }, otherwise);
   }
 
   bool hasInstruction() const { return size_ >= 4 && (loads_ ? f_.machine.hasGather : f_.machine.hasMaskRegisters); }
 
   /// A gather or a scatter. Where there is no such instruction, LLVM writes the lanes out one by one.
   Values indirect(const Mask& mask) {
+    if (!mask.empty() && !hasInstruction()) return laneByLane(mask);
     const std::optional<Indexed> indexed = asIndexed();
     Values result;
     for (unsigned i = 0; i < lanes_.gang.vectors(); ++i) {

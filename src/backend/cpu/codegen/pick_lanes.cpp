@@ -41,4 +41,10 @@ Values pickLanes(llvm::IRBuilder<>& b, const Values& vectors, llvm::ArrayRef<uns
   return result;
 }
 
+llvm::Value* flipLanes(llvm::IRBuilder<>& b, llvm::Value* vector, uint64_t flip) {
+  llvm::SmallVector<unsigned> sources(llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements());
+  for (unsigned lane = 0; lane < sources.size(); ++lane) sources[lane] = lane ^ flip;
+  return pickLanes(b, {vector}, sources)[0];
+}
+
 }  // namespace rewarp::cpu

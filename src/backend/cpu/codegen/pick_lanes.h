@@ -8,4 +8,7 @@ namespace rewarp::cpu {
 /// across vectors. Every shuffle that it emits works on single registers.
 Values pickLanes(llvm::IRBuilder<>& b, const Values& vectors, llvm::ArrayRef<unsigned> sources);
 
+/// Swaps each lane i with lane i ^ flip.
+llvm::Value* flipLanes(llvm::IRBuilder<>& b, llvm::Value* vector, uint64_t flip);
+
 }  // namespace rewarp::cpu

@@ -10,7 +10,9 @@ namespace rewarp::cpu {
 
 struct GangChoice {
   Gang gang;
-  std::string_view reason;  ///< Empty for the usual one, a warp.
+  std::string_view reason;           ///< Empty for the usual one, a warp.
+  bool overflowsRegisters = false;   ///< In a loop, even with one vector at a time.
+  std::vector<ir::Location> causes;  ///< The accesses that make scalar code the better.
 };
 
 /// The cost model: how many threads a thread loop should run at once. Where lanes can tell, through a warp op or

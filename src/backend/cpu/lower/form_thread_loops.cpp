@@ -8,6 +8,7 @@
 #include "analysis/jumps.h"
 #include "analysis/provenance.h"
 #include "analysis/uniformity.h"
+#include "backend/cpu/lower/gang_cost.h"
 #include "backend/cpu/lower/slot.h"
 #include "ir/builder.h"
 #include "ir/rewrite.h"
@@ -134,8 +135,7 @@ class Former {
 
   uint32_t recomputeCost(const ir::Op& op) const {
     if (!op.has(ir::Pure) || op.has(ir::Maths)) return kNever;
-    const bool divides = op.opcode >= Opcode::SDiv && op.opcode <= Opcode::URem;
-    if (divides && !kernel_.constant(op.operands[1])) return kNever;
+    if (isDivision(op.opcode) && !kernel_.constant(op.operands[1])) return kNever;
     uint32_t cost = ir::isFloat(kernel_.typeOf(op.result())) ? kFloatCost : 1;
     for (const Value operand : op.operands) {
       if (uniformity_.varies(operand)) cost += homes_.at(operand).recomputeCost;

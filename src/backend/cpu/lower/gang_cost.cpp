@@ -19,7 +19,7 @@ constexpr double kVectorCycles = 0.45;
 constexpr double kProbeCycles = 0.7;
 constexpr double kGatherCycles = 1.3;
 constexpr double kScatterCycles = 2;
-constexpr double kCallCycles = 20;
+constexpr double kSlowOpWeight = 20;
 constexpr double kAssumedTrips = 8;
 /// Lanes that leave a loop at different times idle for about half of it.
 constexpr double kDivergentLoopWaste = 2;
@@ -43,10 +43,10 @@ class Estimator {
         cost.scalar += runs * kIssueCycles;
         cost.vector += runs * waste * accessCycles(op);
       } else if (op.has(ir::Pure) && !op.operands.empty() && !formsAddress(op)) {
-        const double cycles = op.has(ir::Maths) ? kCallCycles : 1;
+        const double weight = op.has(ir::Maths) || isDivision(op.opcode) ? kSlowOpWeight : 1;
         const Shape shape = shapes_.of(op.result());
-        cost.scalar += runs * cycles * kIssueCycles;
-        cost.vector += runs * waste * cycles * (shape.isAffine() ? kIssueCycles / shape.span : kVectorCycles / lanes_);
+        cost.scalar += runs * weight * kIssueCycles;
+        cost.vector += runs * waste * weight * (shape.isAffine() ? kIssueCycles / shape.span : kVectorCycles / lanes_);
       }
     }
   }
@@ -76,18 +76,29 @@ class Estimator {
   double accessCycles(const ir::Op& op) {
     const Shape address = shapes_.of(op.operands[0]);
     if (address.kind == Kind::Scalar) return 1 / lanes_;
-    if (ir::isReadModifyWrite(op.opcode)) return kScatterCycles;
+    const bool updates = ir::isReadModifyWrite(op.opcode);
+    if (updates || address.kind != Kind::Linear) cost.gathers.push_back(op.location);
+    if (updates) return kScatterCycles;
     const int64_t elements = std::abs(address.stride) / ir::accessSize(kernel_, op);
     if (address.kind == Kind::Linear)
       return std::min(static_cast<double>(elements) * kVectorCycles / lanes_, kProbeCycles);
-    cost.gathers = true;
-    return !address.irregular ? kProbeCycles : op.has(ir::Writes) ? kScatterCycles : kGatherCycles;
+    const bool probed = address.mayHaveStride(0) || address.mayHaveStride(ir::accessSize(kernel_, op));
+    return probed ? kProbeCycles : op.has(ir::Writes) ? kScatterCycles : kGatherCycles;
   }
 
   void scan(const ir::Region& region) {
     std::vector<ir::OpId> ops;
     ir::walk(kernel_, region, [&](ir::OpId id) { ops.push_back(id); });
+    // What comes from outside a loop is live all the way round it.
+    const std::unordered_set<ir::OpId> inside(ops.begin(), ops.end());
     std::unordered_set<ir::Value> live;
+    for (const ir::OpId id : ops) {
+      for (const ir::Value operand : kernel_[id].operands) {
+        const bool fromOutside =
+            !inside.contains(kernel_[operand].owner) && std::ranges::count(region.parameters, operand) == 0;
+        if (fromOutside && isVector(operand)) live.insert(operand);
+      }
+    }
     for (auto id = ops.rbegin(); id != ops.rend(); ++id) {
       for (const ir::Value result : kernel_[*id].results) live.erase(result);
       for (const ir::Value operand : kernel_[*id].operands) {

@@ -4,6 +4,8 @@
 
 namespace rewarp::cpu {
 
+constexpr bool isDivision(ir::Opcode opcode) { return opcode >= ir::Opcode::SDiv && opcode <= ir::Opcode::URem; }
+
 /// A rough estimate for a thread loop's body.
 struct GangCost {
   /// Cycles for each thread, as scalar code and as vector code with these shapes.
@@ -11,7 +13,7 @@ struct GangCost {
   double vector = 0;
   /// The most vector values that are live at once where the time goes.
   uint32_t liveVectors = 0;
-  bool gathers = false;
+  std::vector<ir::Location> gathers;  ///< Accesses that go lane by lane, scatters and atomics too.
   /// A loop that all lanes run together carries a vector from one iteration to the next.
   bool hasRecurrence = false;
 };

@@ -18,6 +18,7 @@
 #include "backend/cpu/lower/shapes.h"
 #include "backend/cpu/lower/shuffle_source.h"
 #include "backend/cpu/lower/split_inductions.h"
+#include "backend/cpu/lower/split_rows.h"
 #include "backend/cpu/lower/stripe_locals.h"
 #include "backend/cpu/lower/widen_halves.h"
 #include "ir/walk.h"
@@ -112,6 +113,7 @@ void lower(ir::Kernel& kernel, const LowerOptions& options) {
   } else if (options.optimize) {
     interchangeStridedLoops(kernel, threads);
     prefetchAhead(kernel, threads);
+    splitRows(kernel, threads, options.machine);
   }
   resolveShuffles(kernel);
 

@@ -58,6 +58,8 @@ Shapes::Shapes(const ir::Kernel& kernel, const ir::Region& body, Gang gang, cons
         if (gang_.threads == 1) return false;
         Shape shape = infer(op, known);
         if (shape.kind == Kind::Scalar) shape.zeros = std::max(shape.zeros, ranges_.of(op.result()).trailingZeros);
+        if (shape.kind == Kind::Vector) shape.likelyStride = guessStride(op, known);
+        if (op.opcode == Opcode::Load && shape.likelyStride == 0) shape.irregular = of(op.operands[0], known).irregular;
         shapes_[op.result()] = shape;
         return shape.kind != Kind::Scalar || shape.span != gang_.threads;
       }) {}
@@ -78,6 +80,27 @@ bool Shapes::staysInOrder(ir::Value value, const Shape& shape, bool isSigned) co
   // A span that starts at a multiple of its own reach cannot cross a power of two that is greater.
   if (shape.stride > 0 && shape.zeros >= zerosOf(std::bit_ceil(reach))) return true;
   return isSigned ? range.high <= top / 2 : range.high - range.low < top - reach;
+}
+
+bool Shapes::isEvenlySpaced(ir::Value value, int depth) const {
+  constexpr int kDeepest = 12;
+  if (ir::bitWidth(kernel_.typeOf(value)) < 32 || depth > kDeepest) return false;
+  if (const Shape shape = of(value); shape.isAffine()) return shape.span == gang_.threads;
+  const ir::Op* op = kernel_.definition(value);
+  if (op == nullptr) return false;
+  const auto spaced = [&](ir::Value operand) { return isEvenlySpaced(operand, depth + 1); };
+  switch (op->opcode) {
+    case Opcode::Shl: return kernel_.constant(op->operands[1]) && spaced(op->operands[0]);
+    case Opcode::Mul:
+      if (!isUniform(op->operands[0]) && !isUniform(op->operands[1])) return false;
+      [[fallthrough]];
+    case Opcode::Add:
+    case Opcode::Sub:
+    case Opcode::PtrAdd:
+    case Opcode::SExt:
+    case Opcode::ZExt: return std::ranges::all_of(op->operands, spaced);
+    default: return false;
+  }
 }
 
 Shape Shapes::infer(const ir::Op& op, const analysis::Uniformity& known) const {
@@ -116,6 +139,35 @@ Shape Shapes::infer(const ir::Op& op, const analysis::Uniformity& known) const {
     return {.kind = a.kind == Kind::Scalar || b.kind == Kind::Scalar ? Kind::Predicate : Kind::Vector};
   }
   return inferLinear(op, a, b);
+}
+
+/// Rows are taken to be long, and clamps to bite only at the edges.
+std::optional<int64_t> Shapes::guessStride(const ir::Op& op, const analysis::Uniformity& known) const {
+  if (op.operands.empty()) return std::nullopt;
+  const auto strideOf = [&](ir::Value value) {
+    const Shape shape = of(value, known);
+    return shape.isAffine() ? shape.stride : shape.likelyStride;
+  };
+  const std::optional<int64_t> a = strideOf(op.operands[op.opcode == Opcode::Select ? 1 : 0]);
+  const std::optional<int64_t> b = strideOf(op.operands.back());
+  if (!a || !b || op.has(ir::Writes | ir::WarpWide)) return std::nullopt;
+  if (*a == 0 && *b == 0) return 0;
+  const auto limited = [](int64_t stride) { return std::clamp(stride, -kMostStride, kMostStride); };
+  const int64_t factor =
+      limited(ir::signExtend(kernel_.constant(op.operands.back()).value_or(kMostStride), kernel_.typeOf(op.result())));
+  switch (op.opcode) {
+    case Opcode::Add:
+    case Opcode::PtrAdd: return limited(*a + *b);
+    case Opcode::Sub: return limited(*a - *b);
+    case Opcode::Mul: return limited((*a != 0 ? *a : *b) * factor);
+    case Opcode::Shl: return limited(*a * (int64_t{1} << std::clamp<int64_t>(factor, 0, 32)));
+    case Opcode::SDiv:
+    case Opcode::UDiv:
+    case Opcode::LShr:
+    case Opcode::AShr: return 0;
+    case Opcode::Load: return std::nullopt;
+    default: return *a != 0 ? a : b;
+  }
 }
 
 Shape Shapes::inferWarpOp(const ir::Op& op, const analysis::Uniformity& known) const {
@@ -158,6 +210,7 @@ Shape Shapes::inferLinear(const ir::Op& op, const Shape& a, const Shape& b) cons
     case Opcode::URem: return divide(a, *constant, op.opcode == Opcode::URem);
     case Opcode::SDiv:
     case Opcode::SRem: return nonNegative ? divide(a, *constant, op.opcode == Opcode::SRem) : Shape{};
+    case Opcode::Xor: return divide(a, *constant, true);
     case Opcode::And:
       // A mask that keeps all of the low bits that differ between lanes, or none of them.
       return *constant % 2 == 1 ? divide(a, uint64_t{1} << std::min(std::countr_one(*constant), 32), true)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <unordered_map>
 
 #include "analysis/ranges.h"
@@ -28,8 +29,12 @@ struct Shape {
   bool exact = true;
   /// It comes from loaded data, so lanes are unlikely to turn out equal or consecutive.
   bool irregular = false;
+  /// For a vector: what most lanes are expected to have more than the one before, if the arithmetic suggests anything.
+  std::optional<int64_t> likelyStride;
 
   bool isAffine() const { return kind == Kind::Scalar || kind == Kind::Linear; }
+  /// For an address: whether it is worth testing at run time for this stride.
+  bool mayHaveStride(int64_t bytes) const { return !irregular && likelyStride.value_or(bytes) == bytes; }
 };
 
 /// The shapes of the values in a thread loop. A shape other than Vector holds in every race-free run.
@@ -42,6 +47,9 @@ class Shapes {
   const analysis::Uniformity& control() const { return control_; }
   Gang gang() const { return gang_; }
 
+  /// Whether each lane has the same amount more than the one before, modulo 2^32, though that may not be a constant.
+  bool isEvenlySpaced(ir::Value value, int depth = 0) const;
+
   /// Whether a linear value's lanes are surely in order, read as signed or as unsigned.
   bool staysInOrder(ir::Value value, bool isSigned) const { return staysInOrder(value, of(value), isSigned); }
 
@@ -49,6 +57,7 @@ class Shapes {
   Shape of(ir::Value value, const analysis::Uniformity& known) const;
   bool staysInOrder(ir::Value value, const Shape& shape, bool isSigned) const;
   Shape infer(const ir::Op& op, const analysis::Uniformity& known) const;
+  std::optional<int64_t> guessStride(const ir::Op& op, const analysis::Uniformity& known) const;
   Shape inferWarpOp(const ir::Op& op, const analysis::Uniformity& known) const;
   Shape inferLinear(const ir::Op& op, const Shape& a, const Shape& b) const;
   Shape extend(const ir::Op& op, Shape a) const;

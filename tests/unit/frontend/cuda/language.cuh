@@ -288,12 +288,13 @@ BOTH Word indirectCalls(Word x) {
 
 }  // namespace language
 
-#define LANGUAGE_CASES(CASE)                                                                                 \
-  CASE(lambdas)                                                                                              \
-  CASE(bitFields)                                                                                            \
-  CASE(unions) CASE(switches) CASE(duffsDevice) CASE(jumps) CASE(conditions) CASE(destructors) CASE(structs) \
-      CASE(memory) CASE(standardLibrary) CASE(wideIntegers) CASE(builtins) CASE(floats) CASE(vectors)        \
-          CASE(indirectCalls)
+#define LANGUAGE_CASES(CASE)                                                                                        \
+  CASE(lambdas)                                                                                                     \
+  CASE(bitFields)                                                                                                   \
+  CASE(unions)                                                                                                      \
+  CASE(switches)                                                                                                    \
+  CASE(duffsDevice) CASE(jumps) CASE(conditions) CASE(destructors) CASE(structs) CASE(memory) CASE(standardLibrary) \
+      CASE(wideIntegers) CASE(builtins) CASE(floats) CASE(vectors) CASE(indirectCalls)
 
 #ifdef __CUDACC__
 #define KERNEL(name) \

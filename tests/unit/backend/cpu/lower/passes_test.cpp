@@ -6,6 +6,7 @@
 #include "backend/cpu/lower/narrow_thread_loops.h"
 #include "backend/cpu/lower/prefetch_ahead.h"
 #include "backend/cpu/lower/split_inductions.h"
+#include "backend/cpu/lower/split_rows.h"
 #include "backend/cpu/lower/stripe_locals.h"
 #include "ir/walk.h"
 #include "pass_file.h"
@@ -39,6 +40,9 @@ TEST(Lowering, InterchangeStridedLoops) {
 }
 TEST(Lowering, PrefetchAhead) {
   checkFile("prefetch_ahead", [](Kernel& kernel) { prefetchAhead(kernel, kThreads); });
+}
+TEST(Lowering, SplitRows) {
+  checkFile("split_rows", [](Kernel& kernel) { splitRows(kernel, kThreads, Machine{}); });
 }
 TEST(Lowering, StripeLocals) {
   checkFile("stripe_locals", [](Kernel& kernel) { stripeLocals(kernel, kThreads, kThreads); });
