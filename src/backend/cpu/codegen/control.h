@@ -1,17 +1,9 @@
 #pragma once
 
 #include "backend/cpu/codegen/function.h"
-#include "backend/cpu/lower/shapes.h"
+#include "backend/cpu/codegen/thread_loop_plan.h"
 
 namespace rewarp::cpu {
-
-/// How a thread loop is run.
-struct ThreadLoopPlan {
-  ThreadLoopPlan(Function& f, ir::OpId loop);
-
-  ir::OpId loop;
-  Shapes shapes;
-};
 
 /// Runs the kernel's body for the block in `f.blockId`.
 void emitBlock(Function& f);

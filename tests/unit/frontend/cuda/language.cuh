@@ -297,7 +297,9 @@ BOTH Word indirectCalls(Word x) {
       CASE(wideIntegers) CASE(builtins) CASE(floats) CASE(vectors) CASE(indirectCalls)
 
 #ifdef __CUDACC__
+// clang-format off
 #define KERNEL(name) \
   __global__ void name(const uint64_t* in, uint64_t* out) { out[threadIdx.x] = language::name(in[threadIdx.x]); }
+// clang-format on
 LANGUAGE_CASES(KERNEL)
 #endif

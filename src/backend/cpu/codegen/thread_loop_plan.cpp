@@ -1,0 +1,36 @@
+#include "backend/cpu/codegen/thread_loop_plan.h"
+
+#include <fmt/core.h>
+
+#include "backend/cpu/lower/choose_gang.h"
+#include "ir/walk.h"
+
+namespace rewarp::cpu {
+namespace {
+
+using ir::OpId;
+
+Gang chooseAndExplain(Function& f, OpId loop) {
+  const auto [gang, reason, overflows, causes] =
+      chooseGang(f.kernel, f.kernel[loop], f.machine, f.ranges, f.provenance);
+  f.overflowsRegisters |= overflows;
+  for (const ir::Location cause : causes)
+    f.remark(cause, "left scalar, as vector code would take its lanes one by one");
+  ir::Location first;
+  ir::walk(f.kernel, f.kernel[loop].regions[0], [&](OpId id) {
+    if (first.line == 0 && f.kernel[id].has(ir::Reads | ir::Writes | ir::WarpWide | ir::Construct))
+      first = f.kernel[id].location;
+  });
+  const std::string how =
+      gang.threads == 1 ? "scalar code"
+                        : fmt::format("{} threads at once, as {} x {} lanes", gang.threads, gang.vectors(), gang.lanes);
+  f.remark(first, fmt::format("from here: {}{}{}", how, reason.empty() ? "" : ", as ", reason));
+  return gang;
+}
+
+}  // namespace
+
+ThreadLoopPlan::ThreadLoopPlan(Function& f, OpId loop)
+    : loop(loop), shapes(f.kernel, f.kernel[loop].regions[0], chooseAndExplain(f, loop), f.ranges, f.variant.huge) {}
+
+}  // namespace rewarp::cpu

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "backend/cpu/codegen/function.h"
+#include "backend/cpu/lower/shapes.h"
+
+namespace rewarp::cpu {
+
+/// How a thread loop is run.
+struct ThreadLoopPlan {
+  ThreadLoopPlan(Function& f, ir::OpId loop);
+
+  ir::OpId loop;
+  Shapes shapes;
+};
+
+}  // namespace rewarp::cpu
