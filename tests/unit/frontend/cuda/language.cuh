@@ -288,18 +288,15 @@ BOTH Word indirectCalls(Word x) {
 
 }  // namespace language
 
-#define LANGUAGE_CASES(CASE)                                                                                        \
-  CASE(lambdas)                                                                                                     \
-  CASE(bitFields)                                                                                                   \
-  CASE(unions)                                                                                                      \
-  CASE(switches)                                                                                                    \
-  CASE(duffsDevice) CASE(jumps) CASE(conditions) CASE(destructors) CASE(structs) CASE(memory) CASE(standardLibrary) \
-      CASE(wideIntegers) CASE(builtins) CASE(floats) CASE(vectors) CASE(indirectCalls)
+// clang-format off
+#define LANGUAGE_CASES(CASE) \
+  CASE(lambdas) CASE(bitFields) CASE(unions) CASE(switches) CASE(duffsDevice) CASE(jumps) \
+  CASE(conditions) CASE(destructors) CASE(structs) CASE(memory) CASE(standardLibrary) CASE(wideIntegers) \
+  CASE(builtins) CASE(floats) CASE(vectors) CASE(indirectCalls)
+// clang-format on
 
 #ifdef __CUDACC__
-// clang-format off
 #define KERNEL(name) \
   __global__ void name(const uint64_t* in, uint64_t* out) { out[threadIdx.x] = language::name(in[threadIdx.x]); }
-// clang-format on
 LANGUAGE_CASES(KERNEL)
 #endif
