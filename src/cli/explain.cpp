@@ -29,8 +29,9 @@ port::Remark parseRemark(const std::string& text) {
 
 std::vector<port::Remark> explain(const port::Workload& workload, const runtime::CompileOptions& options) {
   const port::Binding& binding = workload.binding;
+  const bool merge = options.optimize && cpu::gainsFromMerging(binding.kernel());
   std::istringstream lines(cpu::emitCode(binding.program(), binding.kernelIndex(),
-                                         {.variant = cpu::variantFor(binding.kernel(), workload.launch),
+                                         {.variant = cpu::variantFor(binding.kernel(), workload.launch, merge),
                                           .optimize = options.optimize,
                                           .output = cpu::OutputKind::Remarks}));
   std::vector<port::Remark> remarks;

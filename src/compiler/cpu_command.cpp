@@ -19,6 +19,7 @@ cl::opt<unsigned> kernel(cl::sub(cpuCommand), "kernel", cl::desc("The kernel's i
 cl::list<unsigned> block(cl::sub(cpuCommand), "block", cl::multi_val(3), cl::OneOrMore, cl::desc("X Y Z"));
 cl::opt<bool> huge(cl::sub(cpuCommand), "huge", cl::desc("Allow buffers and grids that outgrow 32-bit indices"));
 cl::opt<bool> disjoint(cl::sub(cpuCommand), "disjoint", cl::desc("Assume that parameters do not overlap"));
+cl::opt<unsigned> merged(cl::sub(cpuCommand), "merged", cl::init(1), cl::desc("Run this many blocks as one"));
 cl::opt<bool> noOptimize(cl::sub(cpuCommand), "no-optimize", cl::desc("Run only the passes that are needed"));
 cl::opt<std::string> processor(cl::sub(cpuCommand), "processor", cl::desc("LLVM's name; by default, this machine's"));
 cl::opt<OutputKind> kind(cl::sub(cpuCommand), "emit", cl::desc("What to write"),
@@ -32,7 +33,7 @@ cl::opt<OutputKind> kind(cl::sub(cpuCommand), "emit", cl::desc("What to write"),
 
 static void compileForCpu() {
   const cpu::CodeOptions options{
-      .variant = {.block = {block[0], block[1], block[2]}, .huge = huge, .disjoint = disjoint},
+      .variant = {.block = {block[0], block[1], block[2]}, .huge = huge, .disjoint = disjoint, .merged = merged},
       .optimize = !noOptimize,
       .processor = processor,
       .output = kind};

@@ -129,6 +129,23 @@ def test_threads_a_run_time_stride_apart(tmp_path, stride):
     np.testing.assert_array_equal(y, want)
 
 
+@pytest.mark.parametrize(("grid", "block"), [(1024, 96), (1024, 1024), (1023, 96), (1024, 40)])
+def test_blocks_of_a_grid_stride_loop_keep_their_coordinates(tmp_path, grid, block):
+    (tmp_path / "k.cu").write_text(
+        "__global__ void k(int* y, int n) {\n"
+        "  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x * gridDim.x)\n"
+        "    y[i] += blockIdx.x * 10000 + threadIdx.x;\n}\n"
+    )
+    (tmp_path / "k.yaml").write_text(
+        f"launch: {{grid: {grid}, block: {block}}}\nsymbols: {{n: 1}}\n"
+        "tensors: {y: {dtype: int32, shape: [n], access: read_write}}"
+    )
+    i = np.arange(grid * block * 5 // 2 + 3)
+    y = np.ones(i.size, np.int32)
+    package.load(tmp_path / "k.cu", spec=tmp_path / "k.yaml")(y)
+    np.testing.assert_array_equal(y, 1 + i // block % grid * 10000 + i % block)
+
+
 def test_a_buffer_beyond_32_bit_offsets(tmp_path):
     """Lanes of one warp lie at both ends of the buffer. Only the pages that they touch are ever mapped."""
     (tmp_path / "k.cu").write_text(

@@ -1,1 +1,1 @@
-rewarp_component(PUBLIC rewarp_runtime PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+rewarp_component(PUBLIC rewarp_runtime PRIVATE rewarp_analysis Threads::Threads ${CMAKE_DL_LIBS})

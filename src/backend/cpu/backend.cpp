@@ -21,7 +21,10 @@ namespace {
 class CpuPipeline final : public runtime::Pipeline {
  public:
   CpuPipeline(std::shared_ptr<const ir::Program> program, size_t kernel, bool optimize)
-      : program_(std::move(program)), kernel_(kernel), optimize_(optimize) {}
+      : program_(std::move(program)),
+        kernel_(kernel),
+        optimize_(optimize),
+        merge_(optimize && gainsFromMerging(program_->kernels[kernel])) {}
 
   runtime::Artifact prepare(const runtime::Launch& launch) override {
     std::shared_ptr<const Module> holder;
@@ -50,7 +53,7 @@ class CpuPipeline final : public runtime::Pipeline {
   /// `holder` keeps a module that is not permanent loaded.
   const Module& moduleFor(const runtime::Launch& launch, std::shared_ptr<const Module>& holder) {
     runtime::validateLaunch(*program_, program_->kernels[kernel_], launch);
-    const Variant variant = variantFor(program_->kernels[kernel_], launch);
+    const Variant variant = variantFor(program_->kernels[kernel_], launch, merge_);
     if (const Module* module = findPermanent(variant)) return *module;
     holder = load(variant);
     return *holder;
@@ -80,6 +83,7 @@ class CpuPipeline final : public runtime::Pipeline {
   const std::shared_ptr<const ir::Program> program_;
   const size_t kernel_;
   const bool optimize_;
+  const bool merge_;
   /// The first variants are never unloaded, so they are found without a lock. Of any others, only the latest stays.
   std::array<std::shared_ptr<const Module>, 64> permanent_;
   std::atomic<size_t> permanentCount_ = 0;

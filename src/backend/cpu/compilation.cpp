@@ -20,6 +20,7 @@ Compilation::Compilation(const ir::Program& program, size_t kernel, const CodeOp
   for (int axis = 0; axis < 3; ++axis) flags_.push_back(std::to_string(options.variant.block[axis]));
   if (options.variant.huge) flags_.emplace_back("--huge");
   if (options.variant.disjoint) flags_.emplace_back("--disjoint");
+  flags_.push_back("--merged=" + std::to_string(options.variant.merged));
   if (!options.optimize) flags_.emplace_back("--no-optimize");
   const std::string processor = options.processor.empty() ? requestedProcessor() : options.processor;
   if (!processor.empty()) flags_.push_back("--processor=" + processor);

@@ -58,7 +58,7 @@ struct Execution::Context : abi::Context {
 void Execution::work(Source& source) noexcept {
   const Context context{{.arguments = launch_.arguments.data(),
                          .globals = globals_.data(),
-                         .grid = {launch_.grid.x, launch_.grid.y, launch_.grid.z},
+                         .grid = {launch_.grid.x / code_.merged, launch_.grid.y, launch_.grid.z},
                          .streamed = parametersToStream(kernel_, launch_),
                          .print = Context::onPrint,
                          .trap = Context::onTrap,

@@ -15,6 +15,7 @@ namespace rewarp::cpu {
 struct Code {
   abi::Entry* entry = nullptr;
   abi::KernelInfo info{};
+  uint32_t merged = 1;  ///< See Variant.
 };
 
 /// What the threads of one launch share, whatever the order in which they take its blocks.
@@ -42,7 +43,7 @@ class Execution {
             std::span<std::byte* const> globals)
       : code_(code), program_(program), kernel_(kernel), launch_(launch), globals_(globals) {}
 
-  uint64_t blockCount() const { return launch_.grid.count(); }
+  uint64_t blockCount() const { return launch_.grid.count() / code_.merged; }
   const abi::KernelInfo& info() const { return code_.info; }
 
   /// Runs blocks on this thread until `source` has no more, or the launch fails.

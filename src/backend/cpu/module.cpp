@@ -30,7 +30,7 @@ Module::Module(const ir::Program& program, size_t kernel, const CodeOptions& opt
                            .suggestedFix = "if the cache is mounted noexec, set REWARP_CACHE_DIR to another place"});
   }
   code_ = {reinterpret_cast<abi::Entry*>(symbol(abi::kEntrySymbol)),
-           *static_cast<const abi::KernelInfo*>(symbol(abi::kInfoSymbol))};
+           *static_cast<const abi::KernelInfo*>(symbol(abi::kInfoSymbol)), options.variant.merged};
 }
 
 void* Module::symbol(const char* name) const {

@@ -3,12 +3,19 @@
 #include <algorithm>
 #include <cstring>
 
+#include "analysis/waiting.h"
 #include "backend/cpu/host.h"
+#include "backend/cpu/worker_pool.h"
+#include "ir/walk.h"
+#include "ir/warp.h"
 
 namespace rewarp::cpu {
 namespace {
 
 using runtime::Buffer;
+
+constexpr uint32_t kMergedBlocks = 8;
+constexpr uint64_t kTurnsPerCore = 4;
 
 /// Null for a parameter that is not a pointer.
 const std::byte* pointerOf(const ir::Kernel& kernel, const runtime::Launch& launch, size_t index) {
@@ -41,14 +48,31 @@ bool parametersAreDisjoint(const ir::Kernel& kernel, const runtime::Launch& laun
   return std::ranges::all_of(launch.globals, [&](const Buffer& global) { return pointersInto(global) == 0; });
 }
 
+/// Warps must stay whole, and every core must still get several turns.
+bool canMerge(const runtime::Launch& launch) {
+  return launch.block.count() == launch.block.x && launch.block.x % ir::kWarpSize == 0 &&
+         launch.grid.x % kMergedBlocks == 0 &&
+         launch.grid.count() >= kMergedBlocks * kTurnsPerCore * WorkerPool::shared().threads();
+}
+
 }  // namespace
 
-Variant variantFor(const ir::Kernel& kernel, const runtime::Launch& launch) {
+bool gainsFromMerging(const ir::Kernel& kernel) {
+  const auto uses = [&](ir::Opcode opcode) {
+    return ir::anyOp(kernel, kernel.body, [&](const ir::Op& op) { return op.opcode == opcode; });
+  };
+  const auto isLocal = [](const ir::Variable& variable) { return variable.space == ir::Variable::Space::Local; };
+  return uses(ir::Opcode::Loop) && uses(ir::Opcode::GridDim) && !ir::anyOpHas(kernel, kernel.body, ir::BlockWide) &&
+         std::ranges::all_of(kernel.variables, isLocal) && analysis::findWaitingLoops(kernel).empty();
+}
+
+Variant variantFor(const ir::Kernel& kernel, const runtime::Launch& launch, bool merge) {
   const auto isHuge = [](const Buffer& buffer) { return buffer.size >= kHugeBufferBytes; };
   return {.block = launch.block,
           .huge = launch.grid.x * launch.block.count() > INT32_MAX || std::ranges::any_of(launch.buffers, isHuge) ||
                   std::ranges::any_of(launch.globals, isHuge),
-          .disjoint = parametersAreDisjoint(kernel, launch)};
+          .disjoint = parametersAreDisjoint(kernel, launch),
+          .merged = merge && canMerge(launch) ? kMergedBlocks : 1};
 }
 
 uint64_t parametersToStream(const ir::Kernel& kernel, const runtime::Launch& launch) {

@@ -6,8 +6,12 @@
 
 namespace rewarp::cpu {
 
+/// Whether the kernel may have a grid-stride loop, and has nothing that a block shares or waits for. Such blocks are
+/// best merged, so that each iteration sweeps a longer stretch of memory.
+bool gainsFromMerging(const ir::Kernel& kernel);
+
 /// The variant whose assumptions this launch meets.
-Variant variantFor(const ir::Kernel& kernel, const runtime::Launch& launch);
+Variant variantFor(const ir::Kernel& kernel, const runtime::Launch& launch, bool merge);
 
 /// abi::Context::streamed for this launch.
 uint64_t parametersToStream(const ir::Kernel& kernel, const runtime::Launch& launch);

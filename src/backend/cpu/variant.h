@@ -17,6 +17,10 @@ struct Variant {
   bool huge = false;
   /// No two pointer parameters reach the same memory.
   bool disjoint = false;
+  /// This many neighbouring blocks along x run as one. The code sees a grid that is as many times narrower.
+  uint32_t merged = 1;
+
+  uint32_t threads() const { return block.count() * merged; }
 
   bool operator==(const Variant&) const = default;
 };

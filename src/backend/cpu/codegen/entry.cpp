@@ -19,7 +19,7 @@ bool contains(const ir::Kernel& kernel, Opcode opcode) {
 void defineInfo(llvm::Module& module, const Function& f) {
   uint64_t ops = 0;
   ir::walk(f.kernel, f.kernel.body, [&](ir::OpId) { ++ops; });
-  const uint64_t vectors = llvm::divideCeil(f.variant.block.count(), f.machine.lanes());
+  const uint64_t vectors = llvm::divideCeil(f.variant.threads(), f.machine.lanes());
   const abi::KernelInfo info{.scratchBytes = f.scratchBytes(),
                              .blockCost = contains(f.kernel, Opcode::Loop) ? 0 : ops * vectors,
                              .waits = contains(f.kernel, Opcode::Backoff) ? 1U : 0U};

@@ -24,7 +24,7 @@ Function::Function(llvm::Function& function, const ir::Kernel& kernel, const Var
     : kernel(kernel),
       variant(variant),
       machine(machine),
-      ranges(kernel, Dim3{static_cast<uint32_t>(variant.block.count())}),
+      ranges(kernel, Dim3{variant.threads()}),
       provenance(kernel),
       b(function.getContext()),
       function_(function),

@@ -85,8 +85,8 @@ std::string printRemarks(const ir::Program& program, const Remarks& remarks) {
 std::string generate(ir::Program program, size_t index, const CodeOptions& options) {
   const Target target = selectTarget(options.processor);
   ir::Kernel& kernel = program.kernels.at(index);
-  lower(kernel,
-        {options.variant.block, !options.variant.huge, options.variant.disjoint, options.optimize, target.machine});
+  lower(kernel, {options.variant.block, !options.variant.huge, options.variant.disjoint, options.optimize,
+                 target.machine, options.variant.merged});
   if (const auto faults = ir::verify(program); !faults.empty()) internalError("after lowering, " + faults[0].message);
   if (options.output == OutputKind::LoweredIr) return ir::print(program, {.locations = false});
 

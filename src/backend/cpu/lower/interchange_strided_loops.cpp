@@ -25,7 +25,7 @@ constexpr uint64_t kMostSpread = 1 << 20;
 /// A loop's condition: `extension(sum of terms + something in [0, spread]) < limit`.
 struct Guard {
   ir::OpId op;
-  std::vector<Value> terms;
+  std::vector<std::pair<Value, uint64_t>> terms;  ///< Each with its factor.
   uint64_t spread = 0;
   std::optional<Opcode> extension;
   Value limit;
@@ -74,21 +74,28 @@ class Interchanger {
       guard.extension = op->opcode;
       index = op->operands[0];
     }
-    if (uniformity_.varies(guard.limit) || !addTerms(index, guard) || guard.terms.empty()) return std::nullopt;
+    if (uniformity_.varies(guard.limit) || !addTerms(index, 1, guard) || guard.terms.empty()) return std::nullopt;
     return guard;
   }
 
-  bool addTerms(Value value, Guard& guard) const {
+  bool addTerms(Value value, uint64_t factor, Guard& guard) const {
     if (!uniformity_.varies(value)) {
-      guard.terms.push_back(value);
+      guard.terms.emplace_back(value, factor);
       return true;
     }
     if (const uint64_t high = ranges_.of(value).high; high < kMostSpread) {
-      guard.spread += high;
+      guard.spread += high * factor;
       return guard.spread < kMostSpread;
     }
-    const ir::Op* sum = kernel_.definition(value, Opcode::Add);
-    return sum != nullptr && addTerms(sum->operands[0], guard) && addTerms(sum->operands[1], guard);
+    const ir::Op* op = kernel_.definition(value);
+    if (op == nullptr || op->operands.size() != 2) return false;
+    if (op->opcode == Opcode::Add)
+      return addTerms(op->operands[0], factor, guard) && addTerms(op->operands[1], factor, guard);
+    const uint64_t by = std::min(kernel_.constant(op->operands[1]).value_or(kMostSpread), kMostSpread);
+    factor *= op->opcode == Opcode::Mul   ? by
+              : op->opcode == Opcode::Shl ? uint64_t{1} << std::min<uint64_t>(by, 32)
+                                          : kMostSpread;
+    return factor < kMostSpread && addTerms(op->operands[0], factor, guard);
   }
 
   /// The guard is the only way out, the last op the only way round, and no thread's order in the loop is visible.
@@ -117,8 +124,9 @@ class Interchanger {
 
   /// `first < limit` and `spread < limit - first` also show that no thread's index wraps.
   Value holdsForAll(ir::Builder& b, const Guard& guard, const ir::Cloner& copies) const {
-    Value first = copies[guard.terms[0]];
-    for (size_t i = 1; i < guard.terms.size(); ++i) first = b.emit(Opcode::Add, {first, copies[guard.terms[i]]});
+    Value first = b.constant(kernel_.typeOf(guard.terms[0].first), 0);
+    for (const auto& [term, factor] : guard.terms)
+      first = b.emit(Opcode::Add, {first, b.withConstant(Opcode::Mul, copies[term], factor)});
     Value limit = copies[guard.limit];
     if (guard.extension) {
       const uint64_t highest = ir::allOnes(kernel_.typeOf(first)) >> (guard.extension == Opcode::SExt ? 1 : 0);

@@ -13,6 +13,7 @@
 #include "backend/cpu/lower/interchange_strided_loops.h"
 #include "backend/cpu/lower/linearize_threads.h"
 #include "backend/cpu/lower/make_resumable.h"
+#include "backend/cpu/lower/merge_blocks.h"
 #include "backend/cpu/lower/narrow_thread_loops.h"
 #include "backend/cpu/lower/prefetch_ahead.h"
 #include "backend/cpu/lower/shapes.h"
@@ -87,7 +88,7 @@ bool lanesMeetAcrossArms(const ir::Kernel& kernel, uint32_t threads) {
 }  // namespace
 
 void lower(ir::Kernel& kernel, const LowerOptions& options) {
-  const auto threads = static_cast<uint32_t>(options.block.count());
+  const auto threads = static_cast<uint32_t>(options.block.count() * options.mergedBlocks);
   const auto tidy = [&] {
     if (!options.optimize) return;
     transform::simplify(kernel, Dim3{threads});
@@ -98,7 +99,9 @@ void lower(ir::Kernel& kernel, const LowerOptions& options) {
   for (ir::Parameter& parameter : kernel.parameters) {
     parameter.isDisjoint |= options.disjointParameters && kernel.typeOf(parameter.value) == ir::Type::Ptr;
   }
-  linearizeThreads(kernel, options.block, options.smallGrid);
+  if (options.mergedBlocks > 1) mergeBlocks(kernel, options.block.x, options.mergedBlocks);
+  linearizeThreads(kernel, {options.block.x * options.mergedBlocks, options.block.y, options.block.z},
+                   options.smallGrid);
   if (options.optimize) transform::optimize(kernel, Dim3{threads});
   widenHalves(kernel, options.machine);
   expandMaths(kernel, options.machine);

@@ -12,6 +12,7 @@ struct LowerOptions {
   bool disjointParameters = false;
   bool optimize = true;
   Machine machine;
+  uint32_t mergedBlocks = 1;
 };
 
 /// Turns a kernel into the program of one block of that size: scalar code around `threads` ops.

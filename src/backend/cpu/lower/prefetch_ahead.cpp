@@ -13,11 +13,14 @@ namespace {
 using ir::Opcode;
 using ir::Value;
 
+/// A short block is over sooner than memory answers.
+constexpr uint64_t kBlocksAhead = 2;
+
 class Prefetcher {
  public:
   Prefetcher(ir::Kernel& kernel, uint32_t threads) : kernel_(kernel), threads_(threads), provenance_(kernel) {}
 
-  /// `steps` has what each parameter of the loop that is looked ahead in gains; it is empty to look to the next block.
+  /// `steps` has what each parameter of the loop that is looked ahead in gains; it is empty to look to a later block.
   void visit(ir::Region& region, const ir::ValueMap& steps) {
     for (const ir::OpId id : std::exchange(region.ops, {})) {
       ir::Op& op = kernel_[id];
@@ -74,7 +77,7 @@ class Prefetcher {
     const ir::Op* op = kernel_.definition(value);
     if (op == nullptr || !op->has(ir::Pure)) return value;
     if (op->opcode == Opcode::BlockId && op->immediate == 0 && steps.empty()) {
-      return known[value] = b.withConstant(Opcode::Add, value, 1);
+      return known[value] = b.withConstant(Opcode::Add, value, kBlocksAhead);
     }
     std::vector<Value> operands = op->operands;
     for (Value& operand : operands) operand = advance(b, operand, steps, known);

@@ -3,6 +3,7 @@
 #include "backend/cpu/lower/interchange_strided_loops.h"
 #include "backend/cpu/lower/linearize_threads.h"
 #include "backend/cpu/lower/lower.h"
+#include "backend/cpu/lower/merge_blocks.h"
 #include "backend/cpu/lower/narrow_thread_loops.h"
 #include "backend/cpu/lower/prefetch_ahead.h"
 #include "backend/cpu/lower/split_inductions.h"
@@ -32,6 +33,9 @@ void checkFile(const std::string& name, const std::function<void(Kernel&)>& pass
 
 TEST(Lowering, LinearizeThreads) {
   checkFile("linearize_threads", [](Kernel& kernel) { linearizeThreads(kernel, {16, 8}, true); });
+}
+TEST(Lowering, MergeBlocks) {
+  checkFile("merge_blocks", [](Kernel& kernel) { mergeBlocks(kernel, 32, 4); });
 }
 TEST(Lowering, ExitEarly) { checkFile("exit_early", exitEarly); }
 TEST(Lowering, SplitInductions) { checkFile("split_inductions", splitInductions); }
