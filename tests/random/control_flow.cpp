@@ -16,6 +16,10 @@ void Writer::statement() {
   --statementsLeft_;
   if (lanesDrift() && oneIn(4)) return waitForOthers();
   if (style_ == Style::Flat) return oneIn(4) ? branchOrBlock() : oneIn(4) ? copyRecords() : readInput();
+  if (style_ == Style::Recurrent) {
+    statementsLeft_ = 0;
+    return recurrence(1);
+  }
   if (oneIn(4)) return idiom();
   const uint32_t kind = below(22);
   if (kind < 4 && open_.size() < 6) return branchOrBlock();

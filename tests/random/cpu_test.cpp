@@ -8,7 +8,9 @@
 
 #include "backend/cpu/backend.h"
 #include "backend/cpu/emit.h"
+#include "backend/cpu/lower/gang_cost.h"
 #include "backend/cpu/lower/lower.h"
+#include "backend/cpu/lower/merge_blocks.h"
 #include "differential.h"
 #include "ir/walk.h"
 #include "support/files.h"
@@ -19,7 +21,7 @@ namespace {
 using ir::Opcode;
 
 /// The kernels that run at every width, and that must reach every path between them.
-constexpr uint64_t kUsualCount = 32;
+constexpr uint64_t kUsualCount = 40;
 
 /// The empty name stands for this machine's own processor.
 std::vector<std::string> processorsThatRunHere() {
@@ -92,6 +94,11 @@ std::set<std::string> loweringOf(const RandomKernel& test) {
                                                 : "resumable, for barriers");
   }
   if (has(Opcode::Loop, wasInterchanged)) facts.insert("interchanged");
+  const auto stepsThroughRows = [&](const ir::Op& loop) {
+    return ir::anyOp(original, original.body,
+                     [&](const ir::Op& op) { return op.location == loop.location && cpu::isDivision(op.opcode); });
+  };
+  if (has(Opcode::Loop, stepsThroughRows)) facts.insert("split into rows");
   if (has(Opcode::Prefetch, any)) facts.insert("prefetched");
   if (has(Opcode::Threads, isNarrowed)) facts.insert("narrowed");
   return facts;
@@ -111,6 +118,9 @@ TEST(RandomKernels, ReachEveryPathOfTheCpuBackEnd) {
                            "resumable, for barriers",
                            "interchanged",
                            "prefetched",
+                           "split into rows",
+                           "with lanes swapped",
+                           "a run-time stride apart",
                            "narrowed",
                            "overlapping parameters",
                            "disjoint parameters",
@@ -143,6 +153,24 @@ TEST(RandomKernels, ReachEveryPathOfTheCpuBackEnd) {
                            "atomic: lane by lane"}) {
     EXPECT_TRUE(seen.find(path) != std::string::npos) << "no kernel reaches: " << path;
   }
+}
+
+/// A launch merges blocks only in a far larger grid than these kernels have.
+TEST(RandomKernels, SurviveMergingTheirBlocks) {
+  int merged = 0;
+  for (uint64_t seed = 1; merged < 4 && seed < 1000; ++seed) {
+    RandomKernel test(seed);
+    ir::Kernel& kernel = test.program.kernels[0];
+    const bool wholeWarps = test.block.count() == test.block.x && test.block.x % 32 == 0;
+    if (!wholeWarps || test.grid.x == 1 || ir::anyOpHas(kernel, kernel.body, ir::BlockWide)) continue;
+    const Output expected = interpret(test, test.program);
+    cpu::mergeBlocks(kernel, test.block.x, test.grid.x);
+    test.block.x *= std::exchange(test.grid.x, 1);
+    requireEqual(interpret(test, test.program), expected, "the merged kernel");
+    compareCpu(test, "", true);
+    ++merged;
+  }
+  EXPECT_EQ(merged, 4);
 }
 
 using RunningOn = ::testing::TestWithParam<std::string>;

@@ -78,7 +78,7 @@ void Writer::readInput() {
   const auto read = [&](Value index, bool uniform = false) { observe(remember(load(input_, index, type), uniform)); };
   const uint32_t k = 1 + below(40);
   const uint32_t length = kInputWords * 8 / sizeOf(type);
-  switch (below(13)) {
+  switch (below(16)) {
     case 0: return read(op(Add, global_, k));
     case 1: {
       const Value first = op(Mul, global_, 2 + k % 3);
@@ -102,6 +102,15 @@ void Writer::readInput() {
       const Access access{.alignment = sizeOf(type), .isVolatile = loopDepth_ == 0};
       return observe(out_.load(type, element(input_, global_, type), access));
     }
+    case 12:
+      return when(condition(), [&] {
+        const Value width = op(Add, op(And, pick(Type::I32, true), 63), k);
+        const Value column = op(oneOf({SRem, URem}), global_, width);
+        const Value row = op(oneOf({SDiv, UDiv}), global_, op(Mul, width, 1 + below(2)));
+        store(outputArea(uint64_t{threadCount_} * sizeOf(type)), global_, load(input_, op(Add, column, row), type));
+      });
+    case 13: return read(op(Xor, thread_, oneOf({1, 2, 7, 8, 24})));
+    case 14: return read(op(Mul, global_, op(And, pick(Type::I32, true), 7)));
     default: {
       const Value base = out_.emit(Select, {condition(), input_, table_ ? table_ : element(input_, i32(k), Type::I32)});
       return observe(remember(load(base, op(URem, pick(Type::I32), blockSize_), Type::I32)));

@@ -71,6 +71,7 @@ void Writer::write() {
       {{1}, {5}, {7, 5, 3}, {32}, {32}, {48}, {64}, {64}, {128}, {8, 4}, {4, 4, 4}, {16, 16}, {32, 8}, {256}});
   style_ = oneIn(2) ? Style::Plain : oneOf({Style::Flat, Style::HidesUniformity, Style::SplitsWarps, Style::Waits});
   if (style_ == Style::Flat && !oneIn(4)) result_.block = oneOf<Dim3>({{7, 5, 3}, {8, 4}, {16, 16}, {32, 8}});
+  if (style_ == Style::Plain && result_.block.count() % 64 == 0 && oneIn(3)) style_ = Style::Recurrent;
   blockSize_ = result_.block.count();
   result_.grid = blockSize_ > 64 ? oneOf<Dim3>({{1}, {2}}) : oneOf<Dim3>({{1}, {2}, {3}, {2, 2}, {1, 2, 2}});
   threadCount_ = blockSize_ * result_.grid.count();

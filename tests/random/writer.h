@@ -30,7 +30,7 @@ class Writer {
   static constexpr uint32_t kLocalBytes = 32;
 
   /// One statement of the last three kinds makes the CPU back end resume the whole kernel, so few kernels have any.
-  enum class Style : uint8_t { Plain, Flat, HidesUniformity, SplitsWarps, Waits };
+  enum class Style : uint8_t { Plain, Flat, Recurrent, HidesUniformity, SplitsWarps, Waits };
 
   struct Known {
     Value value;
