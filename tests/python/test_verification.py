@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from conftest import ROOT
 
 
 def spec(n=1000, block=64, dtype="float32", **tensors):
@@ -189,3 +190,11 @@ def test_gpu_reference_is_replaced_and_says_so(rewarp):
     result = rewarp.run(DOUBLE, spec() | {"verification": {"reference": "gpu"}})
     assert result.json["level"] == "golden"
     assert result.diagnostics("reference_replaced")
+
+
+def test_the_reduced_size_of_a_cubic_kernel_uses_its_budget(rewarp):
+    case = ROOT / "bench/kernels/sgemm_tiled"
+    report = rewarp("run", case / "kernel.cu", "--spec", case / "spec.yaml", "--no-edge-cases", "--json").json
+    [reduced] = [result for result in report["case_results"] if result["kind"] == "reduced"]
+    assert reduced["status"] == "passed"
+    assert reduced["blocks"] > 4

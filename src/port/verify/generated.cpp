@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <utility>
 
 namespace rewarp::port {
 namespace {
@@ -41,6 +43,20 @@ Trial attemptSmall(const Checker& checker, double cost, double target, uint64_t 
     trial = attempt(checker, smaller, budget);
   }
   return trial;
+}
+
+/// A cost that falls faster than the size, as a matrix product's does, leaves the first guess far too small.
+void growTowards(const Checker& checker, Trial& trial, double cost, double target, uint64_t budget) {
+  const Sizes& sizes = checker.sizes();
+  Size tried = trial.size;
+  for (int halvings = std::ilogb(cost / target); halvings > 0 && !trial.expired(); --halvings) {
+    if (trial.works() && trial.reference.result.operations >= target / 4) return;
+    const Size larger = sizes.shrink(sizes.user(), std::ldexp(1, halvings));
+    if (std::exchange(tried, larger) == larger) continue;
+    Trial next = attempt(checker, larger, budget);
+    if (next.expired()) return;
+    if (next.works()) trial = std::move(next);
+  }
 }
 
 /// Records the trial, and returns the warning for one that is legal and does not work.
@@ -114,6 +130,7 @@ void checkReducedSize(Checker& checker, double cost) {
   if (checker.sizes().shrink(checker.sizes().user(), 2) == checker.sizes().user()) return;
   const uint64_t budget = checker.options().budget;
   Trial trial = attemptSmall(checker, cost, 0.1 * budget, budget / 2);
+  growTowards(checker, trial, cost, 0.1 * budget, budget / 2);
   checkSmall(checker, Kind::Reduced, trial);
 }
 
