@@ -23,6 +23,7 @@ std::string describeBandwidth(const port::PerformanceReport& report) {
 std::string describeArithmetic(const port::PerformanceReport& report) {
   const port::FloatCount& count = report.floats;
   if (!count.operations) return "not counted: " + count.obstacle;
+  if (*count.operations == 0 && !count.isEstimate) return "no floating-point operations";
   const double rate = *report.gigaflops();
   const std::string share =
       report.limits ? fmt::format(" ({:.0f}% of the peak)", 100 * rate / report.limits->gigaflops) : "";

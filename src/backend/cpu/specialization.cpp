@@ -16,6 +16,8 @@ using runtime::Buffer;
 
 constexpr uint32_t kMergedBlocks = 8;
 constexpr uint64_t kTurnsPerCore = 4;
+/// In bytes. Every thread of the merged block may need a copy at once.
+constexpr uint64_t kLargestMergedLocal = 64;
 
 /// Null for a parameter that is not a pointer.
 const std::byte* pointerOf(const ir::Kernel& kernel, const runtime::Launch& launch, size_t index) {
@@ -61,9 +63,11 @@ bool gainsFromMerging(const ir::Kernel& kernel) {
   const auto uses = [&](ir::Opcode opcode) {
     return ir::anyOp(kernel, kernel.body, [&](const ir::Op& op) { return op.opcode == opcode; });
   };
-  const auto isLocal = [](const ir::Variable& variable) { return variable.space == ir::Variable::Space::Local; };
+  const auto isSmallLocal = [](const ir::Variable& variable) {
+    return variable.space == ir::Variable::Space::Local && variable.size <= kLargestMergedLocal;
+  };
   return uses(ir::Opcode::Loop) && uses(ir::Opcode::GridDim) && !ir::anyOpHas(kernel, kernel.body, ir::BlockWide) &&
-         std::ranges::all_of(kernel.variables, isLocal) && analysis::findWaitingLoops(kernel).empty();
+         std::ranges::all_of(kernel.variables, isSmallLocal) && analysis::findWaitingLoops(kernel).empty();
 }
 
 Variant variantFor(const ir::Kernel& kernel, const runtime::Launch& launch, bool merge) {

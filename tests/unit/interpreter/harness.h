@@ -85,7 +85,9 @@ class Harness {
 
   runtime::Globals globals_;
   std::array<runtime::Buffer, 3> buffers_{tensor("x", x, true), tensor("y", y, false), tensor("z", z, true)};
-  std::array<const void*, 3> arguments_{&buffers_[0].data, &buffers_[1].data, &buffers_[2].data};
+  std::array<const void*, 3> arguments_{static_cast<const void*>(&buffers_[0].data),
+                                        static_cast<const void*>(&buffers_[1].data),
+                                        static_cast<const void*>(&buffers_[2].data)};
 };
 
 }  // namespace rewarp::interpreter

@@ -14,7 +14,7 @@ std::string print(const char* format, Arguments... arguments) {
   [[maybe_unused]] const auto pack = [&]<typename T>(T value) {
     const size_t offset = (buffer.size() + sizeof(T) - 1) / sizeof(T) * sizeof(T);
     buffer.resize(offset + sizeof(T));
-    std::memcpy(&buffer[offset], &value, sizeof(T));
+    std::memcpy(&buffer[offset], static_cast<const void*>(&value), sizeof(T));
   };
   (pack(arguments), ...);
   return formatPrintf(format, buffer.data());

@@ -335,6 +335,7 @@ class ControlEmitter {
 
   void assign(const std::vector<ir::Value>& receivers, const std::vector<ir::Value>& values) {
     std::vector<Values> pieces;
+    pieces.reserve(receivers.size());
     for (size_t i = 0; i < receivers.size(); ++i) pieces.push_back(lanes_.piecesFor(receivers[i], values[i]));
     for (size_t i = 0; i < receivers.size(); ++i) lanes_.define(receivers[i], pieces[i]);
   }

@@ -99,6 +99,8 @@ EntryFacts emitEntry(llvm::Module& module, const ir::Kernel& kernel, const Varia
   entry->addFnAttr("min-legal-vector-width", std::to_string(machine.vectorBits));
 
   Function f(*entry, kernel, variant, machine);
+  if (variant.merged > 1)
+    f.remark(kernel.location, "neighbouring blocks are merged, to sweep longer stretches of memory");
   emitRows(f, entry->getArg(1), entry->getArg(2));
   defineInfo(module, f);
   return {std::move(f.remarks), f.overflowsRegisters};

@@ -74,9 +74,10 @@ class AccessEmitter {
     const std::optional<Indexed> indexed = asIndexed();
     if (const ir::Op* swap = indexed ? butterflyIn(*indexed) : nullptr) {
       remark(mask, "whole vectors, with lanes swapped");
-      const Run run{
-          {addressAt(*indexed, lanes_.scalar(swap->operands[0]))}, size_, *f_.kernel.constant(swap->operands[1])};
-      return wholeVectors(mask, [&](const Mask&) { return run; });
+      return wholeVectors(mask, [&](const Mask&) {
+        return Run{
+            {addressAt(*indexed, lanes_.scalar(swap->operands[0]))}, size_, *f_.kernel.constant(swap->operands[1])};
+      });
     }
     const bool probes = indexed && (shape_.mayHaveStride(0) || shape_.mayHaveStride(size_)) && !f_.variant.huge;
     remark(mask, fmt::format("{}, {}", loads_ ? "gathered" : "scattered",

@@ -21,9 +21,9 @@ Gang chooseAndExplain(Function& f, OpId loop) {
     if (first.line == 0 && f.kernel[id].has(ir::Reads | ir::Writes | ir::WarpWide | ir::Construct))
       first = f.kernel[id].location;
   });
-  const std::string how =
-      gang.threads == 1 ? "scalar code"
-                        : fmt::format("{} threads at once, as {} x {} lanes", gang.threads, gang.vectors(), gang.lanes);
+  const std::string how = gang.threads == 1 ? "scalar code"
+                                            : fmt::format("{} threads at once, as {} x {}-lane vectors", gang.threads,
+                                                          gang.vectors(), gang.lanes);
   f.remark(first, fmt::format("from here: {}{}{}", how, reason.empty() ? "" : ", as ", reason));
   return gang;
 }

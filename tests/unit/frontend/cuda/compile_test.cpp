@@ -36,7 +36,7 @@ struct Execution {
   Execution(const ir::Program& program, std::string_view name, std::vector<uint64_t> in) : out(in.size()) {
     const runtime::Buffer buffers[] = {{"in", reinterpret_cast<std::byte*>(in.data()), 8 * in.size(), 8, true},
                                        {"out", reinterpret_cast<std::byte*>(out.data()), 8 * in.size(), 8, false}};
-    const void* arguments[] = {&buffers[0].data, &buffers[1].data};
+    const void* arguments[] = {static_cast<const void*>(&buffers[0].data), static_cast<const void*>(&buffers[1].data)};
     const runtime::Globals globals(program);
     const runtime::Launch launch{{}, {static_cast<uint32_t>(in.size())}, 0, arguments, buffers, globals.buffers()};
     for (const Diagnostic& fault : interpreter::interpret(program, kernelNamed(program, name), launch).diagnostics) {
