@@ -1,7 +1,9 @@
 """The CPU back end's own promises: error bounds, other vector widths, and each launch-time specialisation."""
 
 import math
+import os
 import platform
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -144,6 +146,18 @@ def test_blocks_of_a_grid_stride_loop_keep_their_coordinates(tmp_path, grid, blo
     y = np.ones(i.size, np.int32)
     package.load(tmp_path / "k.cu", spec=tmp_path / "k.yaml")(y)
     np.testing.assert_array_equal(y, 1 + i // block % grid * 10000 + i % block)
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="one core has no workers")
+def test_workers_keep_to_the_allowed_cores_less_the_callers(tmp_path):
+    x = np.ones(2**22, np.float32)
+    load(tmp_path, "if (i < n) y[i] = x[i];")(x, np.empty_like(x))
+    workers = [
+        int(task.name) for task in Path("/proc/self/task").iterdir() if (task / "comm").read_text() == "rewarp\n"
+    ]
+    if not workers:
+        pytest.skip("a limit on threads leaves no workers")
+    assert all(os.sched_getaffinity(worker) < os.sched_getaffinity(0) for worker in workers)
 
 
 def test_a_buffer_beyond_32_bit_offsets(tmp_path):

@@ -55,8 +55,7 @@ std::optional<uint32_t> coreLimitOf(const fs::path& group) {
 }
 
 uint32_t affinityCount() {
-  std::array<cpu_set_t, 8> mask{};
-  sched_getaffinity(getpid(), sizeof mask, mask.data());
+  const AffinityMask mask = processAffinity();
   return std::max(CPU_COUNT_S(sizeof mask, mask.data()), 1);
 }
 
@@ -75,6 +74,12 @@ uint32_t parseThreadCount(const std::string& text) {
 const HostProcessor& hostProcessor() {
   static const HostProcessor processor = readProcessor();
   return processor;
+}
+
+AffinityMask processAffinity() {
+  AffinityMask mask{};
+  sched_getaffinity(getpid(), sizeof mask, mask.data());
+  return mask;
 }
 
 std::optional<uint32_t> cgroupCoreLimit(const fs::path& root) {

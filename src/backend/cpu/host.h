@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sched.h>
+
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -14,6 +17,9 @@ struct HostProcessor {
 };
 
 const HostProcessor& hostProcessor();
+
+using AffinityMask = std::array<cpu_set_t, 8>;
+AffinityMask processAffinity();
 
 /// How many cores' time this process's control groups grant, rounded up; none if they set no limit.
 /// `root` holds proc and sys.

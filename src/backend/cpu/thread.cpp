@@ -3,6 +3,8 @@
 #include <csignal>
 #include <utility>
 
+#include "backend/cpu/host.h"
+
 namespace rewarp::cpu {
 namespace {
 
@@ -30,6 +32,12 @@ std::unique_ptr<Thread> Thread::start(std::function<void()> body) {
   thread->started_ = pthread_create(&thread->handle_, &attributes, run, thread.get()) == 0;
   pthread_attr_destroy(&attributes);
   return thread->started_ ? std::move(thread) : nullptr;
+}
+
+void Thread::avoidCore(int core) const {
+  AffinityMask mask = processAffinity();
+  CPU_CLR_S(core, sizeof mask, mask.data());
+  if (CPU_COUNT_S(sizeof mask, mask.data()) > 0) pthread_setaffinity_np(handle_, sizeof mask, mask.data());
 }
 
 Thread::~Thread() {

@@ -19,6 +19,9 @@ class Thread {
   Thread& operator=(const Thread&) = delete;
   ~Thread();
 
+  /// Keeps the thread to the process's cores other than this one, if there are any.
+  void avoidCore(int core) const;
+
   bool hasEnded() const { return ended_; }
 
  private:

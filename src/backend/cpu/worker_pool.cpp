@@ -48,6 +48,7 @@ void WorkerPool::share(uint64_t helpers, const std::function<void()>& work) {
   Job job{&work, helpers};
   std::unique_lock lock(mutex_);
   startWorkers(helpers);
+  keepWorkersOffThisCore();
   jobs_.push_back(&job);
   hasJobs_ = true;
   lock.unlock();
@@ -72,7 +73,16 @@ void WorkerPool::startWorkers(uint64_t count) {
     std::unique_ptr<Thread> worker = Thread::start([this] { serve(); });
     if (!worker) return;  // The work still gets done, by fewer threads.
     workers_.push_back(std::move(worker));
+    avoidedCore_ = -1;
   }
+}
+
+/// In a virtual machine, Linux often wakes a worker on its waker's core, where it waits out the launch while another
+/// core idles.
+void WorkerPool::keepWorkersOffThisCore() {
+  const int core = sched_getcpu();
+  if (core < 0 || std::exchange(avoidedCore_, core) == core) return;
+  for (const std::unique_ptr<Thread>& worker : workers_) worker->avoidCore(core);
 }
 
 void WorkerPool::serve() {

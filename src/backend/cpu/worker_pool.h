@@ -36,6 +36,7 @@ class WorkerPool {
   };
 
   void startWorkers(uint64_t count);
+  void keepWorkersOffThisCore();
   void serve();
   Job* takeSeat();
 
@@ -46,6 +47,7 @@ class WorkerPool {
   std::vector<Job*> jobs_;  ///< Those with open seats, oldest first.
   std::atomic<bool> hasJobs_ = false;
   bool stopping_ = false;
+  int avoidedCore_ = -1;
   std::vector<std::unique_ptr<Thread>> workers_;
 };
 
