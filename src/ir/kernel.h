@@ -114,6 +114,9 @@ struct Variable {
   Location location;
 };
 
+/// How deep the constructs of a stored kernel may nest. Every walk of a kernel recurses, so this bounds their stacks.
+inline constexpr size_t kMaxNesting = 2000;
+
 /// Something in the source that a Program cannot express. A kernel that has one keeps its parameters, and cannot run.
 struct Rejection {
   std::string feature;  ///< In snake_case, such as "recursion".
@@ -129,6 +132,7 @@ class Kernel {
   std::string name;    ///< As a user writes it, such as "nn::softmax<float, 4>".
   std::string symbol;  ///< The linker's name for it.
   Location location;
+  uint32_t maxThreads = 0;  ///< The largest block that `__launch_bounds__` allows; 0 if the source sets none.
   std::vector<Parameter> parameters;
   std::vector<Variable> variables;
   std::vector<Rejection> rejections;

@@ -67,6 +67,7 @@ constexpr std::string_view nameOf(Opcode opcode) { return infoOf(opcode).name; }
 constexpr bool has(Opcode opcode, unsigned traits) { return (infoOf(opcode).traits & traits) != 0; }
 
 constexpr bool isReadModifyWrite(Opcode opcode) { return has(opcode, Reads) && has(opcode, Writes); }
+constexpr bool isDivision(Opcode opcode) { return opcode >= Opcode::SDiv && opcode <= Opcode::URem; }
 constexpr bool isShuffle(Opcode opcode) { return opcode >= Opcode::ShuffleIndex && opcode <= Opcode::ShuffleXor; }
 
 std::optional<Opcode> parseOpcode(std::string_view name);

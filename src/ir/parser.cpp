@@ -14,9 +14,6 @@ namespace {
 
 using namespace keywords;
 
-/// Every walk of a kernel recurses, so this bounds their stacks too.
-constexpr size_t kMaxNesting = 2000;
-
 template <typename Real>
 std::optional<uint64_t> parseReal(std::string_view text, Type type) {
   Real value = 0;
@@ -132,6 +129,7 @@ class Parser {
       global.size = attribute("size", global.size);
       global.alignment = attribute("align", global.alignment);
       global.name = text("name", name.text.substr(1));
+      global.symbol = text("symbol", "");
       const std::string data = text("data", "");
       global.initializer.assign(data.begin(), data.end());
       while (in_.accept("relocation")) {
@@ -164,6 +162,7 @@ class Parser {
     for (bool more = !in_.startsWith(')'); more; more = in_.accept(",")) parseParameter();
     in_.expect(")");
     kernel_->symbol = text("symbol", kernel_->name);
+    kernel_->maxThreads = attribute("max_threads", kernel_->maxThreads);
     kernel_->location = location();
     in_.expect("{");
     while (const auto space = in_.acceptOneOf(kVariableSpaces)) parseVariable(static_cast<Variable::Space>(*space));

@@ -101,6 +101,7 @@ class Printer {
     write("global @{} {} size {}", identifier, kGlobalSpaces[static_cast<size_t>(global.space)], global.size);
     attribute("align", global.alignment, 1);
     attribute("name", global.name, identifier);
+    attribute("symbol", global.symbol, "");
     if (!global.initializer.empty()) write(" data {}", quoted(global.initializer));
     for (const auto& [offset, target] : global.relocations) write(" relocation {} @{}", offset, globals_[target]);
     printLayout(global.layout);
@@ -120,6 +121,7 @@ class Printer {
     printParameters();
     out_ += ')';
     attribute("symbol", kernel.symbol, kernel.name);
+    attribute("max_threads", kernel.maxThreads, 0);
     printLocation(kernel.location);
     out_ += " {\n";
     for (size_t i = 0; i < kernel.variables.size(); ++i) printVariable(kernel.variables[i], variables_[i]);

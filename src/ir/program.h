@@ -30,6 +30,7 @@ struct Global {
   std::vector<uint8_t> initializer;  ///< Bytes past its end are zero.
   std::vector<Relocation> relocations;
   Layout layout;
+  std::string symbol;  ///< The linker's name for it, by which host code finds it. Empty for a literal.
 };
 
 /// Kernels, and the memory that they share. Every function that they call is inlined.

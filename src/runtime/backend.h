@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "ir/program.h"
 #include "runtime/launch.h"
@@ -11,6 +12,8 @@ namespace rewarp::runtime {
 
 struct CompileOptions {
   bool optimize = true;
+  /// The codes of faults that are only warnings, for a back end that looks for them.
+  std::vector<std::string> allowedFaults;
 };
 
 /// What a pipeline ran last.

@@ -34,6 +34,11 @@ void validateLaunch(const ir::Program& program, const ir::Kernel& kernel, const 
     refuse(fmt::format("a block has {} threads, and the limit is {}", launch.block.count(), kMaxThreads),
            "use smaller blocks, and more of them");
   }
+  if (kernel.maxThreads != 0 && launch.block.count() > kernel.maxThreads) {
+    refuse(fmt::format("a block has {} threads, and its __launch_bounds__ allow {}", launch.block.count(),
+                       kernel.maxThreads),
+           "use smaller blocks, or raise the bound");
+  }
 
   uint64_t staticBytes = 0;
   for (const ir::Variable& variable : kernel.variables) {

@@ -11,6 +11,8 @@
 
 namespace rewarp::runtime {
 
+class Heap;
+
 /// Host memory that a launch may touch.
 struct Buffer {
   std::string_view name;
@@ -33,6 +35,10 @@ struct Launch {
   std::span<const Buffer> globals;
   /// Gets the text of each printf, one call at a time. Without it, the text goes to standard output.
   std::function<void(std::string_view)> print;
+  /// Gets what a back end notices that does not stop the launch, such as an allowed fault.
+  std::function<void(const Diagnostic&)> warn;
+  /// Where `allocate` takes memory from. Without it, from a heap that lasts for this launch alone.
+  Heap* heap = nullptr;
 };
 
 /// Throws a BadInput Error for a launch that an sm_80 device would refuse.

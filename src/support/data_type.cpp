@@ -25,6 +25,8 @@ constexpr Description kDescriptions[] = {
     {2, {"bfloat16", "bf16"}},
     {4, {"float32", "f32", "fp32", "float"}},
     {8, {"float64", "f64", "fp64", "double"}},
+    {1, {"float8_e4m3fn", "float8_e4m3", "fp8_e4m3", "e4m3"}},
+    {1, {"float8_e5m2", "fp8_e5m2", "e5m2"}},
 };
 
 }  // namespace

@@ -21,6 +21,8 @@ enum class DataType : uint8_t {
   BFloat16,
   Float32,
   Float64,
+  Float8E4M3,  ///< CUDA's __nv_fp8_e4m3, which has no infinities.
+  Float8E5M2,
 };
 
 /// NumPy's and DLPack's name, such as "float32".

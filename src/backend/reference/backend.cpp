@@ -1,5 +1,6 @@
 #include "backend/reference/backend.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "interpreter/interpreter.h"
@@ -10,8 +11,8 @@ namespace {
 
 class ReferencePipeline final : public runtime::Pipeline {
  public:
-  ReferencePipeline(std::shared_ptr<const ir::Program> program, size_t kernel)
-      : program_(std::move(program)), kernel_(program_->kernels.at(kernel)) {
+  ReferencePipeline(std::shared_ptr<const ir::Program> program, size_t kernel, std::vector<std::string> allowed)
+      : program_(std::move(program)), kernel_(program_->kernels.at(kernel)), options_{.allowed = std::move(allowed)} {
     runtime::throwIfRejected(*program_, kernel_);
   }
 
@@ -21,13 +22,15 @@ class ReferencePipeline final : public runtime::Pipeline {
   }
 
   void run(const runtime::Launch& launch) override {
-    interpreter::Result result = interpreter::interpret(*program_, kernel_, launch);
+    interpreter::Result result = interpreter::interpret(*program_, kernel_, launch, options_);
     if (result.hasErrors()) throw Error(Failure::KernelFault, std::move(result.diagnostics));
+    if (launch.warn) std::ranges::for_each(result.diagnostics, launch.warn);
   }
 
  private:
   std::shared_ptr<const ir::Program> program_;
   const ir::Kernel& kernel_;
+  interpreter::Options options_;
 };
 
 class ReferenceBackend final : public runtime::Backend {
@@ -37,8 +40,8 @@ class ReferenceBackend final : public runtime::Backend {
 
   // It never optimises: the program as written is what it is the reference for.
   std::unique_ptr<runtime::Pipeline> createPipeline(std::shared_ptr<const ir::Program> program, size_t kernel,
-                                                    const runtime::CompileOptions&) const override {
-    return std::make_unique<ReferencePipeline>(std::move(program), kernel);
+                                                    const runtime::CompileOptions& options) const override {
+    return std::make_unique<ReferencePipeline>(std::move(program), kernel, options.allowedFaults);
   }
 };
 

@@ -4,8 +4,6 @@
 
 namespace rewarp::cpu {
 
-constexpr bool isDivision(ir::Opcode opcode) { return opcode >= ir::Opcode::SDiv && opcode <= ir::Opcode::URem; }
-
 /// A rough estimate for a thread loop's body.
 struct GangCost {
   /// Cycles for each thread, as scalar code and as vector code with these shapes.
