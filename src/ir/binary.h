@@ -9,13 +9,14 @@
 /// The binary form of a Program, described in docs/ir.md.
 namespace rewarp::ir {
 
-/// Programs that print alike have the same bytes.
+/// `program` must be valid. Values are numbered in order, so the bytes do not depend on how it was built.
 std::string encode(const Program& program);
 
 /// Whether `bytes` start as the binary form does, of any version.
 bool isBinary(std::string_view bytes);
 
-/// The whole of a binary form that is linked into this process, where only its start is known.
+/// The whole of a binary form that is linked into this process, where only its start is known. Empty if
+/// something else is there.
 std::string_view binaryAt(const void* start);
 
 /// Reads and verifies all of it. Throws a BadInput Error located in `fileName`.
