@@ -6,6 +6,7 @@
 
 #include "backend/cpu/emit.h"
 #include "cli/source.h"
+#include "ir/binary.h"
 #include "ir/text.h"
 #include "runtime/rejections.h"
 #include "support/files.h"
@@ -15,12 +16,12 @@ namespace rewarp::cli {
 namespace {
 
 constexpr Dim3 kDefaultBlock{256, 1, 1};
-constexpr std::string_view kAbsentFormats[] = {"bytecode", "ptx", "spirv", "wgsl", "opencl"};
-constexpr const char* kFormatChoices = "choose one of: ir, lowered, llvm, asm, remarks";
+constexpr std::string_view kAbsentFormats[] = {"ptx", "spirv", "wgsl", "opencl"};
+constexpr const char* kFormatChoices = "choose one of: ir, bytecode, lowered, llvm, asm, remarks";
 
-/// None for "ir", which no back end makes.
+/// None for the two forms of a Program, which no back end makes.
 std::optional<cpu::OutputKind> parseFormat(const std::string& format) {
-  if (format == "ir") return std::nullopt;
+  if (format == "ir" || format == "bytecode") return std::nullopt;
   if (format == "lowered") return cpu::OutputKind::LoweredIr;
   if (format == "remarks") return cpu::OutputKind::Remarks;
   if (format == "llvm") return cpu::OutputKind::LlvmIr;
@@ -33,13 +34,13 @@ std::optional<cpu::OutputKind> parseFormat(const std::string& format) {
 }
 
 /// It is valid for any block size. A kernel that cannot run is an error unless there are others.
-std::string printProgram(ir::Program program, bool optimize, Console& console) {
+ir::Program prepareProgram(ir::Program program, bool optimize, Console& console) {
   for (ir::Kernel& kernel : program.kernels) {
     if (program.kernels.size() == 1) runtime::throwIfRejected(program, kernel);
     console.add(runtime::diagnoseRejections(program, kernel, Severity::Warning));
     if (optimize && kernel.rejections.empty()) transform::optimize(kernel);
   }
-  return ir::print(program);
+  return program;
 }
 
 Dim3 chooseBlock(std::vector<uint32_t> extents, const port::Spec& spec, Console& console) {
@@ -68,6 +69,9 @@ void requireLegalBlock(const ir::Program& program, const ir::Kernel& kernel, Dim
 
 int emit(const EmitFlags& flags, Console& console) {
   const std::optional<cpu::OutputKind> kind = parseFormat(flags.format);
+  const bool isBinary = flags.format == "bytecode";
+  const bool toConsole = flags.output.empty() || flags.output == "-";
+  if (isBinary && toConsole) usageError("--to bytecode needs a file to write", "add -o FILE.rwp");
   const port::Spec spec = readSpec(flags.source, console);
   const runtime::LoadedProgram loaded = compileSource(spec, console);
   const bool optimize = flags.optimization != 0;
@@ -84,11 +88,11 @@ int emit(const EmitFlags& flags, Console& console) {
     ir::Program program = *loaded.program;
     if (!spec.source.entry.empty())
       program.kernels = {loaded.program->kernels[port::selectKernel(spec.source, loaded)]};
-    text = printProgram(std::move(program), optimize, console);
+    program = prepareProgram(std::move(program), optimize, console);
+    text = isBinary ? ir::encode(program) : ir::print(program);
   }
 
-  if (flags.output.empty() || flags.output == "-")
-    return console.finish(text, {{"format", flags.format}, {"text", text}});
+  if (toConsole) return console.finish(text, {{"format", flags.format}, {"text", text}});
   writeFile(flags.output, text);
   return console.finish("", {{"format", flags.format}, {"output", flags.output}});
 }

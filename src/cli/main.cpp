@@ -84,7 +84,9 @@ class Parser {
   }
 
   static void addSource(CLI::App& command, SourceFlags& flags, bool needsSpec) {
-    command.add_option("SOURCE", flags.source, "A .cu file, or a Program as .rir text")->required()->option_text(" ");
+    command.add_option("SOURCE", flags.source, "A .cu file, or a Program: .rir text or binary")
+        ->required()
+        ->option_text(" ");
     command.add_option("--spec", flags.spec, "The launch and the tensors, as YAML")
         ->required(needsSpec)
         ->option_text("FILE");
@@ -178,7 +180,7 @@ class Parser {
                                    "  rewarp emit softmax.cu --to asm --block 128 --processor neoverse-n1 -o softmax.s",
                                    [&] { return emit(emit_, console_); });
     addSource(command, emit_.source, false);
-    command.add_option("--to", emit_.format, "ir, lowered, llvm or asm")->required()->option_text("FORMAT");
+    command.add_option("--to", emit_.format, "ir, bytecode, lowered, llvm, asm or remarks")->required()->option_text("FORMAT");
     command.add_option("-o,--output", emit_.output, "Write there, not to standard output")->option_text("FILE");
     command.add_option("--block", emit_.block, "The block size, in place of the spec's")
         ->delimiter(',')

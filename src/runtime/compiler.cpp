@@ -6,6 +6,7 @@
 #include <sstream>
 #include <utility>
 
+#include "ir/binary.h"
 #include "ir/text.h"
 #include "runtime/cache.h"
 #include "runtime/source_record.h"
@@ -96,14 +97,22 @@ LoadedProgram loadCuda(const fs::path& source, const SourceOptions& options) {
   return {parseCompilerOutput(record->program), record->templates, record->filesRead(), hashOf(record->program), hit};
 }
 
+LoadedProgram stored(ir::Program program, const fs::path& source, std::string_view contents) {
+  return {.program = std::make_shared<ir::Program>(std::move(program)),
+          .dependencies = {source},
+          .hash = hashOf(contents),
+          .ignoresEntry = true};
+}
+
 }  // namespace
 
 LoadedProgram loadProgram(const fs::path& source, const SourceOptions& options) {
-  const std::string text = readTextFile(source);
-  if (isProgramText(source)) {
-    return {.program = std::make_shared<ir::Program>(ir::parse(text, source.native())),
-            .dependencies = {source},
-            .hash = hashOf(text)};
+  const std::string bytes = readFile(source);
+  if (ir::isBinary(bytes) || source.extension() == ".rwp")
+    return stored(ir::decode(bytes, source.native()), source, bytes);
+  if (source.extension() == ".rir" || source.extension() == ".ir") {
+    const std::string text = readTextFile(source);
+    return stored(ir::parse(text, source.native()), source, text);
   }
   if (source.extension() == ".ptx") {
     throw Error(Failure::Unsupported, Diagnostic{.code = "unsupported_source",

@@ -28,15 +28,13 @@ struct LoadedProgram {
   std::vector<std::string> dependencies;
   std::string hash;  ///< Of the Program's text.
   bool cacheHit = false;
+  /// It has all its kernels, whatever the entry: it was read as a Program, and not compiled.
+  bool ignoresEntry = false;
 };
 
-inline bool isProgramText(const std::filesystem::path& source) {
-  return source.extension() == ".rir" || source.extension() == ".ir";
-}
-
-/// Reads Program text (.rir or .ir), or compiles CUDA. The result is cached until the options, the compiler or any file
-/// that was read changes; a warm load starts no process. Throws the compiler's own Error, or an Internal one if it
-/// crashes.
+/// Reads a Program, binary or as text (.rir or .ir), or compiles CUDA. The result is cached until the options, the
+/// compiler or any file that was read changes; a warm load starts no process. Throws the compiler's own Error, or an
+/// Internal one if it crashes.
 LoadedProgram loadProgram(const std::filesystem::path& source, const SourceOptions& options = {});
 
 struct CompilerDescription {

@@ -156,6 +156,14 @@ def test_emit(rewarp, flags, words):
     assert (rewarp.folder / "code").read_text() == printed.stdout
 
 
+def test_bytecode_runs_under_any_name_and_is_refused_when_damaged(rewarp):
+    assert rewarp("emit", *SOFTMAX, "--to=bytecode", "-o", "program").status == 0
+    assert rewarp("run", "program", *SOFTMAX[1:]).status == 0
+    (rewarp.folder / "short.rwp").write_bytes((rewarp.folder / "program").read_bytes()[:-9])
+    refused = rewarp("run", "short.rwp", *SOFTMAX[1:], "--json")
+    assert (refused.status, refused.error["code"]) == (2, "invalid_binary")
+
+
 def test_emit_to_redirected_standard_output_keeps_the_file(rewarp):
     with (rewarp.folder / "log").open("wb", buffering=0) as log:
         log.write(b"before\n")

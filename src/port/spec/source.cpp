@@ -22,8 +22,8 @@ runtime::LoadedProgram loadSource(const SourceSpec& source) {
 
 size_t selectKernel(const SourceSpec& source, const runtime::LoadedProgram& loaded) {
   const std::vector<ir::Kernel>& kernels = loaded.program->kernels;
-  // The compiler has matched the entry, however it is spelled; Program text has all its kernels.
-  const bool matched = source.entry.empty() || !runtime::isProgramText(source.files.front());
+  // The compiler has matched the entry, however it is spelled.
+  const bool matched = source.entry.empty() || !loaded.ignoresEntry;
   if (kernels.size() == 1 && matched) return 0;
 
   std::vector<std::string> choices;

@@ -7,6 +7,7 @@
 
 #include "ir/builder.h"
 #include "ir/verify.h"
+#include "support/files.h"
 
 namespace rewarp::ir {
 namespace {
@@ -14,55 +15,7 @@ namespace {
 using testing::HasSubstr;
 
 TEST(Text, KeepsEveryPartOfAProgram) {
-  const std::string text = R"ir(file "a \22b\22.cu"
-global @table constant size 16 align 8 data "\00\ffa\5c" relocation 8 @1 layout "T" [float32 count 2] [void** path "p" offset 8]
-global @1 literal size 1 name "table"
-
-kernel "nn::f<float, 4>"(
-    %x: ptr restrict layout "float*" [float32*],
-    %1p: ptr name "" aggregate 12,
-    %c: i1) symbol "_Z1f" at 0:1:2 {
-  shared $tile size 64 align 16 element 4 at 0:2:3
-  dynamic_shared $1 name "s[]"
-  local $a size 8
-  reject "recursion" "calls itself" "use a loop" at 0:9:1
-  %0 = thread_id y at 0:3:4
-  %1 = address $1
-  %2 = global_address @table
-  %3: f16 = load %x align 16 volatile
-  %4 = atomic_cas %1, i64 -1, i64 7 acq_rel scope system
-  fence seq_cst scope block
-  %5: i32, %6: f64 = loop ^0 %7 = %0, %8 = null {
-    %9: i1 = block ^1 {
-      loop {
-        if %c {
-          continue ^0 i32 1, ptr 0x10
-        } else {
-          break ^1 true
-        }
-        if false {
-          break
-        }
-        continue
-      }
-      yield false
-    }
-    break %7, f64 -0.1
-  }
-  threads %5 {
-    %10: bf16 = undef
-    if %c at 0:5:1 {
-      exit
-    }
-    yield at 0:6:1
-  }
-  backoff
-  unreachable
-}
-
-kernel empty() {
-}
-)ir";
+  const std::string text = readFile(REWARP_TESTS_DIR "/fixtures/v1/every_part.rir");
   EXPECT_EQ(print(parse(text)), text);
 }
 
