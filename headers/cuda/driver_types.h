@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stddef.h>
 
+#include "detail/host_api.h"
 #include "detail/host_device.h"
 #include "detail/host_errors.h"
 #include "vector_types.h"
@@ -11,17 +12,17 @@
 // Helper headers, such as those of the CUDA samples, test for this.
 #define __DRIVER_TYPES_H__
 
-using cudaStream_t = struct CUstream_st*;
-using cudaEvent_t = struct CUevent_st*;
-using cudaGraph_t = struct CUgraph_st*;
-using cudaGraphNode_t = struct CUgraphNode_st*;
-using cudaGraphExec_t = struct CUgraphExec_st*;
-using cudaMemPool_t = struct CUmemPoolHandle_st*;
-using cudaFunction_t = struct CUfunc_st*;
-using cudaArray_t = struct cudaArray*;
-using cudaArray_const_t = const cudaArray*;
-using cudaHostFn_t = void (*)(void* userData);
-using cudaStreamCallback_t = void (*)(cudaStream_t stream, cudaError_t status, void* userData);
+typedef struct CUstream_st* cudaStream_t;
+typedef struct CUevent_st* cudaEvent_t;
+typedef struct CUgraph_st* cudaGraph_t;
+typedef struct CUgraphNode_st* cudaGraphNode_t;
+typedef struct CUgraphExec_st* cudaGraphExec_t;
+typedef struct CUmemPoolHandle_st* cudaMemPool_t;
+typedef struct CUfunc_st* cudaFunction_t;
+typedef struct cudaArray* cudaArray_t;
+typedef const struct cudaArray* cudaArray_const_t;
+typedef void (*cudaHostFn_t)(void* userData);
+typedef void (*cudaStreamCallback_t)(cudaStream_t stream, cudaError_t status, void* userData);
 
 #define cudaStreamDefault 0x00
 #define cudaStreamNonBlocking 0x01
@@ -64,83 +65,90 @@ using cudaStreamCallback_t = void (*)(cudaStream_t stream, cudaError_t status, v
 #define cudaArrayCubemap 0x04
 #define cudaArrayTextureGather 0x08
 
-enum cudaMemcpyKind {
+typedef enum cudaMemcpyKind {
   cudaMemcpyHostToHost,
   cudaMemcpyHostToDevice,
   cudaMemcpyDeviceToHost,
   cudaMemcpyDeviceToDevice,
   cudaMemcpyDefault,
-};
+} cudaMemcpyKind;
 
-enum cudaMemoryType {
+typedef enum cudaMemoryType {
   cudaMemoryTypeUnregistered,
   cudaMemoryTypeHost,
   cudaMemoryTypeDevice,
   cudaMemoryTypeManaged,
-};
+} cudaMemoryType;
 
-enum cudaMemoryAdvise {
+typedef enum cudaMemoryAdvise {
   cudaMemAdviseSetReadMostly = 1,
   cudaMemAdviseUnsetReadMostly,
   cudaMemAdviseSetPreferredLocation,
   cudaMemAdviseUnsetPreferredLocation,
   cudaMemAdviseSetAccessedBy,
   cudaMemAdviseUnsetAccessedBy,
-};
+} cudaMemoryAdvise;
 
-enum cudaMemPoolAttr {
+typedef enum cudaMemPoolAttr {
   cudaMemPoolAttrReleaseThreshold = 4,
   cudaMemPoolAttrReservedMemCurrent,
   cudaMemPoolAttrReservedMemHigh,
   cudaMemPoolAttrUsedMemCurrent,
   cudaMemPoolAttrUsedMemHigh,
-};
+} cudaMemPoolAttr;
 
-enum cudaMemLocationType {
+typedef enum cudaMemLocationType {
   cudaMemLocationTypeInvalid,
   cudaMemLocationTypeDevice,
   cudaMemLocationTypeHost,
-};
+} cudaMemLocationType;
 
-struct cudaMemLocation {
+typedef struct cudaMemLocation {
   cudaMemLocationType type;
   int id;
-};
+} cudaMemLocation;
 
-struct cudaPointerAttributes {
+typedef struct cudaPointerAttributes {
   cudaMemoryType type;
   int device;
   void *devicePointer, *hostPointer;
-};
+} cudaPointerAttributes;
 
-struct cudaIpcMemHandle_t {
+typedef struct cudaIpcMemHandle_t {
   char reserved[64];
-};
+} cudaIpcMemHandle_t;
 
-struct cudaIpcEventHandle_t {
+typedef struct cudaIpcEventHandle_t {
   char reserved[64];
-};
+} cudaIpcEventHandle_t;
 
-struct cudaPitchedPtr {
+typedef struct cudaPitchedPtr {
   void* ptr;
   size_t pitch, xsize, ysize;
-};
+} cudaPitchedPtr;
 
-struct cudaExtent {
+typedef struct cudaExtent {
   size_t width, height, depth;
-};
+} cudaExtent;
 
-struct cudaPos {
+typedef struct cudaPos {
   size_t x, y, z;
-};
+} cudaPos;
 
-inline cudaPitchedPtr make_cudaPitchedPtr(void* ptr, size_t pitch, size_t xsize, size_t ysize) {
-  return {ptr, pitch, xsize, ysize};
+static inline cudaPitchedPtr make_cudaPitchedPtr(void* ptr, size_t pitch, size_t xsize, size_t ysize) {
+  cudaPitchedPtr pitched = {ptr, pitch, xsize, ysize};
+  return pitched;
 }
-inline cudaExtent make_cudaExtent(size_t width, size_t height, size_t depth) { return {width, height, depth}; }
-inline cudaPos make_cudaPos(size_t x, size_t y, size_t z) { return {x, y, z}; }
+static inline cudaExtent make_cudaExtent(size_t width, size_t height, size_t depth) {
+  cudaExtent extent = {width, height, depth};
+  return extent;
+}
+static inline cudaPos make_cudaPos(size_t x, size_t y, size_t z) {
+  cudaPos position = {x, y, z};
+  return position;
+}
 
-struct cudaMemcpy3DParms {
+typedef struct cudaMemcpy3DParms {
   cudaArray_t srcArray;
   cudaPos srcPos;
   cudaPitchedPtr srcPtr;
@@ -149,93 +157,51 @@ struct cudaMemcpy3DParms {
   cudaPitchedPtr dstPtr;
   cudaExtent extent;
   cudaMemcpyKind kind;
-};
+} cudaMemcpy3DParms;
 
-enum cudaStreamCaptureMode {
-  cudaStreamCaptureModeGlobal,
-  cudaStreamCaptureModeThreadLocal,
-  cudaStreamCaptureModeRelaxed,
-};
-
-enum cudaStreamCaptureStatus {
-  cudaStreamCaptureStatusNone,
-  cudaStreamCaptureStatusActive,
-  cudaStreamCaptureStatusInvalidated,
-};
-
-enum cudaGraphExecUpdateResult {
-  cudaGraphExecUpdateSuccess,
-  cudaGraphExecUpdateError,
-  cudaGraphExecUpdateErrorTopologyChanged,
-};
-
-struct cudaGraphExecUpdateResultInfo {
-  cudaGraphExecUpdateResult result;
-  cudaGraphNode_t errorNode, errorFromNode;
-};
-
-struct cudaKernelNodeParams {
-  void* func;
-  dim3 gridDim, blockDim;
-  unsigned sharedMemBytes;
-  void **kernelParams, **extra;
-};
-
-struct cudaMemsetParams {
-  void* dst;
-  size_t pitch;
-  unsigned value, elementSize;
-  size_t width, height;
-};
-
-struct cudaHostNodeParams {
-  cudaHostFn_t fn;
-  void* userData;
-};
-
-enum cudaAccessProperty {
+typedef enum cudaAccessProperty {
   cudaAccessPropertyNormal,
   cudaAccessPropertyStreaming,
   cudaAccessPropertyPersisting,
-};
+} cudaAccessProperty;
 
-struct cudaAccessPolicyWindow {
+typedef struct cudaAccessPolicyWindow {
   void* base_ptr;
   size_t num_bytes;
   float hitRatio;
   cudaAccessProperty hitProp, missProp;
-};
+} cudaAccessPolicyWindow;
 
-enum cudaLaunchAttributeID {
+typedef enum cudaLaunchAttributeID {
   cudaLaunchAttributeIgnore = 0,
   cudaLaunchAttributeAccessPolicyWindow = 1,
   cudaLaunchAttributeCooperative = 2,
   cudaLaunchAttributeClusterDimension = 4,
   cudaLaunchAttributeProgrammaticStreamSerialization = 6,
   cudaLaunchAttributePriority = 8,
-};
+} cudaLaunchAttributeID;
 
-union cudaLaunchAttributeValue {
+typedef union cudaLaunchAttributeValue {
   cudaAccessPolicyWindow accessPolicyWindow;
   int cooperative;
   uint3 clusterDim;
   int programmaticStreamSerializationAllowed;
   int priority;
-};
+} cudaLaunchAttributeValue;
 
-using cudaStreamAttrID = cudaLaunchAttributeID;
-using cudaStreamAttrValue = cudaLaunchAttributeValue;
+typedef cudaLaunchAttributeID cudaStreamAttrID;
+typedef cudaLaunchAttributeValue cudaStreamAttrValue;
 #define cudaStreamAttributeAccessPolicyWindow cudaLaunchAttributeAccessPolicyWindow
 
-struct cudaLaunchAttribute {
+typedef struct cudaLaunchAttribute {
   cudaLaunchAttributeID id;
   cudaLaunchAttributeValue val;
-};
+} cudaLaunchAttribute;
 
-struct cudaLaunchConfig_t {
+typedef struct cudaLaunchConfig_t {
   dim3 gridDim, blockDim;
   size_t dynamicSmemBytes;
   cudaStream_t stream;
   cudaLaunchAttribute* attrs;
   unsigned numAttrs;
-};
+} cudaLaunchConfig_t;

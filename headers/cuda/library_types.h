@@ -1,7 +1,7 @@
 // Element types, as CUDA's libraries name them.
 #pragma once
 
-enum cudaDataType_t {
+typedef enum cudaDataType_t {
   CUDA_R_32F = 0,
   CUDA_R_64F = 1,
   CUDA_R_16F = 2,
@@ -24,5 +24,5 @@ enum cudaDataType_t {
   CUDA_R_64U = 26,
   CUDA_R_8F_E4M3 = 28,
   CUDA_R_8F_E5M2 = 29,
-};
-using cudaDataType = cudaDataType_t;
+} cudaDataType_t;
+typedef cudaDataType_t cudaDataType;

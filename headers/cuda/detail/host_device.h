@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-enum cudaDeviceAttr {
+typedef enum cudaDeviceAttr {
   cudaDevAttrMaxThreadsPerBlock = 1,
   cudaDevAttrMaxBlockDimX = 2,
   cudaDevAttrMaxBlockDimY = 3,
@@ -61,22 +61,22 @@ enum cudaDeviceAttr {
   cudaDevAttrReservedSharedMemoryPerBlock = 111,
   cudaDevAttrMemoryPoolsSupported = 115,
   cudaDevAttrClusterLaunch = 120,
-};
+} cudaDeviceAttr;
 
-enum cudaDeviceP2PAttr {
+typedef enum cudaDeviceP2PAttr {
   cudaDevP2PAttrPerformanceRank = 1,
   cudaDevP2PAttrAccessSupported,
   cudaDevP2PAttrNativeAtomicSupported,
-};
+} cudaDeviceP2PAttr;
 
-enum cudaComputeMode {
+typedef enum cudaComputeMode {
   cudaComputeModeDefault,
   cudaComputeModeExclusive,
   cudaComputeModeProhibited,
   cudaComputeModeExclusiveProcess,
-};
+} cudaComputeMode;
 
-enum cudaLimit {
+typedef enum cudaLimit {
   cudaLimitStackSize,
   cudaLimitPrintfFifoSize,
   cudaLimitMallocHeapSize,
@@ -84,14 +84,14 @@ enum cudaLimit {
   cudaLimitDevRuntimePendingLaunchCount,
   cudaLimitMaxL2FetchGranularity,
   cudaLimitPersistingL2CacheSize,
-};
+} cudaLimit;
 
-struct CUuuid_st {
+typedef struct CUuuid_st {
   char bytes[16];
-};
-using cudaUUID_t = CUuuid_st;
+} CUuuid_st;
+typedef CUuuid_st cudaUUID_t;
 
-struct cudaDeviceProp {
+typedef struct cudaDeviceProp {
   char name[256];
   cudaUUID_t uuid;
   int major, minor;
@@ -117,35 +117,35 @@ struct cudaDeviceProp {
   int pageableMemoryAccess, pageableMemoryAccessUsesHostPageTables, canUseHostPointerForRegisteredMem;
   int hostNativeAtomicSupported, hostRegisterSupported, memoryPoolsSupported;
   int globalL1CacheSupported, localL1CacheSupported;
-};
+} cudaDeviceProp;
 
-struct cudaFuncAttributes {
+typedef struct cudaFuncAttributes {
   size_t sharedSizeBytes, constSizeBytes, localSizeBytes;
   int maxThreadsPerBlock, numRegs, ptxVersion, binaryVersion, cacheModeCA, maxDynamicSharedSizeBytes,
       preferredShmemCarveout;
-};
+} cudaFuncAttributes;
 
-enum cudaFuncAttribute {
+typedef enum cudaFuncAttribute {
   cudaFuncAttributeMaxDynamicSharedMemorySize = 8,
   cudaFuncAttributePreferredSharedMemoryCarveout = 9,
   cudaFuncAttributeNonPortableClusterSizeAllowed = 14,
-};
+} cudaFuncAttribute;
 
-enum cudaFuncCache {
+typedef enum cudaFuncCache {
   cudaFuncCachePreferNone,
   cudaFuncCachePreferShared,
   cudaFuncCachePreferL1,
   cudaFuncCachePreferEqual,
-};
+} cudaFuncCache;
 
-enum cudaSharedCarveout {
+typedef enum cudaSharedCarveout {
   cudaSharedmemCarveoutDefault = -1,
   cudaSharedmemCarveoutMaxL1 = 0,
   cudaSharedmemCarveoutMaxShared = 100,
-};
+} cudaSharedCarveout;
 
-enum cudaSharedMemConfig {
+typedef enum cudaSharedMemConfig {
   cudaSharedMemBankSizeDefault,
   cudaSharedMemBankSizeFourByte,
   cudaSharedMemBankSizeEightByte,
-};
+} cudaSharedMemConfig;

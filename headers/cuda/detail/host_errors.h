@@ -1,7 +1,7 @@
 // The status codes of the runtime API.
 #pragma once
 
-enum cudaError {
+typedef enum cudaError {
   cudaSuccess = 0,
   cudaErrorInvalidValue = 1,
   cudaErrorMemoryAllocation = 2,
@@ -16,6 +16,8 @@ enum cudaError {
   cudaErrorInvalidTexture = 18,
   cudaErrorInvalidChannelDescriptor = 20,
   cudaErrorInvalidMemcpyDirection = 21,
+  cudaErrorInvalidFilterSetting = 26,
+  cudaErrorInvalidNormSetting = 27,
   cudaErrorNotYetImplemented = 31,
   cudaErrorStubLibrary = 34,
   cudaErrorInsufficientDriver = 35,
@@ -61,8 +63,15 @@ enum cudaError {
   cudaErrorSystemDriverMismatch = 803,
   cudaErrorStreamCaptureUnsupported = 900,
   cudaErrorStreamCaptureInvalidated = 901,
+  cudaErrorStreamCaptureMerge = 902,
+  cudaErrorStreamCaptureUnmatched = 903,
+  cudaErrorStreamCaptureUnjoined = 904,
+  cudaErrorStreamCaptureIsolation = 905,
+  cudaErrorStreamCaptureImplicit = 906,
+  cudaErrorCapturedEvent = 907,
+  cudaErrorStreamCaptureWrongThread = 908,
   cudaErrorTimeout = 909,
   cudaErrorGraphExecUpdateFailure = 910,
   cudaErrorUnknown = 999,
-};
-using cudaError_t = cudaError;
+} cudaError;
+typedef cudaError cudaError_t;

@@ -80,14 +80,6 @@ inline cudaError_t cudaMemAdvise(const void* pointer, size_t bytes, cudaMemoryAd
   return cudaMemAdvise(pointer, bytes, advice, where.type == cudaMemLocationTypeHost ? cudaCpuDeviceId : where.id);
 }
 
-/// The form from before CUDA 12, which could also explain a failure.
-inline cudaError_t cudaGraphInstantiate(cudaGraphExec_t* executable, cudaGraph_t graph, cudaGraphNode_t* errorNode,
-                                        char* log, size_t logCapacity) {
-  if (errorNode) *errorNode = nullptr;
-  if (log && logCapacity != 0) *log = 0;
-  return cudaGraphInstantiate(executable, graph);
-}
-
 template <class Kernel>
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, Kernel* kernel) {
   return cudaFuncGetAttributes(attributes, (const void*)kernel);
