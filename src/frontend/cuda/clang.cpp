@@ -80,7 +80,7 @@ void rejectLibraries(llvm::StringRef text) {
   const llvm::Regex step(
       "^(In file included from )?([^:]+):([0-9]+):($|[0-9]+: (fatal )?error: ('(.*)' file not found)?)");
   const llvm::Regex library(
-      "^(/usr/.*include/)?(mma\\.h|nccl\\.h|cuda_(fp[468]|awbarrier)\\.h|"
+      "^(/usr/.*include/)?(nccl\\.h|cuda_(fp[46]|awbarrier)\\.h|"
       "cu(blas|dnn|fft|rand|solver|sparse)[A-Za-z0-9_]*\\.h|(cub|cuda|cute|cutlass|nvtx3|thrust)/.*)$");
   SourceLocation includer;
   const auto check = [&](llvm::StringRef header) {

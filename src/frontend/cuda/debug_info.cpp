@@ -72,6 +72,8 @@ std::optional<DataType> scalarOf(const DIType* type) {
   const llvm::StringRef name = type->getName();
   if (name == "__half" || name == "__half_raw") return DataType::Float16;
   if (name == "__nv_bfloat16" || name == "__nv_bfloat16_raw" || name == "__bf16") return DataType::BFloat16;
+  if (name == "__nv_fp8_e4m3") return DataType::Float8E4M3;
+  if (name == "__nv_fp8_e5m2") return DataType::Float8E5M2;
   const auto* basic = llvm::dyn_cast<llvm::DIBasicType>(type);
   if (!basic) return std::nullopt;
   if (basic->getEncoding() == dwarf::DW_ATE_boolean) return DataType::Bool;
@@ -84,6 +86,8 @@ std::optional<DataType> scalarOf(const DIType* type) {
 std::optional<DataType> uniformScalarOf(const DIType* declared) {
   const DIType* type = underlying(declared);
   if (const std::optional<DataType> scalar = scalarOf(type)) return scalar;
+  // Two or four fp8 values share one integer member.
+  if (type && type->getName().starts_with("__nv_fp8x")) return parseDataType(type->getName().rsplit('_').second);
   if (has(type, {dwarf::DW_TAG_array_type})) return uniformScalarOf(baseOf(type));
   std::optional<DataType> common;
   for (const DIDerivedType* member : membersOf(type)) {

@@ -11,7 +11,7 @@ namespace rewarp::port {
 DLDataType toDLPack(DataType type);
 
 /// Whether a tensor declared as `declared` may be given as `given`. Beyond the same type, a bool takes int8 and uint8,
-/// and a bfloat16 takes its bits as uint16, since NumPy has no other way to hold it.
+/// and bfloat16 and fp8 take their bits as unsigned integers, since NumPy has no other way to hold them.
 bool accepts(DataType declared, DLDataType given);
 
 /// Such as "float32" or "complex64".

@@ -23,13 +23,19 @@ struct BoolElement : NativeElement<uint8_t> {
 };
 
 template <auto Encode, auto Decode, uint16_t Highest>
-struct HalfElement {
-  using Stored = uint16_t;
+struct NarrowElement {
+  using Stored = decltype(Encode(0));
   static constexpr Stored kHighest = Highest;
 
   static Stored encode(auto value) { return Encode(static_cast<double>(value)); }
   static float decode(Stored stored) { return Decode(stored); }
 };
+
+/// NumPy lacks bfloat16 and the 8-bit floats, so it holds their bits as unsigned integers.
+inline DataType numpyTypeOf(DataType type) {
+  if (type == DataType::BFloat16) return DataType::UInt16;
+  return isFloat(type) && sizeOf(type) == 1 ? DataType::UInt8 : type;
+}
 
 /// Calls `visit` with the element for `type`, so that a loop over a tensor chooses once.
 auto visitElement(DataType type, const auto& visit) {
@@ -43,8 +49,10 @@ auto visitElement(DataType type, const auto& visit) {
     case DataType::UInt16: return visit(NativeElement<uint16_t>{});
     case DataType::UInt32: return visit(NativeElement<uint32_t>{});
     case DataType::UInt64: return visit(NativeElement<uint64_t>{});
-    case DataType::Float16: return visit(HalfElement<encodeFloat16, decodeFloat16, 0x7bff>{});
-    case DataType::BFloat16: return visit(HalfElement<encodeBFloat16, decodeBFloat16, 0x7f7f>{});
+    case DataType::Float16: return visit(NarrowElement<encodeFloat16, decodeFloat16, 0x7bff>{});
+    case DataType::BFloat16: return visit(NarrowElement<encodeBFloat16, decodeBFloat16, 0x7f7f>{});
+    case DataType::Float8E4M3: return visit(NarrowElement<encodeFloat8E4M3, decodeFloat8E4M3, 0x7e>{});
+    case DataType::Float8E5M2: return visit(NarrowElement<encodeFloat8E5M2, decodeFloat8E5M2, 0x7b>{});
     case DataType::Float32: return visit(NativeElement<float>{});
     case DataType::Float64: break;
   }

@@ -69,8 +69,8 @@ void drawFloats(std::span<typename Element::Stored> elements, const Range& range
     return inRange(value) ? value : inside;
   };
 
-  if constexpr (sizeof(Stored) == 2) {
-    // Rounding to 16 bits is slow in software, and a table holds about as many values as the format has in a range.
+  if constexpr (sizeof(Stored) <= 2) {
+    // Rounding to so few bits is slow in software, and a table holds about as many values as half has in a range.
     constexpr int kBits = 12;
     std::vector<Stored> levels(1 << kBits);
     for (size_t i = 0; i < levels.size(); ++i) levels[i] = at(static_cast<double>(i) / (1 << kBits));

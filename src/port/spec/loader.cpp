@@ -56,7 +56,7 @@ DataType dtypeOf(const Node& node) {
   }
   if (const auto dtype = parseDataType(name)) return *dtype;
   Names known;
-  for (int i = 0; i <= static_cast<int>(DataType::Float64); ++i) known.push_back(nameOf(static_cast<DataType>(i)));
+  for (int i = 0; i <= static_cast<int>(DataType::Float8E5M2); ++i) known.push_back(nameOf(static_cast<DataType>(i)));
   node.mismatch("a dtype that rewarp knows", suggest(name, known));
 }
 

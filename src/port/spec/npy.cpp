@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "port/spec/document.h"
+#include "port/spec/element.h"
 #include "support/files.h"
 
 namespace rewarp::port {
@@ -17,11 +18,9 @@ static_assert(std::endian::native == std::endian::little);
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr size_t kHeaderAlignment = 64;
 
-DataType storedType(DataType dtype) { return dtype == DataType::BFloat16 ? DataType::UInt16 : dtype; }
-
 /// NumPy's code without its byte order, such as "f4".
 std::string codeOf(DataType dtype) {
-  dtype = storedType(dtype);
+  dtype = numpyTypeOf(dtype);
   const char kind = dtype == DataType::Bool ? 'b' : isFloat(dtype) ? 'f' : isSignedInteger(dtype) ? 'i' : 'u';
   return fmt::format("{}{}", kind, sizeOf(dtype));
 }
@@ -96,9 +95,10 @@ void readNpy(const std::filesystem::path& path, const Tensor& tensor, const Orig
 
   const TensorType& type = tensor.type;
   if (header->code != codeOf(type.dtype)) {
+    const DataType stored = numpyTypeOf(type.dtype);
     fail(fmt::format("holds {}, but tensor `{}` is {}", describeCode(header->code), tensor.name, nameOf(type.dtype)),
-         type.dtype == DataType::BFloat16 ? "save the bits of bfloat16 values as uint16"
-                                          : fmt::format("save `array.astype(\"{}\")`", nameOf(type.dtype)));
+         stored != type.dtype ? fmt::format("save the bits of {} values as {}", nameOf(type.dtype), nameOf(stored))
+                              : fmt::format("save `array.astype(\"{}\")`", nameOf(type.dtype)));
   }
   if (header->shape != type.shape) {
     fail(fmt::format("has shape {}, but tensor `{}` has {}", formatShape(header->shape), tensor.name,

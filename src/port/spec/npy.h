@@ -6,7 +6,7 @@
 
 namespace rewarp::port {
 
-/// Fills `tensor` from a NumPy file with its dtype and shape; bfloat16 is stored as uint16 bits.
+/// Fills `tensor` from a NumPy file with its dtype and shape; bfloat16 is stored as uint16 bits, and fp8 as uint8.
 /// Throws a BadInput Error that says how the file differs, at the `origin` that names it.
 void readNpy(const std::filesystem::path& path, const Tensor& tensor, const Origin& origin = {});
 

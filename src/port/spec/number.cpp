@@ -73,8 +73,8 @@ bool fits(Number value, DataType type) {
     return value >= lowestOf(type) && value <= highestOf(type) && (value > INT64_MAX || toInteger(value));
   }
   // Rounding decides, since 3.4028235e38, the usual spelling of the greatest float, lies just above it.
-  return !std::isfinite(value) ||
-         visitElement(type, [&]<typename E>(E) { return std::isfinite(E::decode(E::encode(value))); });
+  const Number rounded = visitElement(type, [&]<typename E>(E) -> Number { return E::decode(E::encode(value)); });
+  return std::isfinite(rounded) || rounded == value || std::isnan(value);
 }
 
 void storeNumber(Number value, DataType type, std::byte* to) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "port/spec/element.h"
 #include "port/spec/parts.h"
 
 namespace rewarp::port {
@@ -195,6 +196,8 @@ class RecipeMaker {
   void checkDtype(const ir::Field& field, const TensorSpec& tensor) {
     if (!field.element || !tensor.dtype || field.element == tensor.dtype) return;
     if (tensor.dtype == DataType::UInt8 && isPlainChar(field)) return;
+    // CUDA's own storage type for fp8 is unsigned char.
+    if (numpyTypeOf(*tensor.dtype) == DataType::UInt8 && field.element == DataType::UInt8) return;
     if (tensor.dtype == DataType::Bool && sizeOf(*field.element) == 1) return;
     Diagnostic diagnostic = tensor.origin.diagnostic(
         "dtype_mismatch",

@@ -226,6 +226,8 @@ class Comparison {
 
 Tolerance defaultTolerance(DataType dtype) {
   switch (dtype) {
+    case DataType::Float8E4M3: return {2e-3, 0.125};
+    case DataType::Float8E5M2: return {2e-5, 0.25};
     case DataType::Float16: return {1e-3, 2e-3};
     case DataType::BFloat16: return {8e-3, 1.6e-2};
     case DataType::Float32: return {1e-5, 1e-4};
