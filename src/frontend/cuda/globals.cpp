@@ -19,6 +19,12 @@ ir::Global::Space spaceOf(const llvm::GlobalVariable& variable) {
                                                                           : ir::Global::Space::Device;
 }
 
+/// Clang marks the variables that host code can name, constant ones too, as initialised from outside.
+bool isVisibleToHost(const llvm::GlobalVariable& variable) {
+  if (isShared(variable)) return false;
+  return isDeclaredMutable(variable) || (variable.isExternallyInitialized() && declarationOf(variable));
+}
+
 void writeBits(const llvm::APInt& bits, uint64_t offset, ir::Global& global) {
   if (bits.isZero()) return;
   const unsigned size = (bits.getActiveBits() + 7) / 8;
@@ -54,7 +60,7 @@ std::string sourceName(const llvm::GlobalVariable& variable) {
 
 Globals::Globals(const llvm::Module& module, std::vector<ir::Global>& globals) : module_(module), globals_(globals) {
   for (const llvm::GlobalVariable& variable : module.globals()) {
-    if (isShared(variable) || !isDeclaredMutable(variable)) continue;
+    if (!isVisibleToHost(variable)) continue;
     try {
       indexOf(variable);
     } catch (const Inexpressible& failure) {
@@ -81,6 +87,7 @@ uint32_t Globals::indexOf(const llvm::GlobalVariable& variable) {
   ir::Global global = globals_.back();
   global.alignment = variable.getAlign() ? variable.getAlign()->value() : global.alignment;
   if (const llvm::DIVariable* declaration = declarationOf(variable)) global.layout = layoutOf(declaration->getType());
+  if (global.space != ir::Global::Space::Literal) global.symbol = variable.getName();
   write(*variable.getInitializer(), 0, global);
   globals_[index] = std::move(global);
   return index;

@@ -30,7 +30,7 @@ std::string sourceName(const llvm::GlobalVariable& variable);
 /// A module's device and constant variables, which enter the Program as they are asked for.
 class Globals {
  public:
-  /// Starts with those that the host may write, used or not.
+  /// Starts with those that the host may name, used or not.
   Globals(const llvm::Module& module, std::vector<ir::Global>& globals);
 
   uint32_t indexOf(const llvm::GlobalVariable& variable);

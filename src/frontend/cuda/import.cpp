@@ -46,6 +46,7 @@ ir::Kernel importKernel(llvm::Function& function, Globals& globals, Locator& loc
   ir::Kernel kernel;
   kernel.name = sourceName(function);
   kernel.symbol = function.getName();
+  kernel.maxThreads = function.getFnAttributeAsParsedInteger("nvvm.maxntid");
   if (const llvm::DISubprogram* declaration = function.getSubprogram()) {
     kernel.location = locator.locate(declaration->getFile(), declaration->getLine());
   }
