@@ -43,6 +43,7 @@ typedef void (*cudaStreamCallback_t)(cudaStream_t stream, cudaError_t status, vo
 #define cudaHostRegisterDefault 0x00
 #define cudaHostRegisterPortable 0x01
 #define cudaHostRegisterMapped 0x02
+#define cudaHostRegisterIoMemory 0x04
 #define cudaHostRegisterReadOnly 0x08
 #define cudaMemAttachGlobal 0x01
 #define cudaMemAttachHost 0x02
@@ -51,9 +52,12 @@ typedef void (*cudaStreamCallback_t)(cudaStream_t stream, cudaError_t status, vo
 #define cudaDeviceScheduleSpin 0x01
 #define cudaDeviceScheduleYield 0x02
 #define cudaDeviceScheduleBlockingSync 0x04
+#define cudaDeviceScheduleMask 0x07
 #define cudaDeviceBlockingSync 0x04
 #define cudaDeviceMapHost 0x08
 #define cudaDeviceLmemResizeToMax 0x10
+#define cudaDeviceMask 0xffu
+#define cudaInitDeviceFlagsAreValid 0x01
 #define cudaOccupancyDefault 0x00
 #define cudaOccupancyDisableCachingOverride 0x01
 #define cudaCpuDeviceId (-1)
@@ -90,7 +94,10 @@ typedef enum cudaMemoryAdvise {
 } cudaMemoryAdvise;
 
 typedef enum cudaMemPoolAttr {
-  cudaMemPoolAttrReleaseThreshold = 4,
+  cudaMemPoolReuseFollowEventDependencies = 1,
+  cudaMemPoolReuseAllowOpportunistic,
+  cudaMemPoolReuseAllowInternalDependencies,
+  cudaMemPoolAttrReleaseThreshold,
   cudaMemPoolAttrReservedMemCurrent,
   cudaMemPoolAttrReservedMemHigh,
   cudaMemPoolAttrUsedMemCurrent,
@@ -107,6 +114,22 @@ typedef struct cudaMemLocation {
   cudaMemLocationType type;
   int id;
 } cudaMemLocation;
+
+typedef enum cudaMemAllocationType {
+  cudaMemAllocationTypeInvalid,
+  cudaMemAllocationTypePinned,
+} cudaMemAllocationType;
+
+typedef enum cudaMemAllocationHandleType {
+  cudaMemHandleTypeNone,
+  cudaMemHandleTypePosixFileDescriptor,
+} cudaMemAllocationHandleType;
+
+typedef struct cudaMemPoolProps {
+  cudaMemAllocationType allocType;
+  cudaMemAllocationHandleType handleTypes;
+  cudaMemLocation location;
+} cudaMemPoolProps;
 
 typedef struct cudaPointerAttributes {
   cudaMemoryType type;
@@ -172,10 +195,18 @@ typedef struct cudaAccessPolicyWindow {
   cudaAccessProperty hitProp, missProp;
 } cudaAccessPolicyWindow;
 
+typedef enum cudaSynchronizationPolicy {
+  cudaSyncPolicyAuto = 1,
+  cudaSyncPolicySpin,
+  cudaSyncPolicyYield,
+  cudaSyncPolicyBlockingSync,
+} cudaSynchronizationPolicy;
+
 typedef enum cudaLaunchAttributeID {
   cudaLaunchAttributeIgnore = 0,
   cudaLaunchAttributeAccessPolicyWindow = 1,
   cudaLaunchAttributeCooperative = 2,
+  cudaLaunchAttributeSynchronizationPolicy = 3,
   cudaLaunchAttributeClusterDimension = 4,
   cudaLaunchAttributeProgrammaticStreamSerialization = 6,
   cudaLaunchAttributePriority = 8,
@@ -184,6 +215,7 @@ typedef enum cudaLaunchAttributeID {
 typedef union cudaLaunchAttributeValue {
   cudaAccessPolicyWindow accessPolicyWindow;
   int cooperative;
+  cudaSynchronizationPolicy syncPolicy;
   uint3 clusterDim;
   int programmaticStreamSerializationAllowed;
   int priority;
@@ -191,6 +223,7 @@ typedef union cudaLaunchAttributeValue {
 
 typedef cudaLaunchAttributeID cudaStreamAttrID;
 typedef cudaLaunchAttributeValue cudaStreamAttrValue;
+#define cudaStreamAttributeSynchronizationPolicy cudaLaunchAttributeSynchronizationPolicy
 #define cudaStreamAttributeAccessPolicyWindow cudaLaunchAttributeAccessPolicyWindow
 
 typedef struct cudaLaunchAttribute {

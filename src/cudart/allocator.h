@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -26,16 +28,25 @@ struct Allocation {
   unsigned flags = 0;       ///< Those of that call.
   uint64_t number = 0;      ///< Counts the process's allocations from 1.
 
+  /// Whether CUDA counts it as the host's.
+  bool isOnHost() const { return kind == MemoryKind::Pinned || kind == MemoryKind::Registered; }
   bool holds(const std::byte* start, size_t bytes) const {
     return start >= data && bytes <= size && static_cast<size_t>(start - data) <= size - bytes;
   }
+};
+
+/// The bytes that a pool has out, and the most that it has had.
+struct Usage {
+  std::atomic<uint64_t> current = 0;
+  std::atomic<uint64_t> high = 0;
 };
 
 inline constexpr size_t kAllocationAlignment = 512;
 
 /// Zeroed memory with room on both sides for the small overruns that a GPU forgives. It lasts until `release` or a
 /// reset of the device. Fails with cudaErrorMemoryAllocation.
-std::byte* allocate(size_t size, MemoryKind kind, std::string_view origin, unsigned flags = 0);
+std::byte* allocate(size_t size, MemoryKind kind, std::string_view origin, unsigned flags = 0,
+                    std::shared_ptr<Usage> usage = nullptr);
 /// Makes known memory that belongs to someone else. False if it overlaps an allocation.
 bool adopt(Allocation allocation);
 /// Undoes either. False if no allocation starts there. The caller sees to it that no work still uses it.
@@ -43,8 +54,11 @@ bool release(const void* start);
 
 /// The allocation that `pointer` points into, else one that it points just past.
 std::optional<Allocation> findAllocation(const void* pointer);
-/// Those of `minimumSize` or more, in order of address.
+/// Those of `minimumSize` or more. The others cost nothing.
 std::vector<Allocation> allocations(size_t minimumSize = 0);
+
+/// Whether it still has the pattern of Settings::marksUnwritten throughout.
+bool isUnwritten(const Allocation& allocation);
 
 size_t totalMemory();
 size_t freeMemory();

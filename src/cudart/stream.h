@@ -45,6 +45,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
 
   /// Null and cudaStreamLegacy are the legacy stream. Fails for a handle that is not live.
   static std::shared_ptr<Stream> of(cudaStream_t handle);
+  static const std::shared_ptr<Stream>& legacy();
   bool isLegacy() const;
 
   /// Runs `work` after this stream's earlier work and `after`, or hands it to the capture.
@@ -69,7 +70,6 @@ class Stream : public std::enable_shared_from_this<Stream> {
   struct Task {
     Work work;
     std::vector<Point> after;
-    uint64_t position = 0;
   };
 
   uint64_t submitted_ = 0;
@@ -83,5 +83,10 @@ class Stream : public std::enable_shared_from_this<Stream> {
 bool isReached(const Stream::Point& point);
 void waitFor(const Stream::Point& point);
 void synchronizeDevice();
+
+/// Waits for all work, whether or not it fails.
+void drainDevice();
+/// For a call that no capture allows: invalidates them all, and fails if there is any.
+void forbidCaptures();
 
 }  // namespace rewarp::cudart

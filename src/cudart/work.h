@@ -77,6 +77,7 @@ struct HostCall {
   std::function<void()> function;
   /// The program's own functions may wait for the thread that submits them, so they never run on it.
   bool mayWait = true;
+  bool runsAfterFault = false;
 };
 
 using Work = std::variant<KernelLaunch, Copy, Fill, HostCall>;

@@ -18,13 +18,20 @@ uint32_t elementSizeOf(const ir::Layout& layout) {
 
 }  // namespace
 
-Globals::Globals(const ir::Program& program) {
+void Globals::initialize(const ir::Global& global, std::byte* storage) {
+  std::ranges::copy(global.initializer, reinterpret_cast<uint8_t*>(storage));
+}
+
+Globals::Globals(const ir::Program& program, std::span<std::byte* const> placed) {
   // The buffers view the names, which must not move.
   names_.reserve(program.globals.size());
   for (const ir::Global& global : program.globals) {
-    std::byte* data = storage_.emplace_back(global.size, std::max(global.alignment, kMinimumAlignment)).data();
-    std::memset(data, 0, global.size);
-    std::ranges::copy(global.initializer, reinterpret_cast<uint8_t*>(data));
+    std::byte* data = placed.empty() ? nullptr : placed[buffers_.size()];
+    if (data == nullptr) {
+      data = storage_.emplace_back(global.size, std::max(global.alignment, kMinimumAlignment)).data();
+      std::memset(data, 0, global.size);
+      initialize(global, data);
+    }
     buffers_.push_back({names_.emplace_back(global.name), data, global.size, elementSizeOf(global.layout)});
   }
   for (size_t i = 0; i < buffers_.size(); ++i) {

@@ -4,63 +4,9 @@
 #include <stddef.h>
 
 typedef enum cudaDeviceAttr {
-  cudaDevAttrMaxThreadsPerBlock = 1,
-  cudaDevAttrMaxBlockDimX = 2,
-  cudaDevAttrMaxBlockDimY = 3,
-  cudaDevAttrMaxBlockDimZ = 4,
-  cudaDevAttrMaxGridDimX = 5,
-  cudaDevAttrMaxGridDimY = 6,
-  cudaDevAttrMaxGridDimZ = 7,
-  cudaDevAttrMaxSharedMemoryPerBlock = 8,
-  cudaDevAttrTotalConstantMemory = 9,
-  cudaDevAttrWarpSize = 10,
-  cudaDevAttrMaxPitch = 11,
-  cudaDevAttrMaxRegistersPerBlock = 12,
-  cudaDevAttrClockRate = 13,
-  cudaDevAttrTextureAlignment = 14,
-  cudaDevAttrGpuOverlap = 15,
-  cudaDevAttrMultiProcessorCount = 16,
-  cudaDevAttrKernelExecTimeout = 17,
-  cudaDevAttrIntegrated = 18,
-  cudaDevAttrCanMapHostMemory = 19,
-  cudaDevAttrComputeMode = 20,
-  cudaDevAttrConcurrentKernels = 31,
-  cudaDevAttrEccEnabled = 32,
-  cudaDevAttrPciBusId = 33,
-  cudaDevAttrPciDeviceId = 34,
-  cudaDevAttrTccDriver = 35,
-  cudaDevAttrMemoryClockRate = 36,
-  cudaDevAttrGlobalMemoryBusWidth = 37,
-  cudaDevAttrL2CacheSize = 38,
-  cudaDevAttrMaxThreadsPerMultiProcessor = 39,
-  cudaDevAttrAsyncEngineCount = 40,
-  cudaDevAttrUnifiedAddressing = 41,
-  cudaDevAttrPciDomainId = 50,
-  cudaDevAttrTexturePitchAlignment = 51,
-  cudaDevAttrComputeCapabilityMajor = 75,
-  cudaDevAttrComputeCapabilityMinor = 76,
-  cudaDevAttrStreamPrioritiesSupported = 78,
-  cudaDevAttrGlobalL1CacheSupported = 79,
-  cudaDevAttrLocalL1CacheSupported = 80,
-  cudaDevAttrMaxSharedMemoryPerMultiprocessor = 81,
-  cudaDevAttrMaxRegistersPerMultiprocessor = 82,
-  cudaDevAttrManagedMemory = 83,
-  cudaDevAttrIsMultiGpuBoard = 84,
-  cudaDevAttrHostNativeAtomicSupported = 86,
-  cudaDevAttrSingleToDoublePrecisionPerfRatio = 87,
-  cudaDevAttrPageableMemoryAccess = 88,
-  cudaDevAttrConcurrentManagedAccess = 89,
-  cudaDevAttrComputePreemptionSupported = 90,
-  cudaDevAttrCanUseHostPointerForRegisteredMem = 91,
-  cudaDevAttrCooperativeLaunch = 95,
-  cudaDevAttrMaxSharedMemoryPerBlockOptin = 97,
-  cudaDevAttrHostRegisterSupported = 99,
-  cudaDevAttrMaxBlocksPerMultiprocessor = 106,
-  cudaDevAttrMaxPersistingL2CacheSize = 108,
-  cudaDevAttrMaxAccessPolicyWindowSize = 109,
-  cudaDevAttrReservedSharedMemoryPerBlock = 111,
-  cudaDevAttrMemoryPoolsSupported = 115,
-  cudaDevAttrClusterLaunch = 120,
+#define __REWARP_ATTRIBUTE(name, value, member) name = value,
+#include "host_attributes.def"
+#undef __REWARP_ATTRIBUTE
 } cudaDeviceAttr;
 
 typedef enum cudaDeviceP2PAttr {
@@ -95,7 +41,7 @@ typedef struct cudaDeviceProp {
   char name[256];
   cudaUUID_t uuid;
   int major, minor;
-  int pciBusID, pciDeviceID, pciDomainID;
+  int pciBusID, pciDeviceID, pciDomainID, multiGpuBoardGroupID;
   int multiProcessorCount, warpSize, clockRate, computeMode, asyncEngineCount, singleToDoublePrecisionPerfRatio;
 
   int maxThreadsPerBlock, maxThreadsDim[3], maxGridSize[3], maxThreadsPerMultiProcessor, maxBlocksPerMultiProcessor;
@@ -104,10 +50,13 @@ typedef struct cudaDeviceProp {
   size_t totalGlobalMem, totalConstMem, memPitch;
   size_t sharedMemPerBlock, sharedMemPerBlockOptin, sharedMemPerMultiprocessor, reservedSharedMemPerBlock;
   int memoryClockRate, memoryBusWidth, l2CacheSize, persistingL2CacheMaxSize, accessPolicyMaxWindowSize;
+  unsigned memoryPoolSupportedHandleTypes;
 
   size_t textureAlignment, texturePitchAlignment, surfaceAlignment;
   int maxTexture1D, maxTexture1DLinear, maxTexture2D[2], maxTexture2DLinear[3], maxTexture3D[3];
-  int maxTexture1DLayered[2], maxTexture2DLayered[3];
+  int maxTexture1DLayered[2], maxTexture2DLayered[3], maxTexture2DGather[2];
+  int maxTextureCubemap, maxTextureCubemapLayered[2];
+  int maxSurface1D, maxSurface2D[2], maxSurface3D[3], maxSurface1DLayered[2], maxSurface2DLayered[3];
 
   // Each is 0 or 1.
   int integrated, isMultiGpuBoard, tccDriver, ECCEnabled, kernelExecTimeoutEnabled;
@@ -117,6 +66,7 @@ typedef struct cudaDeviceProp {
   int pageableMemoryAccess, pageableMemoryAccessUsesHostPageTables, canUseHostPointerForRegisteredMem;
   int hostNativeAtomicSupported, hostRegisterSupported, memoryPoolsSupported;
   int globalL1CacheSupported, localL1CacheSupported;
+  int hostRegisterReadOnlySupported, sparseCudaArraySupported, gpuDirectRDMASupported, ipcEventSupported;
 } cudaDeviceProp;
 
 typedef struct cudaFuncAttributes {

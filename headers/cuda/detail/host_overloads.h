@@ -107,13 +107,50 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, 
                                                                 flags);
 }
 
-extern "C" cudaError_t __rewarpBestBlockSize(int* blocks, int* threads, const void* kernel, size_t sharedBytes,
-                                             int threadLimit);
+template <class Kernel>
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* sharedBytes, Kernel kernel, int blocks, int threads) {
+  return cudaOccupancyAvailableDynamicSMemPerBlock(sharedBytes, (const void*)kernel, blocks, threads);
+}
 
+/// The largest of the blocks that keep the most threads resident, and how many of them fill the device.
+template <class Kernel, class SharedBytesOf>
+cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMemWithFlags(int* blocks, int* threads, Kernel kernel,
+                                                                    SharedBytesOf sharedBytesOf, int threadLimit = 0,
+                                                                    unsigned flags = 0) {
+  if (!blocks || !threads || threadLimit < 0) return cudaErrorInvalidValue;
+  int multiprocessors = 0;
+  cudaFuncAttributes attributes;
+  cudaError_t status = cudaFuncGetAttributes(&attributes, (const void*)kernel);
+  if (status == cudaSuccess) status = cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0);
+  if (status != cudaSuccess) return status;
+  if (threadLimit == 0 || threadLimit > attributes.maxThreadsPerBlock) threadLimit = attributes.maxThreadsPerBlock;
+  *blocks = *threads = 0;
+  for (int size = threadLimit; size > 0 && status == cudaSuccess; size = (size - 1) / 32 * 32) {
+    int resident = 0;
+    status =
+        cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(&resident, kernel, size, sharedBytesOf(size), flags);
+    if (resident * multiprocessors * size <= *blocks * *threads) continue;
+    *blocks = resident * multiprocessors;
+    *threads = size;
+  }
+  return status;
+}
+template <class Kernel, class SharedBytesOf>
+cudaError_t cudaOccupancyMaxPotentialBlockSizeVariableSMem(int* blocks, int* threads, Kernel kernel,
+                                                           SharedBytesOf sharedBytesOf, int threadLimit = 0) {
+  return cudaOccupancyMaxPotentialBlockSizeVariableSMemWithFlags(blocks, threads, kernel, sharedBytesOf, threadLimit);
+}
+template <class Kernel>
+cudaError_t cudaOccupancyMaxPotentialBlockSizeWithFlags(int* blocks, int* threads, Kernel kernel,
+                                                        size_t sharedBytes = 0, int threadLimit = 0,
+                                                        unsigned flags = 0) {
+  return cudaOccupancyMaxPotentialBlockSizeVariableSMemWithFlags(
+      blocks, threads, kernel, [=](int) { return sharedBytes; }, threadLimit, flags);
+}
 template <class Kernel>
 cudaError_t cudaOccupancyMaxPotentialBlockSize(int* blocks, int* threads, Kernel kernel, size_t sharedBytes = 0,
                                                int threadLimit = 0) {
-  return __rewarpBestBlockSize(blocks, threads, (const void*)kernel, sharedBytes, threadLimit);
+  return cudaOccupancyMaxPotentialBlockSizeWithFlags(blocks, threads, kernel, sharedBytes, threadLimit);
 }
 
 template <class Kernel>

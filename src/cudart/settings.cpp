@@ -1,0 +1,56 @@
+#include "cudart/settings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "backend/registry/registry.h"
+#include "interpreter/interpreter.h"
+#include "support/environment.h"
+
+namespace rewarp::cudart {
+namespace {
+
+[[noreturn]] void refuse(std::string message, std::string fix) {
+  throw Error(Failure::BadInput,
+              Diagnostic{.code = "bad_environment", .message = std::move(message), .suggestedFix = std::move(fix)});
+}
+
+std::vector<std::string> allowedFaults() {
+  std::string list = environmentVariable("REWARP_ALLOW").value_or("");
+  std::ranges::replace(list, ',', ' ');
+  std::istringstream words(list);
+  std::vector<std::string> codes;
+  for (std::string code; words >> code; codes.push_back(code)) {
+    if (std::ranges::count(interpreter::faultCodes(), code) != 0) continue;
+    std::string fix = "choose from:";
+    for (const std::string_view known : interpreter::faultCodes()) fix += fmt::format(" {}", known);
+    refuse(fmt::format("REWARP_ALLOW lists '{}', which is not the code of a fault", code), fix);
+  }
+  return codes;
+}
+
+Settings readSettings() {
+  if (const std::string check = environmentVariable("REWARP_CHECK").value_or("0"); check != "0" && check != "1") {
+    refuse(fmt::format("REWARP_CHECK is '{}', not 0 or 1", check), "set it to 1 to look for faults");
+  }
+  const std::string backend = isChecking() ? "reference" : environmentVariable("REWARP_BACKEND").value_or("cpu");
+  Settings read{.backend = &registry::findBackend(backend), .options = {.allowedFaults = allowedFaults()}};
+  read.marksUnwritten = isChecking() && std::ranges::count(read.options.allowedFaults, "uninitialized_read") == 0;
+  return read;
+}
+
+}  // namespace
+
+bool isChecking() {
+  static const bool checking = environmentVariable("REWARP_CHECK").value_or("0") != "0";
+  return checking;
+}
+
+const Settings& settings() {
+  static const Settings read = readSettings();
+  return read;
+}
+
+}  // namespace rewarp::cudart

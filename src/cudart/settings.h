@@ -1,0 +1,21 @@
+#pragma once
+
+#include "runtime/backend.h"
+
+namespace rewarp::cudart {
+
+/// What the environment asks of the runtime.
+struct Settings {
+  const runtime::Backend* backend = nullptr;
+  runtime::CompileOptions options;
+  /// Fresh device memory holds a pattern, by which a launch knows that nothing has written it.
+  bool marksUnwritten = false;
+};
+
+/// Whether $REWARP_CHECK is set, and not to 0.
+bool isChecking();
+
+/// Read once. Throws an Error for a value that means nothing.
+const Settings& settings();
+
+}  // namespace rewarp::cudart
