@@ -28,6 +28,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 include(cmake/Dependencies.cmake)
 include(cmake/Components.cmake)
 include(cmake/Layout.cmake)
+include(cmake/Toolkit.cmake)
 if(REWARP_BUILD_PYTHON)
   include(cmake/Python.cmake)
 endif()

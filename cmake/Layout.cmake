@@ -11,22 +11,26 @@ else()
   endforeach()
 endif()
 
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/rewarp)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/headers ${PROJECT_BINARY_DIR}/share/rewarp/headers SYMBOLIC)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/headers DESTINATION ${destination_share/rewarp})
-
 # Everything but the tests.
 add_custom_target(product)
 
 # rewarp_place(target folder)
 #
-# Builds an executable or a module in that folder of the build tree, and installs it in that of the prefix:
+# Builds an executable, a module or a shared library in that folder of the build tree, and installs it in that of the prefix:
 # bin, libexec/rewarp or lib.
 function(rewarp_place target folder)
   set_target_properties(${target} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
     INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS ${target} DESTINATION ${destination_${folder}})
+  set(destination ${destination_${folder}})
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL SHARED_LIBRARY)
+    # A program then records the library's whole path, and needs no search path to find it.
+    set_target_properties(${target} PROPERTIES NO_SONAME ON INSTALL_RPATH $ORIGIN)
+    set(destination ${destination_share/rewarp}/../../lib)
+    cmake_path(NORMAL_PATH destination)
+  endif()
+  install(TARGETS ${target} DESTINATION ${destination})
   add_dependencies(product ${target})
 endfunction()

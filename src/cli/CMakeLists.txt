@@ -2,7 +2,7 @@ rewarp_component(PUBLIC rewarp_port_session
   PRIVATE rewarp_backend_registry rewarp_backend_cpu rewarp_transform nlohmann_json::nlohmann_json)
 
 add_executable(rewarp main.cpp)
-target_link_libraries(rewarp PRIVATE rewarp_cli CLI11::CLI11)
+target_link_libraries(rewarp PRIVATE rewarp_cli rewarp_cc CLI11::CLI11)
 # Parsing a command line needs no speed, and CLI11 compiles several times faster like this.
 target_compile_options(rewarp PRIVATE -O0)
 rewarp_place(rewarp bin)

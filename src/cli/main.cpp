@@ -3,6 +3,7 @@
 #include <functional>
 #include <span>
 
+#include "cc/driver.h"
 #include "cli/commands.h"
 #include "interpreter/interpreter.h"
 #include "support/installation.h"
@@ -45,6 +46,7 @@ class Parser {
     addRun();
     addBench();
     addEmit();
+    app_.add_subcommand("cc", "Build a CUDA program, with nvcc's command line");
     addCommand("doctor", "Show which tools and back ends work here", "  rewarp doctor",
                [&] { return doctor(console_); });
   }
@@ -59,7 +61,7 @@ class Parser {
       usageError(error.what(), "see `rewarp " + (chosen.empty() ? "" : chosen.front()->get_name() + " ") + "--help`");
     }
     if (!action_)
-      usageError("no command is given", "use info, run, bench, emit or doctor; `rewarp --help` describes them");
+      usageError("no command is given", "use info, run, bench, emit, cc or doctor; `rewarp --help` describes them");
     for (const CLI::Option* option : inert_) {
       if (option->empty()) continue;
       console_.add({.severity = Severity::Note,
@@ -180,7 +182,9 @@ class Parser {
                                    "  rewarp emit softmax.cu --to asm --block 128 --processor neoverse-n1 -o softmax.s",
                                    [&] { return emit(emit_, console_); });
     addSource(command, emit_.source, false);
-    command.add_option("--to", emit_.format, "ir, bytecode, lowered, llvm, asm or remarks")->required()->option_text("FORMAT");
+    command.add_option("--to", emit_.format, "ir, bytecode, lowered, llvm, asm or remarks")
+        ->required()
+        ->option_text("FORMAT");
     command.add_option("-o,--output", emit_.output, "Write there, not to standard output")->option_text("FILE");
     command.add_option("--block", emit_.block, "The block size, in place of the spec's")
         ->delimiter(',')
@@ -227,6 +231,9 @@ int execute(int count, char** words, Console& console) {
 }  // namespace rewarp::cli
 
 int main(int count, char** words) {
+  // nvcc's grammar is not that of the other commands.
+  if (count > 1 && std::string_view(words[1]) == "cc") return rewarp::cc::drive({words + 2, words + count});
+
   // A command line that does not parse must still be answered in the form that it asks for.
   const std::vector<std::string_view> given(words + 1, words + count);
   rewarp::cli::Console console(std::ranges::count(given, "--json") != 0, !given.empty() && given.front() == "run");

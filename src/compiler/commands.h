@@ -2,6 +2,8 @@
 
 #include <llvm/Support/CommandLine.h>
 
+#include "support/files.h"
+
 namespace rewarp::compiler {
 
 /// A subcommand of rewarp-compile. Its file declares its options with `llvm::cl::sub`.
@@ -15,5 +17,13 @@ struct Command : llvm::cl::SubCommand {
 extern Command cpuCommand;
 extern Command cudaCommand;
 extern Command describeCommand;
+extern Command linkCommand;
+extern Command objectCommand;
+
+inline void writePathList(const std::string& destination, const std::vector<std::filesystem::path>& paths) {
+  std::string text;
+  for (const std::filesystem::path& path : paths) text += path.string() + '\n';
+  writeFile(destination, text);
+}
 
 }  // namespace rewarp::compiler

@@ -33,11 +33,7 @@ static void compileCuda() {
   const frontend::Compilation compilation = frontend::compileCuda(options);
   const std::vector<std::string> templates =
       list ? frontend::uninstantiatedKernels(options) : std::vector<std::string>{};
-  if (!depfile.empty()) {
-    std::string text;
-    for (const std::filesystem::path& path : compilation.dependencies) text += path.string() + '\n';
-    writeFile(depfile.getValue(), text);
-  }
+  if (!depfile.empty()) writePathList(depfile, compilation.dependencies);
   writeFile(output.getValue(), ir::print(compilation.program));
   for (const std::string& name : templates) llvm::outs() << name << '\n';
 }

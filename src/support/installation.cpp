@@ -46,7 +46,7 @@ const fs::path& prefix() {
 
 fs::path compiler() { return prefix() / "libexec/rewarp/rewarp-compile"; }
 
-fs::path cudaHeaders() { return prefix() / "share/rewarp/headers/cuda"; }
+fs::path cudaHeaders() { return prefix() / "share/rewarp/cuda/include"; }
 
 fs::path clang() { return environmentVariable("REWARP_CLANG").value_or(REWARP_CLANG); }
 

@@ -1,17 +1,11 @@
 #include "frontend/cuda/compile.h"
 
-#include <fmt/core.h>
-#include <llvm/Bitcode/BitcodeReader.h>
-#include <llvm/IR/DiagnosticInfo.h>
-#include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Linker/Linker.h>
 
 #include "frontend/cuda/clang.h"
 #include "frontend/cuda/entry.h"
-#include "frontend/cuda/flatten.h"
-#include "frontend/cuda/import.h"
-#include "ir/verify.h"
+#include "frontend/cuda/kernel_templates.h"
+#include "frontend/cuda/modules.h"
 
 namespace rewarp::frontend {
 namespace {
@@ -67,55 +61,18 @@ std::vector<TranslationUnit> compileSources(const CudaOptions& options, std::vec
   return units;
 }
 
-std::unique_ptr<llvm::Module> link(const std::vector<TranslationUnit>& units, llvm::LLVMContext& context) {
-  // LLVM's own handler ends the process.
-  std::string problem;
-  context.setDiagnosticHandlerCallBack(
-      [](const llvm::DiagnosticInfo* info, void* text) {
-        llvm::raw_string_ostream stream(*static_cast<std::string*>(text));
-        llvm::DiagnosticPrinterRawOStream printer(stream);
-        info->print(printer);
-      },
-      &problem);
-
-  std::unique_ptr<llvm::Module> linked;
-  for (const TranslationUnit& unit : units) {
-    auto module = llvm::parseBitcodeFile({unit.bitcode, unit.files.front().native()}, context);
-    if (!module) {
-      throw Error(Failure::Unsupported,
-                  Diagnostic{.code = "missing_tool",
-                             .message = "cannot read what Clang wrote: " + llvm::toString(module.takeError()),
-                             .suggestedFix = "set REWARP_CLANG to Clang 22"});
-    }
-    if (!linked) {
-      linked = std::move(*module);
-    } else if (llvm::Linker::linkModules(*linked, std::move(*module))) {
-      throw Error(Failure::BadInput, Diagnostic{.code = "compile_error",
-                                                .message = fmt::format("the sources do not link: {}", problem),
-                                                .location = {unit.files.front().string()}});
-    }
-  }
-  context.setDiagnosticHandlerCallBack(nullptr);
-  return linked;
-}
-
 }  // namespace
 
 Compilation compileCuda(const CudaOptions& options) {
   checkEntry(options.entry);
   Compilation result;
   llvm::LLVMContext context;
-  const std::unique_ptr<llvm::Module> module = link(compileSources(options, result.dependencies), context);
-
-  const std::vector<llvm::Function*> kernels = selectKernels(*module, options);
-  flatten(*module, kernels);
-  result.program = importProgram(*module, kernels, options.sources);
-
-  const std::vector<Diagnostic> problems = ir::verify(result.program);
-  if (!problems.empty()) {
-    internalError(fmt::format("the CUDA front end made an invalid program of {}:{}: {}", problems[0].location.file,
-                              problems[0].location.line, problems[0].message));
+  Modules modules;
+  for (const TranslationUnit& unit : compileSources(options, result.dependencies)) {
+    modules.push_back(readBitcode(unit.output, context));
   }
+  const std::unique_ptr<llvm::Module> module = link(std::move(modules));
+  result.program = toProgram(*module, selectKernels(*module, options), options.sources);
   return result;
 }
 

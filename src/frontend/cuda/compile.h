@@ -15,6 +15,11 @@ struct CudaOptions {
   std::string entry;
   std::vector<std::string> includeDirectories;
   std::vector<std::string> defines;  ///< NAME or NAME=VALUE.
+  /// Further flags for Clang on each side, each one word.
+  std::vector<std::string> deviceFlags;
+  std::vector<std::string> hostFlags;
+  /// Headers that every source starts with, after cuda_runtime.h. They are parsed once for each set of flags.
+  std::vector<std::string> precompiled;
 };
 
 struct Compilation {

@@ -72,7 +72,8 @@ bool isOneArgumentList(llvm::StringRef text) {
 }  // namespace
 
 std::string sourceName(const llvm::Function& function) {
-  std::string name = function.getName().str();
+  // With relocatable device code, this suffix keeps one file's static kernel apart from another's.
+  std::string name = function.getName().split("__intern__").first.str();
   llvm::ItaniumPartialDemangler demangler;
   if (demangler.partialDemangle(name.c_str()) || !demangler.isFunction()) return name;
   name = std::unique_ptr<char, void (*)(void*)>(demangler.getFunctionName(nullptr, nullptr), std::free).get();

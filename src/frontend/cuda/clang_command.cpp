@@ -1,0 +1,87 @@
+#include "frontend/cuda/clang_command.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FileSystem.h>
+
+#include "support/files.h"
+#include "support/installation.h"
+
+namespace rewarp::frontend {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kFlags =
+    // The same target on every machine, whatever toolkit it has.
+    "-x cuda -std=gnu++17 --cuda-gpu-arch=sm_80 --cuda-feature=+ptx84 -nocudainc -nocudalib --cuda-path=/dev/null "
+    "-Xclang -target-sdk-version=12.4 --no-offload-new-driver "
+    // What nvcc lets pass.
+    "-Wno-c++11-narrowing -Wno-register -Wno-reserved-user-defined-literal -Wno-dynamic-exception-spec "
+    "-Wno-non-pod-varargs -Wno-missing-template-arg-list-after-template-kw -Wno-invalid-constexpr "
+    "-Xclang -fcuda-allow-variadic-functions -fno-strict-return "
+    "-Qunused-arguments -fno-color-diagnostics -fno-crash-diagnostics";
+
+constexpr std::string_view kDeviceFlags =
+    // IR in the shape of the source, with nothing assumed that a GPU does not need. The importer reads the names.
+    "--cuda-device-only -O1 -Xclang -disable-llvm-passes -Xclang -disable-lifetime-markers -fno-finite-loops "
+    "-fno-strict-aliasing -fno-delete-null-pointer-checks -fno-math-errno -ffp-contract=fast-honor-pragmas "
+    "-fmerge-all-constants -g -Xclang -debug-info-kind=standalone -fno-discard-value-names "
+    // Warnings come from the host's side, so that each is printed once.
+    "-w -fno-caret-diagnostics -fno-diagnostics-show-option -fno-diagnostics-fixit-info";
+
+/// Code written for g++ gets no warning for these.
+constexpr std::string_view kHostFlags =
+    "--cuda-host-only -Wno-unknown-warning-option -Wno-ignored-optimization-argument -Wno-vla-cxx-extension "
+    "-Wno-unknown-pragmas -Wno-c99-designator -Wno-cuda-compat";
+
+}  // namespace
+
+std::string clangProgram() {
+  const fs::path clang = installation::clang();
+  if (llvm::sys::fs::can_execute(clang.string()) || clang.parent_path().empty()) return clang.string();
+  throw Error(Failure::Unsupported,
+              Diagnostic{.code = "missing_tool",
+                         .message = fmt::format("compiling CUDA needs Clang 22, which is not at {}", clang.string()),
+                         .suggestedFix = "install clang-22, or set REWARP_CLANG to where it is"});
+}
+
+Arguments clangCommand(Side side) {
+  Arguments arguments{clangProgram()};
+  for (const std::string_view flags : {kFlags, side == Side::Device ? kDeviceFlags : kHostFlags}) {
+    for (const llvm::StringRef flag : llvm::split(flags, ' ')) arguments.push_back(flag.str());
+  }
+  arguments.insert(arguments.end(), {"-isystem", installation::cudaHeaders().string()});
+  return arguments;
+}
+
+Arguments userFlags(Side side, const CudaOptions& options) {
+  Arguments flags = side == Side::Device ? options.deviceFlags : options.hostFlags;
+  for (const std::string& directory : options.includeDirectories) {
+    flags.push_back("-I" + (directory.empty() ? "." : asArgument(directory)));
+  }
+  for (const std::string& define : options.defines) flags.push_back("-D" + define + (define.empty() ? "=" : ""));
+  return flags;
+}
+
+std::string asArgument(const std::string& path) {
+  return path.starts_with('-') || path.starts_with('@') ? "./" + path : path;
+}
+
+Arguments listingHeadersIn(const fs::path& list) {
+  return {"-Xclang", "-sys-header-deps", "-Xclang", "-header-include-file", "-Xclang", list.string()};
+}
+
+/// Clang lists one header a line, with a backslash before each quote and backslash.
+std::vector<fs::path> readHeaderList(const fs::path& list) {
+  const std::string text = readFile(list);
+  std::vector<fs::path> files;
+  for (const llvm::StringRef line : llvm::split(text, '\n')) {
+    std::string path;
+    for (size_t i = 0; i < line.size(); ++i) path += line[line[i] == '\\' && i + 1 < line.size() ? ++i : i];
+    if (!path.empty()) files.emplace_back(path);
+  }
+  return files;
+}
+
+}  // namespace rewarp::frontend

@@ -1,0 +1,72 @@
+#include "frontend/cuda/clang_errors.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
+
+namespace rewarp::frontend {
+namespace {
+
+std::vector<Diagnostic> locatedErrors(llvm::StringRef text) {
+  const llvm::Regex located("^(.+):([0-9]+):([0-9]+): (fatal error|error|warning|note): (.*)$");
+  std::vector<Diagnostic> errors;
+  bool inError = false;
+  for (const llvm::StringRef line : llvm::split(text, '\n')) {
+    llvm::SmallVector<llvm::StringRef> match;
+    if (!located.match(line, &match)) continue;
+    SourceLocation location{match[1].str()};
+    llvm::to_integer(match[2], location.line, 10);
+    llvm::to_integer(match[3], location.column, 10);
+    if (match[4] != "note") {
+      inError = match[4] != "warning";
+      if (inError) errors.push_back({.code = "compile_error", .message = match[5].str(), .location = location});
+    } else if (inError) {
+      errors.back().related.push_back({location, match[5].str()});
+    }
+  }
+  return errors;
+}
+
+/// Refuses a source whose first error comes of including one of NVIDIA's libraries. Such a header is either missing,
+/// or is an installed toolkit's and clashes with rewarp's own.
+void rejectLibraries(llvm::StringRef text) {
+  const llvm::Regex step(
+      "^(In file included from )?([^:]+):([0-9]+):($|[0-9]+: (fatal )?error: ('(.*)' file not found)?)");
+  const llvm::Regex library(
+      "^(/usr/.*include/)?(nccl\\.h|cuda_(fp[46]|awbarrier)\\.h|"
+      "cu(blas|dnn|fft|rand|solver|sparse)[A-Za-z0-9_]*\\.h|(cub|cuda|cute|cutlass|nvtx3|thrust)/.*)$");
+  SourceLocation includer;
+  const auto check = [&](llvm::StringRef header) {
+    llvm::SmallVector<llvm::StringRef> match;
+    if (!library.match(header, &match)) return;
+    throw Error(Failure::Unsupported,
+                Diagnostic{.code = "unsupported_construct",
+                           .message = fmt::format("rewarp has no <{}>", match[2].str()),
+                           .location = includer,
+                           .suggestedFix = "if the kernel does not use it, move the kernel to a file without it"});
+  };
+  for (const llvm::StringRef line : llvm::split(text, '\n')) {
+    llvm::SmallVector<llvm::StringRef> match;
+    if (!step.match(line, &match)) return;
+    if (match[2].starts_with("/usr/")) check(match[2]);
+    includer = {match[2].str()};
+    llvm::to_integer(match[3], includer.line, 10);
+    if (match[1].empty()) return check(match[7]);
+  }
+}
+
+}  // namespace
+
+std::vector<Diagnostic> errorsOf(const ProcessResult& clang) {
+  if (clang.succeeded()) return {};
+  rejectLibraries(clang.errors);
+  std::vector<Diagnostic> errors = locatedErrors(clang.errors);
+  if (errors.empty()) {
+    errors.push_back(
+        {.code = "compile_error",
+         .message = fmt::format("Clang {}: {}", clang.ending(), llvm::StringRef(clang.errors).trim().str())});
+  }
+  return errors;
+}
+
+}  // namespace rewarp::frontend

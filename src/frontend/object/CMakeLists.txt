@@ -1,0 +1,1 @@
+rewarp_component(PUBLIC rewarp_frontend_cuda PRIVATE rewarp_llvm rewarp_runtime)
