@@ -208,3 +208,12 @@ def test_remarks_say_what_became_of_each_line(rewarp):
     lines = rewarp("emit", "k.cu", "--to", "remarks").stdout.splitlines()
     assert any(":2:" in line and "load: whole vectors" in line for line in lines)
     assert any(":3:" in line and "gathered, as the address comes from data" in line for line in lines)
+
+
+@pytest.mark.parametrize(("source", "gathers"), [("t % 4 * 8 + 1", False), ("t / 4", True), ("t + blockIdx.x", True)])
+def test_shuffle_with_the_same_pattern_in_every_warp_is_a_permutation(rewarp, source, gathers):
+    kernel = f"__global__ void k(int* x) {{ int t = threadIdx.x; x[t] = __shfl_sync(~0u, x[t], {source}); }}"
+    spec = {"launch": {"grid": [1], "block": [64]}, "tensors": {"x": {"dtype": "int32", "shape": [64]}}}
+    assert rewarp.run(kernel, spec).json["passed"]
+    code = rewarp("emit", *rewarp.write(kernel, spec), "--to", "llvm", env={"REWARP_CPU": "x86-64-v4"}).stdout
+    assert ("masked.gather" in code) == gathers

@@ -1,6 +1,7 @@
 #include "backend/cpu/codegen/warp_ops.h"
 
 #include "backend/cpu/codegen/pick_lanes.h"
+#include "backend/cpu/lower/lane_pattern.h"
 #include "ir/warp.h"
 
 namespace rewarp::cpu {
@@ -75,6 +76,10 @@ Values shuffle(Lanes& lanes, const ir::Op& op) {
   }
 
   // resolveShuffles leaves only a source lane for each lane.
+  if (!broadcasts) {
+    const auto pattern = findLanePattern(lanes.f.kernel, op.operands[2], lanes.f.variant.threads());
+    if (pattern) return pickLanes(b, lanes.vectors(value), *pattern);
+  }
   const ir::Type type = lanes.f.kernel.typeOf(value);
   Value* buffer = lanes.spill(lanes.vectors(value), 0);
   Values result = lanes.piecesFor(op.result(), op.operands[2]);
