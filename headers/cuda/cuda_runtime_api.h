@@ -2,6 +2,7 @@
 #pragma once
 
 #include "detail/host_graphs.h"
+#include "detail/host_textures.h"
 #include "driver_types.h"
 #include "host_defines.h"
 

@@ -41,7 +41,7 @@ size_t usedBytes = 0;
 
 void insert(Entry entry) {
   Allocation& allocation = entry.allocation;
-  if (allocation.kind != MemoryKind::Variable) allocation.number = ++lastNumber;
+  if (allocation.kind != MemoryKind::Variable && allocation.number == 0) allocation.number = ++lastNumber;
   if (entry.block) usedBytes += allocation.size;
   if (entry.usage) entry.usage->high = std::max<uint64_t>(entry.usage->high, entry.usage->current += allocation.size);
   bySize.emplace(allocation.size, allocation.data);
@@ -107,6 +107,15 @@ bool release(const void* start) {
   const auto found = entries.find(static_cast<const std::byte*>(start));
   if (found != entries.end()) freedWithoutLock = extract(found);
   return !freedWithoutLock.empty();
+}
+
+void padToWord(const void* start) {
+  const auto lock = lockState();
+  const auto found = entries.find(static_cast<const std::byte*>(start));
+  if (found == entries.end() || !found->second.block) return;
+  Entry entry = std::move(extract(found).mapped());
+  entry.allocation.size += -entry.allocation.size % 4;
+  insert(std::move(entry));
 }
 
 std::optional<Allocation> findAllocation(const void* pointer) {

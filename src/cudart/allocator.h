@@ -51,6 +51,8 @@ std::byte* allocate(size_t size, MemoryKind kind, std::string_view origin, unsig
 bool adopt(Allocation allocation);
 /// Undoes either. False if no allocation starts there. The caller sees to it that no work still uses it.
 bool release(const void* start);
+/// Grows what `allocate` made into its padding, to the end of a 32-bit word, since texture fetches read whole words.
+void padToWord(const void* start);
 
 /// The allocation that `pointer` points into, else one that it points just past.
 std::optional<Allocation> findAllocation(const void* pointer);

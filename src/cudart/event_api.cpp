@@ -27,6 +27,7 @@ class Event {
   /// For the host, which can learn nothing of an event in a capture.
   Record lastRun() const {
     Record record = last();
+    if (record.captured) record.captured->invalidate();
     require(!record.captured, cudaErrorCapturedEvent);
     return record;
   }
@@ -73,7 +74,8 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, uns
     const std::shared_ptr<Event> target = events.at(event);
     const std::shared_ptr<Stream> source = Stream::of(stream);
     const std::shared_ptr<Capture> capture = source->capture();
-    require(flags == cudaEventRecordDefault, capture ? cudaErrorNotSupported : cudaErrorIllegalState);
+    require(flags == cudaEventRecordDefault || capture, cudaErrorIllegalState);
+    if (flags == cudaEventRecordExternal) return capture->recordExternal(event);
     if (capture) return target->set({.captured = capture->recordEvent()});
     const auto time = std::make_shared<Clock::time_point>();
     target->set({source->submit(HostCall{.function = [time] { *time = Clock::now(); }, .mayWait = false}), time});
@@ -111,7 +113,8 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
     const std::shared_ptr<Stream> waiter = Stream::of(stream);
     const Record record = events.at(event)->last();
     const std::shared_ptr<Capture> capture = waiter->capture();
-    require(flags == cudaEventWaitDefault, capture ? cudaErrorNotSupported : cudaErrorIllegalState);
+    require(flags == cudaEventWaitDefault || capture, cudaErrorIllegalState);
+    if (flags == cudaEventWaitExternal) return capture->awaitExternal(event);
     if (record.captured) return record.captured->awaitIn(*waiter);
     if (!record.point.stream) return;
     if (capture) {

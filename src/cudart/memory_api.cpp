@@ -2,6 +2,7 @@
 #include <initializer_list>
 
 #include "cudart/allocator.h"
+#include "cudart/capture.h"
 #include "cudart/device.h"
 #include "cudart/status.h"
 #include "cudart/stream.h"
@@ -11,6 +12,7 @@ namespace {
 
 void give(void** pointer, size_t bytes, MemoryKind kind, std::string_view origin, unsigned flags = 0) {
   deref(pointer) = nullptr;
+  forbidInCapture();
   if (bytes != 0) *pointer = allocate(bytes, kind, origin, flags);
 }
 
@@ -42,6 +44,7 @@ void requireStartOf(const void* pointer, std::initializer_list<MemoryKind> kinds
 void freeWhenIdle(void* pointer, std::initializer_list<MemoryKind> kinds,
                   cudaError_t otherwise = cudaErrorInvalidValue) {
   requireStartOf(pointer, kinds, otherwise);
+  forbidInCapture();
   synchronizeDevice();
   require(release(pointer), otherwise);
 }

@@ -18,6 +18,8 @@ class CapturedEvent {
 
   /// cudaStreamWaitEvent, for a stream that may or may not be capturing.
   virtual void awaitIn(Stream& stream) = 0;
+  /// The host asked about the event, which a capture forbids.
+  virtual void invalidate() = 0;
 };
 
 /// Takes the place of a stream's queue while the stream is captured. It is called without the state's lock.
@@ -27,6 +29,9 @@ class Capture {
 
   virtual void add(Work work) = 0;
   virtual std::shared_ptr<CapturedEvent> recordEvent() = 0;
+  /// These add nodes, for an event that is used outside the graph.
+  virtual void recordExternal(cudaEvent_t event) = 0;
+  virtual void awaitExternal(cudaEvent_t event) = 0;
   /// The program did what a capture forbids, such as synchronising. That call fails by itself.
   virtual void invalidate() = 0;
 };

@@ -95,6 +95,6 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t call
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* userData) {
   return guard([&] {
     require(function != nullptr);
-    Stream::of(stream)->submit(HostCall{[=] { function(userData); }});
+    Stream::of(stream)->submit(HostCall{HostFunction{{function, userData}}});
   });
 }

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "cudart/allocator.h"
+#include "cudart/array.h"
 #include "cudart/function.h"
 #include "cudart/output.h"
 #include "cudart/registration.h"
@@ -33,26 +34,32 @@ void checkBounds(const Pitched& place, const Box& box, bool onDevice) {
 
 /// One side of a cudaMemcpy3D, which counts in an array's elements if either side is one.
 struct Side {
-  Side(cudaArray_const_t handle, const cudaPitchedPtr& pointer) : isArray(handle != nullptr) {
+  Side(cudaArray_const_t handle, const cudaPitchedPtr& pointer)
+      : isArray(handle != nullptr),
+        elements(pointer.ptr, pointer.pitch, pointer.pitch * pointer.ysize),
+        bounds{pointer.pitch, SIZE_MAX, SIZE_MAX} {
     require(isArray != (pointer.ptr != nullptr));
-    storage = isArray ? findArrayStorage(handle)
-                      : ArrayStorage{{pointer.ptr, pointer.pitch, pointer.pitch * pointer.ysize},
-                                     {pointer.pitch, SIZE_MAX, SIZE_MAX}};
+    if (!isArray) return;
+    const auto array = arrayOf(handle);
+    elements = array->elements;
+    bounds = array->box;
+    elementSize = array->format.size();
   }
 
   Pitched at(const cudaPos& position, const Box& box) const {
-    const size_t x = advance(0, position.x, storage.elementSize);
-    require(advance(x, 1, box.width) <= storage.box.width,
-            isArray ? cudaErrorInvalidValue : cudaErrorInvalidPitchValue);
-    require(advance(position.y, 1, box.height) <= storage.box.height);
-    require(advance(position.z, 1, box.depth) <= storage.box.depth);
-    Pitched place = storage.elements;
+    const size_t x = advance(0, position.x, elementSize);
+    require(advance(x, 1, box.width) <= bounds.width, isArray ? cudaErrorInvalidValue : cudaErrorInvalidPitchValue);
+    require(advance(position.y, 1, box.height) <= bounds.height);
+    require(advance(position.z, 1, box.depth) <= bounds.depth);
+    Pitched place = elements;
     place.data += advance(advance(x, position.y, place.rowPitch), position.z, place.slicePitch);
     return place;
   }
 
   bool isArray;
-  ArrayStorage storage;
+  Pitched elements;
+  Box bounds;
+  size_t elementSize = 1;
 };
 
 std::byte* rowOf(const Pitched& place, size_t y, size_t z) {
@@ -99,6 +106,7 @@ KernelLaunch makeLaunch(const void* kernel, dim3 grid, dim3 block, void** argume
   KernelLaunch launch{findFunction(kernel), {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}};
   launch.function->validate(launch.grid, launch.block, sharedBytes);
   launch.sharedBytes = sharedBytes;
+  launch.stub = kernel;
   launch.arguments = launch.function->pack(arguments);
   return launch;
 }
@@ -115,13 +123,11 @@ Copy makeCopy(Pitched to, Pitched from, Box box, cudaMemcpyKind kind) {
 Copy makeCopy(const cudaMemcpy3DParms& parameters) {
   const Side to(parameters.dstArray, parameters.dstPtr);
   const Side from(parameters.srcArray, parameters.srcPtr);
-  require(!to.isArray || !from.isArray || to.storage.elementSize == from.storage.elementSize);
+  require(!to.isArray || !from.isArray || to.elementSize == from.elementSize);
   const auto [width, height, depth] = parameters.extent;
-  const Box box{advance(0, width, (to.isArray ? to : from).storage.elementSize), height, depth};
+  const Box box{advance(0, width, (to.isArray ? to : from).elementSize), height, depth};
   return makeCopy(to.at(parameters.dstPos, box), from.at(parameters.srcPos, box), box, parameters.kind);
 }
-
-ArrayStorage (*findArrayStorage)(cudaArray_const_t) = nullptr;
 
 Fill makeFill(Pitched to, Box box, uint32_t value, uint32_t elementSize) {
   require((elementSize == 1 || elementSize == 2 || elementSize == 4) && box.width % elementSize == 0);

@@ -21,6 +21,7 @@ struct KernelLaunch {
   Dim3 block;
   uint32_t sharedBytes = 0;
   std::vector<std::byte> arguments;  ///< At Function::offsets.
+  const void* stub = nullptr;        ///< What host code calls the kernel.
 };
 
 /// Checks a launch as cudaLaunchKernel does, and copies its arguments.
@@ -56,14 +57,6 @@ struct Copy {
 Copy makeCopy(Pitched to, Pitched from, Box box, cudaMemcpyKind kind);
 Copy makeCopy(const cudaMemcpy3DParms& parameters);
 
-/// For that: the elements of an array. Fails for a handle that is not live.
-struct ArrayStorage {
-  Pitched elements;
-  Box box;
-  size_t elementSize = 1;
-};
-extern ArrayStorage (*findArrayStorage)(cudaArray_const_t array);
-
 struct Fill {
   Pitched to;
   Box box;
@@ -78,6 +71,13 @@ struct HostCall {
   /// The program's own functions may wait for the thread that submits them, so they never run on it.
   bool mayWait = true;
   bool runsAfterFault = false;
+};
+
+/// The function of a HostCall that the program asked for, which a graph can name again.
+struct HostFunction {
+  cudaHostNodeParams call;
+
+  void operator()() const { call.fn(call.userData); }
 };
 
 using Work = std::variant<KernelLaunch, Copy, Fill, HostCall>;

@@ -128,7 +128,6 @@ def test_16_bit_floats_on_the_host(tmp_path):
     [
         ("clock64()", "clock"),
         ("*(float*)malloc(4)", "malloc"),
-        ("tex2D<float>(0, 0.5f, 0.5f)", "texture"),
         ("__isShared(out)", "__isShared"),
         ("(cooperative_groups::this_grid().sync(), 0)", "grid sync"),
     ],
