@@ -6,6 +6,7 @@
 
 #include "cuda_runtime_api.h"
 #include "detail/host_overloads.h"
+#include "detail/lambda_traits.h"
 #include "device_functions.h"
 #include "device_launch_parameters.h"
 #include "library_types.h"

@@ -34,6 +34,7 @@ bool isQuotedIn(const std::string& error, const std::string& flag) {
 /// Whether a flag changes how source is read, so that the two sides must agree on it.
 bool affectsParsing(const std::string& flag) {
   return startsWithAny(flag, {"-m",
+                              "-idirafter",
                               "-pthread",
                               "--sysroot",
                               "-stdlib",
@@ -56,8 +57,12 @@ bool affectsParsing(const std::string& flag) {
                               "-fpack-struct"});
 }
 
+bool usesOpenMp(const Words& flags) { return std::ranges::count(flags, "-fopenmp") != 0; }
+
 /// What nvcc defines for every source.
-Words nvccMacros() { return {"-D__CUDACC_VER_MAJOR__=12", "-D__CUDACC_VER_MINOR__=4", "-D__CUDACC_VER_BUILD__=0"}; }
+Words nvccMacros() {
+  return {"-D__NVCC__", "-D__CUDACC_VER_MAJOR__=12", "-D__CUDACC_VER_MINOR__=4", "-D__CUDACC_VER_BUILD__=0"};
+}
 
 Words cudaFlags(const Invocation& invocation) {
   // rewarp's headers are C++17.
@@ -99,7 +104,7 @@ Words knownToClang(Words hostFlags) {
 Words deviceFlags(const Invocation& invocation, const Words& known) {
   Words flags = cudaFlags(invocation);
   std::ranges::copy_if(known, std::back_inserter(flags), affectsParsing);
-  if (std::ranges::count(known, "-fopenmp") != 0) flags.emplace_back("-D_OPENMP=202011");
+  if (usesOpenMp(known)) flags.emplace_back("-D_OPENMP=202011");
   if (!invocation.contract) flags.emplace_back("-ffp-contract=off");
   return flags;
 }
@@ -107,6 +112,7 @@ Words deviceFlags(const Invocation& invocation, const Words& known) {
 Words hostFlags(const Invocation& invocation, const Words& known) {
   Words flags = cudaFlags(invocation);
   if (invocation.shared) flags.emplace_back("-fPIC");
+  if (usesOpenMp(known)) flags.push_back("-include" + (installation::cudaHeaders() / "detail/openmp.h").string());
   append(flags, known);
   return flags;
 }

@@ -124,7 +124,12 @@ void Tools::link(const std::vector<Input>& inputs, const std::string& output) {
 }
 
 const Words& Tools::hostFlagsForClang() {
-  if (!hostFlagsForClang_) hostFlagsForClang_ = knownToClang(invocation_.hostFlags);
+  if (hostFlagsForClang_) return *hostFlagsForClang_;
+  hostFlagsForClang_ = knownToClang(invocation_.hostFlags);
+  // Some headers, such as omp.h, come with the host's compiler.
+  for (const std::string& folder : linesOf(runProcess({hostCompiler(), "-print-file-name=include"}).output)) {
+    hostFlagsForClang_->push_back("-idirafter" + folder);
+  }
   return *hostFlagsForClang_;
 }
 

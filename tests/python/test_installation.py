@@ -94,3 +94,6 @@ def test_pip_installs_the_command_and_the_package(rewarp):
     for number, command in enumerate([[scripts / "rewarp", "run", *arguments], [scripts / "python", "-c", program]]):
         cold = os.environ | {"REWARP_CACHE_DIR": f"cache{number}"}
         subprocess.run(command, cwd=rewarp.folder, env=cold, check=True)
+
+    (rewarp.folder / "main.cu").write_text(SOURCE + "int main() { return cudaDeviceSynchronize(); }")
+    subprocess.run([scripts / "rewarp-nvcc", "main.cu", "-run"], cwd=rewarp.folder, check=True)

@@ -95,6 +95,14 @@ void weakenDefinitions(llvm::Module& module) {
   }
 }
 
+/// Clang gives a static variable a suffix once host code uses it, but device code before that use keeps the old name.
+void mendStaticVariables(llvm::Module& module) {
+  for (llvm::GlobalVariable& variable : module.globals()) {
+    llvm::GlobalVariable* stale = module.getNamedGlobal(variable.getName().rsplit("__static__").first);
+    if (stale && stale != &variable && stale->isDeclaration()) stale->replaceAllUsesWith(&variable);
+  }
+}
+
 }  // namespace
 
 std::optional<Object> linkDeviceCode(const std::vector<std::string>& inputs, const ObjectOptions& options) {
@@ -108,6 +116,7 @@ std::optional<Object> linkDeviceCode(const std::vector<std::string>& inputs, con
   std::string registration(kRegistration);
   for (const Unit& unit : units) {
     modules.push_back(readBitcode(unit.bitcode, context));
+    mendStaticVariables(*modules.back());
     if (unit.isArchived) weakenDefinitions(*modules.back());
     sources.push_back(modules.back()->getSourceFileName());
     registration += fmt::format("UNIT({}{})\n", kRegisterPrefix, unit.name);
