@@ -120,7 +120,7 @@ def test_what_scripts_ask(project):
 
 def test_mixed_sources_run_with_arguments(project):
     project.write("a b.c", "int new = 2; int from_c(void) { return new; }")
-    project.write("b.cpp", "#ifdef __clang__\n#error not the host's\n#endif\nint fromCxx() { return __NVCC__; }")
+    project.write("b.cpp", "#ifdef __clang__\n#error not g++\n#endif\nint fromCxx() { return __NVCC__; }")
     project.write(
         "main.cu",
         """
