@@ -15,7 +15,7 @@ missing = $(if $(shell command -v dpkg-query),$(filter-out $(shell \
 install = $(if $(missing),$(SUDO) apt-get update && \
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(missing))
 
-.PHONY: build demo test test-all setup bench report lint format clean packages lint-packages configure
+.PHONY: build demo test test-all setup bench report lint format clean packages lint-packages configure torch
 .NOTPARALLEL:
 
 # The command and the Python package. The environment points into the build tree, so it never goes stale.
@@ -25,7 +25,7 @@ build: configure
 demo: build
 	$(BIN)/rewarp run examples/softmax/softmax.cu --spec examples/softmax/spec.yaml
 
-test: configure
+test: configure torch
 	cmake --build build -j $(JOBS)
 	ctest --test-dir build -j $(JOBS) --output-on-failure --no-tests=error --timeout 900
 	$(BIN)/pytest -n $(JOBS) $(PYTEST_FLAGS)
@@ -36,7 +36,7 @@ test-all: test
 	REWARP_RANDOM_SEED=1000 REWARP_RANDOM_COUNT=300 build/tests/random_test
 
 # Everything optional: the linters and the benchmark's peers.
-setup: build lint-packages
+setup: build lint-packages torch
 ifeq ($(shell command -v micromamba),)
 	@echo "micromamba is not on the PATH, so the peers that 'make bench' needs are not installed"
 else
@@ -83,6 +83,18 @@ configure: packages .venv/.installed
 	ln -sf ../../build/bin/rewarp $(BIN)/rewarp
 	printf '../../../../%s\n' python build/lib > \
 		"$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/rewarp.pth"
+	touch $@
+
+# The tests of `rewarp patch` are skipped without it.
+torch:
+ifeq ($(shell command -v micromamba),)
+	@echo "micromamba is not on the PATH, so PyTorch is not installed; REWARP_TORCH_PYTHON can name a Python that has it"
+else
+	$(MAKE) .venv/torch/.installed
+endif
+
+.venv/torch/.installed: tests/torch.yaml | .venv/.installed
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.venv/torch" --file $<
 	touch $@
 
 .venv/peers/.installed: bench/peers.yaml | .venv/.installed

@@ -24,6 +24,8 @@ struct RecordFlags {
   std::string out;
   std::string sessionRoot;  ///< Empty for the default.
   bool noSession = false;
+
+  std::string rootOrDefault() const { return sessionRoot.empty() ? ".rewarp/sessions" : sessionRoot; }
 };
 
 struct InfoFlags {
@@ -65,10 +67,19 @@ struct EmitFlags {
   unsigned optimization = 1;
 };
 
+struct PatchFlags {
+  std::vector<std::string> command;
+  RecordFlags record;
+  std::string cacheRoot;
+  bool captureOnly = false;
+  bool executeOriginal = false;
+};
+
 int info(const InfoFlags& flags, Console& console);
 int run(const RunFlags& flags, Console& console);
 int bench(const BenchFlags& flags, Console& console);
 int emit(const EmitFlags& flags, Console& console);
+int patch(const PatchFlags& flags, Console& console);
 int doctor(Console& console);
 
 [[noreturn]] inline void usageError(std::string message, std::string fix = {}) {

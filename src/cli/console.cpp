@@ -47,6 +47,11 @@ void Console::printFromKernel(std::string_view text) {
   write(json_ ? stderr : stdout, text);
 }
 
+void Console::printAside(std::string_view text) {
+  clearProgress();
+  if (!json_) write(stderr, text);
+}
+
 int Console::finish(std::string_view text, const port::Json& body, int status) {
   clearProgress();
   const bool color = isTerminal_ && !environmentVariable("NO_COLOR");

@@ -16,6 +16,8 @@ class Console {
   /// `judges` is for a command whose JSON says `passed`, even when it fails early.
   Console(bool json, bool judges);
 
+  bool isJson() const { return json_; }
+
   /// They are printed when the command ends.
   void add(Diagnostic diagnostic) { diagnostics_.push_back(std::move(diagnostic)); }
   void add(const std::vector<Diagnostic>& diagnostics);
@@ -25,6 +27,8 @@ class Console {
   void progress(std::string_view activity);
   /// What a kernel prints goes to standard output, or with --json to standard error.
   void printFromKernel(std::string_view text);
+  /// To standard error, for a command whose standard output is another program's. Nothing with --json.
+  void printAside(std::string_view text);
 
   /// End the command, with `text` or `body`, and return its exit status.
   int finish(std::string_view text, const port::Json& body, int status = 0);

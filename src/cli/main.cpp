@@ -47,6 +47,7 @@ class Parser {
     addBench();
     addEmit();
     app_.add_subcommand("cc", "Build a CUDA program, with nvcc's command line");
+    addPatch();
     addCommand("doctor", "Show which tools and back ends work here", "  rewarp doctor",
                [&] { return doctor(console_); });
   }
@@ -61,7 +62,8 @@ class Parser {
       usageError(error.what(), "see `rewarp " + (chosen.empty() ? "" : chosen.front()->get_name() + " ") + "--help`");
     }
     if (!action_)
-      usageError("no command is given", "use info, run, bench, emit, cc or doctor; `rewarp --help` describes them");
+      usageError("no command is given",
+                 "use info, run, bench, emit, cc, patch or doctor; `rewarp --help` describes them");
     for (const CLI::Option* option : inert_) {
       if (option->empty()) continue;
       console_.add({.severity = Severity::Note,
@@ -198,6 +200,22 @@ class Parser {
     inert_.push_back(command.add_option("--arch")->group(""));
   }
 
+  void addPatch() {
+    CLI::App& command = addCommand("patch", "Run a command with PyTorch's CUDA extensions ported; options come first",
+                                   "  rewarp patch python train.py\n"
+                                   "  rewarp patch pip install --no-build-isolation ./some-extension\n"
+                                   "  rewarp patch --out record pytest tests/",
+                                   [&] { return patch(patch_, console_); });
+    command.add_option("COMMAND", patch_.command, "A command and its arguments")->option_text(" ");
+    command.positionals_at_end();
+    command.add_flag("--capture-only", patch_.captureOnly, "Record the extensions' sources, and build nothing");
+    command.add_flag("--execute-original", patch_.executeOriginal, "Record them, and leave the rest to PyTorch")
+        ->excludes("--capture-only");
+    command.add_option("--cache-root", patch_.cacheRoot, "In place of $REWARP_CACHE_DIR")->option_text("DIR");
+    command.add_option("--out", patch_.record.out, "Keep the record there, in place of a session")->option_text("DIR");
+    addSession(command, patch_.record);
+  }
+
   Console& console_;
   CLI::App app_{"Runs CUDA kernels without an NVIDIA GPU, and shows that the results are the same.", "rewarp"};
   std::function<int()> action_;
@@ -207,7 +225,20 @@ class Parser {
   RunFlags run_;
   BenchFlags bench_;
   EmitFlags emit_;
+  PatchFlags patch_;
 };
+
+/// The words after `patch`'s own options are another command's.
+bool asksForJson(std::span<const std::string_view> words) {
+  const bool wraps = !words.empty() && words.front() == "patch";
+  for (size_t i = wraps ? 1 : 0; i < words.size(); ++i) {
+    if (words[i] == "--json") return true;
+    if (!wraps) continue;
+    if (!words[i].starts_with('-')) break;
+    if (words[i] == "--out" || words[i] == "--cache-root" || words[i] == "--session-root") ++i;
+  }
+  return false;
+}
 
 /// Turns every exception into an Error.
 int execute(int count, char** words, Console& console) {
@@ -236,7 +267,7 @@ int main(int count, char** words) {
 
   // A command line that does not parse must still be answered in the form that it asks for.
   const std::vector<std::string_view> given(words + 1, words + count);
-  rewarp::cli::Console console(std::ranges::count(given, "--json") != 0, !given.empty() && given.front() == "run");
+  rewarp::cli::Console console(rewarp::cli::asksForJson(given), !given.empty() && given.front() == "run");
   try {
     return rewarp::cli::execute(count, words, console);
   } catch (const rewarp::Error& error) {

@@ -49,7 +49,7 @@ std::string saveRecord(port::Record& record, const RecordFlags& flags, bool succ
   if (flags.noSession) return {};
   if (!flags.sessionRoot.empty()) return port::saveSession(record, flags.sessionRoot);
   try {
-    return port::saveSession(record, ".rewarp/sessions");
+    return port::saveSession(record, flags.rootOrDefault());
   } catch (const Error& error) {
     // Nobody asked for this folder, so a directory that is read-only does not fail the command.
     console.add({.severity = Severity::Warning,

@@ -64,6 +64,10 @@ Function::Function(Module& module, ir::Program program)
   fixed_.numRegs = device.regsPerMultiprocessor / device.maxThreadsPerMultiProcessor;
   fixed_.ptxVersion = fixed_.binaryVersion = 10 * device.major + device.minor;
   resetAttributes();
+  if (const std::filesystem::path& notes = settings().notes; std::filesystem::is_directory(notes)) {
+    tally_.emplace(notes, runtime::KernelUse{kernel().name, kernel().symbol, program_->resolve(kernel().location),
+                                             std::string(settings().backend->name())});
+  }
 }
 
 size_t Function::sizeOfParameter(size_t index) const {
@@ -126,6 +130,14 @@ std::vector<std::byte> Function::pack(void* const* arguments) const {
   return packed;
 }
 
+void Function::dispatch(const runtime::Launch& launch) {
+  if (!tally_) return pipeline_->run(launch);
+  pipeline_->prepare(launch);
+  const auto start = std::chrono::steady_clock::now();
+  pipeline_->run(launch);
+  tally_->add(std::chrono::steady_clock::now() - start);
+}
+
 void Function::run(const KernelLaunch& launch) {
   std::array<std::byte, 2048> stack;
   std::pmr::monotonic_buffer_resource arena(stack.data(), stack.size());
@@ -137,15 +149,15 @@ void Function::run(const KernelLaunch& launch) {
   const Reachable reachable(kernel(), arguments, arena);
   const std::shared_ptr<runtime::Heap> heap = deviceHeap();
   try {
-    pipeline_->run({.grid = launch.grid,
-                    .block = launch.block,
-                    .dynamicSharedBytes = launch.sharedBytes,
-                    .arguments = arguments,
-                    .buffers = reachable.buffers(),
-                    .globals = module_.globals(),
-                    .print = bufferOutput,
-                    .warn = warn,
-                    .heap = heap.get()});
+    dispatch({.grid = launch.grid,
+              .block = launch.block,
+              .dynamicSharedBytes = launch.sharedBytes,
+              .arguments = arguments,
+              .buffers = reachable.buffers(),
+              .globals = module_.globals(),
+              .print = bufferOutput,
+              .warn = warn,
+              .heap = heap.get()});
   } catch (const Error& error) {
     std::vector<Diagnostic> diagnostics = error.diagnostics();
     diagnostics.front().message +=

@@ -2,11 +2,13 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "cudart/work.h"
 #include "runtime/backend.h"
+#include "runtime/tally.h"
 
 namespace rewarp::cudart {
 
@@ -35,6 +37,7 @@ class Function {
 
  private:
   size_t sizeOfParameter(size_t index) const;
+  void dispatch(const runtime::Launch& launch);
 
   Module& module_;
   const std::shared_ptr<const ir::Program> program_;
@@ -45,6 +48,7 @@ class Function {
   cudaFuncAttributes fixed_{};
   std::atomic<int> maxDynamicShared_ = 0;
   std::atomic<int> carveout_ = 0;
+  std::optional<runtime::Tally> tally_;
 };
 
 }  // namespace rewarp::cudart

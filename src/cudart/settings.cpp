@@ -38,6 +38,8 @@ Settings readSettings() {
   const std::string backend = isChecking() ? "reference" : environmentVariable("REWARP_BACKEND").value_or("cpu");
   Settings read{.backend = &registry::findBackend(backend), .options = {.allowedFaults = allowedFaults()}};
   read.marksUnwritten = isChecking() && std::ranges::count(read.options.allowedFaults, "uninitialized_read") == 0;
+  read.launchesBlock = environmentVariable("CUDA_LAUNCH_BLOCKING") == "1";
+  read.notes = environmentVariable("REWARP_NOTES_DIR").value_or("");
   return read;
 }
 

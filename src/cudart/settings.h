@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+
 #include "runtime/backend.h"
 
 namespace rewarp::cudart {
@@ -10,6 +12,10 @@ struct Settings {
   runtime::CompileOptions options;
   /// Fresh device memory holds a pattern, by which a launch knows that nothing has written it.
   bool marksUnwritten = false;
+  /// $CUDA_LAUNCH_BLOCKING: even a kernel that may wait runs on the thread that launches it.
+  bool launchesBlock = false;
+  /// Where `rewarp patch` wants launches counted. Empty without it.
+  std::filesystem::path notes;
 };
 
 /// Whether $REWARP_CHECK is set, and not to 0.

@@ -115,6 +115,7 @@ NB_MODULE(_rewarp, module) {
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   module.attr("version") = installation::version();
+  module.attr("prefix") = installation::prefix();
   module.def("load", load);
   nb::class_<Kernel>(module, "Kernel", nb::is_weak_referenceable())
       .def_prop_ro("name", &Kernel::name)

@@ -81,6 +81,15 @@ def _private_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session")
+def torch_python():
+    """A Python that has PyTorch."""
+    python = Path(os.environ.get("REWARP_TORCH_PYTHON", ROOT / ".venv/torch/bin/python"))
+    if not python.exists():
+        pytest.skip("no PyTorch: run `make torch`, or set REWARP_TORCH_PYTHON")
+    return python
+
+
 @pytest.fixture
 def rewarp(tmp_path):
     return Rewarp(tmp_path)

@@ -8,6 +8,8 @@
 /// The reports as JSON, with the field names of Geyi's files.
 namespace rewarp::port {
 
+struct HarnessReport;
+
 using Json = nlohmann::ordered_json;
 
 /// `body` between `schema_version` and `diagnostics`: the form of everything that rewarp writes as JSON.
@@ -16,6 +18,7 @@ std::string printDocument(const Json& body, std::span<const Diagnostic> diagnost
 Json toJson(const Contract& contract);
 Json toJson(const Confidence& confidence);
 Json toJson(const Plan& plan);
+Json toJson(const HarnessReport& report);
 /// What a behaviour says it has seen in the source.
 Json evidenceToJson(const Behavior& behavior);
 

@@ -67,6 +67,10 @@ void writeAll(const Files& files, const fs::path& folder) {
 
 }  // namespace
 
+fs::path nameSession(const fs::path& root) {
+  return root / fmt::format("{:%Y%m%d-%H%M%S}-{:08x}", fmt::gmtime(std::time(nullptr)), std::random_device()());
+}
+
 fs::path saveSession(const Record& record, const fs::path& root) {
   Files files = reportsOf(record);
   std::erase_if(
@@ -81,8 +85,7 @@ fs::path saveSession(const Record& record, const fs::path& root) {
   createDirectories(root);
   const TemporaryDirectory draft(root);
   writeAll(files, draft.path() / "session");
-  fs::path folder =
-      root / fmt::format("{:%Y%m%d-%H%M%S}-{:08x}", fmt::gmtime(std::time(nullptr)), std::random_device()());
+  fs::path folder = nameSession(root);
   fs::rename(draft.path() / "session", folder);
   return folder;
 }

@@ -26,6 +26,9 @@ struct Record {
   std::vector<Diagnostic> diagnostics;
 };
 
+/// A path under `root` that no session has.
+std::filesystem::path nameSession(const std::filesystem::path& root);
+
 /// Makes a new folder under `root`, all at once, and returns it.
 std::filesystem::path saveSession(const Record& record, const std::filesystem::path& root);
 

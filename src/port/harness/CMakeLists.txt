@@ -1,0 +1,1 @@
+rewarp_component(PUBLIC rewarp_runtime PRIVATE nlohmann_json::nlohmann_json yaml-cpp)
