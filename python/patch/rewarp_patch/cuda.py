@@ -158,6 +158,7 @@ def _random() -> dict[str, Any]:
 def _device() -> dict[str, Any]:
     return {
         "is_available": lambda: True,
+        "_is_compiled": lambda: True,
         "is_initialized": lambda: True,
         "is_bf16_supported": lambda including_emulation=True: True,
         "device_count": lambda: 1,

@@ -85,6 +85,15 @@ def _to(self: Any, *arguments: Any, **keywords: Any) -> Any:
     return _transfer(self, _Base.to(self, CPU, *arguments[1:], **keywords), "cuda")
 
 
+def _parse_to(original: Function, /, *arguments: Any, **keywords: Any) -> Any:
+    """Module.to reads its arguments with this, which refuses a device's number where there is no GPU."""
+
+    def named(value: Any) -> Any:
+        return CUDA if type(value) is int else value
+
+    return original(*map(named, arguments), **{key: named(value) for key, value in keywords.items()})
+
+
 def _cuda(self: Any, device: Any = None, non_blocking: bool = False, memory_format: Any = torch.preserve_format) -> Any:
     return _transfer(self, _Base.to(self, CPU, memory_format=memory_format), "cuda")
 
@@ -150,6 +159,7 @@ def install(_: ModuleType) -> None:
     tensor.device, tensor.is_cuda = property(_device), property(_is_cuda)
     tensor.pin_memory = lambda self, device=None: self.clone()
     tensor.record_stream = lambda self, stream: None
+    around(torch._C._nn, "_parse_to", _parse_to)
     disguise(torch, {"Generator": Generator})
 
     rewrite_arguments(
