@@ -33,6 +33,7 @@ include(cmake/Patch.cmake)
 if(REWARP_BUILD_PYTHON)
   include(cmake/Python.cmake)
 endif()
+include(cmake/Cccl.cmake)
 
 add_subdirectory(src)
 if(REWARP_BUILD_TESTS)

@@ -1,7 +1,8 @@
 # Each goal installs what it needs on Debian 12. On another system, install the packages' counterparts first.
 
-PACKAGES := ccache clang-22 cmake g++ libcli11-dev libfmt-dev libgmock-dev libgtest-dev libsleef-dev libxxhash-dev \
-	libyaml-cpp-dev lld-22 llvm-22-dev ninja-build nlohmann-json3-dev pkgconf python3-dev python3-venv
+PACKAGES := ccache clang-22 cmake g++ libboost-dev libcli11-dev libfmt-dev libgmock-dev libgtest-dev \
+	libopenblas-pthread-dev libsleef-dev libxxhash-dev libyaml-cpp-dev lld-22 llvm-22-dev ninja-build nlohmann-json3-dev \
+	pkgconf python3-dev python3-venv
 LINT_PACKAGES := clang-format-22 clang-tidy-22 git
 
 BIN := .venv/bin

@@ -19,10 +19,12 @@ foreach(name cudart cublas curand)
   toolkit_library(${name} "INPUT(../../../../lib/librewarp_${name}.so)")
 endforeach()
 
+toolkit_library(cublasLt "INPUT(../../../../lib/librewarp_cublas.so)")
+
 # Build files often name these without using them. An empty one keeps the linker from finding NVIDIA's, and a program
 # that does use it fails with the function's name.
 set(empty "/* rewarp has none of this library's functions. */")
-foreach(name cublasLt cuda cudnn cufft cufftw cufile cupti cusolver cusparse nccl nppc nppial nppicc nppidei nppif nppig
+foreach(name cuda cudnn cufft cufftw cufile cupti cusolver cusparse nccl nppc nppial nppicc nppidei nppif nppig
     nppim nppist nppisu nppitc npps nvJitLink nvToolsExt nvidia-ml nvjpeg nvrtc)
   toolkit_library(${name} "${empty}")
 endforeach()

@@ -26,3 +26,5 @@ typedef enum cudaDataType_t {
   CUDA_R_8F_E5M2 = 29,
 } cudaDataType_t;
 typedef cudaDataType_t cudaDataType;
+
+typedef enum libraryPropertyType_t { MAJOR_VERSION, MINOR_VERSION, PATCH_LEVEL } libraryPropertyType;

@@ -8,6 +8,7 @@
 #include <initializer_list>
 #include <sstream>
 
+#include "support/cccl.h"
 #include "support/diagnostic_text.h"
 #include "support/installation.h"
 #include "support/process.h"
@@ -120,6 +121,7 @@ Words hostFlags(const Invocation& invocation, const Words& known) {
 Words hostCompilerFlags(const Invocation& invocation, Language language) {
   Words flags = nvccMacros();
   append(flags, {"-isystem", installation::cudaHeaders()});
+  if (const auto cccl = installation::ccclHeaders()) append(flags, {"-isystem", *cccl});
   if (language == Language::Cxx && !invocation.standard.empty()) flags.push_back("-std=" + invocation.standard);
   if (invocation.shared) flags.emplace_back("-fPIC");
   append(flags, invocation.preprocessorFlags);

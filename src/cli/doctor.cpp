@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "runtime/cache.h"
 #include "runtime/compiler.h"
+#include "support/cccl.h"
 #include "support/installation.h"
 
 namespace rewarp::cli {
@@ -23,6 +24,11 @@ DeviceStatus checkClang(const runtime::CompilerDescription& compiler) {
     return {true, fmt::format("{} ({})", *compiler.clang, *compiler.clangVersion)};
   return {false, fmt::format("{} does not run", installation::clang().string()),
           "install clang-22, or set REWARP_CLANG to its path"};
+}
+
+DeviceStatus checkCccl() {
+  if (const auto headers = installation::ccclHeaders()) return {true, headers->string()};
+  return {false, "CUB, Thrust and libcu++ are not installed", std::string(installation::kCcclRemedy)};
 }
 
 DeviceStatus checkCache() {
@@ -61,6 +67,7 @@ int doctor(Console& console) {
          true);
   if (compiler) report("tools", "clang", checkClang(*compiler), true);
   report("tools", "cache", attempt(checkCache), true);
+  report("tools", "cccl", checkCccl(), false);
   text += "back ends\n";
   for (const runtime::Backend* backend : registry::backends()) {
     report("backends", backend->name(), backend->status(), backend == registry::backends().front());

@@ -99,7 +99,7 @@ def test_pipeline_copies_and_fills_with_zeros(rewarp):
     assert np.load(rewarp.folder / "out.npy")[:11].tolist() == [1, 2, 3, 4, 1, 2, 3, 0, 3, 4, 1]
 
 
-@pytest.mark.parametrize("header", ["curand_kernel.h", "cuda_fp4.h", "cub/cub.cuh", "thrust/sort.h"])
+@pytest.mark.parametrize("header", ["cufft.h", "cuda_fp4.h", "cutlass/cutlass.h"])
 def test_missing_library_is_named_whether_or_not_a_toolkit_has_it(rewarp, header):
     result = rewarp.run(f"#include <vector>\n#include <{header}>\n__global__ void k(float* out) {{}}", SPEC)
     assert (result.status, result.error["line"], result.error["message"]) == (3, 2, f"rewarp has no <{header}>")

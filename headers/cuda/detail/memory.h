@@ -66,3 +66,8 @@ __REWARP_SPACE(__isShared, shared)
 __REWARP_SPACE(__isConstant, constant)
 __REWARP_SPACE(__isLocal, local)
 #undef __REWARP_SPACE
+
+// libcu++'s annotated_ptr calls this. An access property is only a hint to a GPU's cache.
+__device__ inline void* __nv_associate_access_property(const void* address, unsigned long long) {
+  return const_cast<void*>(address);
+}

@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 
+#include "support/cccl.h"
 #include "support/files.h"
 #include "support/installation.h"
 
@@ -52,6 +53,7 @@ Arguments clangCommand(Side side) {
     for (const llvm::StringRef flag : llvm::split(flags, ' ')) arguments.push_back(flag.str());
   }
   arguments.insert(arguments.end(), {"-isystem", installation::cudaHeaders().string()});
+  if (const auto cccl = installation::ccclHeaders()) arguments.insert(arguments.end(), {"-isystem", cccl->string()});
   return arguments;
 }
 

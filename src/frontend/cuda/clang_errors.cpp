@@ -4,6 +4,8 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Regex.h>
 
+#include "support/cccl.h"
+
 namespace rewarp::frontend {
 namespace {
 
@@ -34,11 +36,18 @@ void rejectLibraries(llvm::StringRef text) {
       "^(In file included from )?([^:]+):([0-9]+):($|[0-9]+: (fatal )?error: ('(.*)' file not found)?)");
   const llvm::Regex library(
       "^(/usr/.*include/)?(nccl\\.h|cuda_(fp[46]|awbarrier)\\.h|"
-      "cu(blas|dnn|fft|rand|solver|sparse)[A-Za-z0-9_]*\\.h|(cub|cuda|cute|cutlass|nvtx3|thrust)/.*)$");
+      "cu(blas|dnn|fft|rand|solver|sparse)[A-Za-z0-9_]*\\.h|(cute|cutlass|nvtx3|(cub|cuda|thrust))/.*)$");
   SourceLocation includer;
   const auto check = [&](llvm::StringRef header) {
     llvm::SmallVector<llvm::StringRef> match;
     if (!library.match(header, &match)) return;
+    if (!match.back().empty() && !installation::ccclHeaders()) {
+      throw Error(Failure::Unsupported,
+                  Diagnostic{.code = "missing_tool",
+                             .message = fmt::format("<{}> needs CCCL, which is not installed", match[2].str()),
+                             .location = includer,
+                             .suggestedFix = std::string(installation::kCcclRemedy)});
+    }
     throw Error(Failure::Unsupported,
                 Diagnostic{.code = "unsupported_construct",
                            .message = fmt::format("rewarp has no <{}>", match[2].str()),
@@ -48,7 +57,8 @@ void rejectLibraries(llvm::StringRef text) {
   for (const llvm::StringRef line : llvm::split(text, '\n')) {
     llvm::SmallVector<llvm::StringRef> match;
     if (!step.match(line, &match)) return;
-    if (match[2].starts_with("/usr/")) check(match[2]);
+    const bool isOwn = match[2].contains("/share/rewarp/") || match[2].contains("/cuda_cccl/");
+    if (match[2].starts_with("/usr/") && !isOwn) check(match[2]);
     includer = {match[2].str()};
     llvm::to_integer(match[3], includer.line, 10);
     if (match[1].empty()) return check(match[7]);
