@@ -18,6 +18,12 @@ bool isAnyOf(const fs::path& extension, std::initializer_list<const char*> exten
   return std::ranges::any_of(extensions, [&](const char* known) { return extension == known; });
 }
 
+bool isBinary(fs::path file) {
+  // A shared library's name may end in its version.
+  while (file.extension().native().find_first_of("0123456789") == 1) file.replace_extension();
+  return isAnyOf(file.extension(), {".o", ".obj", ".lo", ".a", ".lib", ".so"});
+}
+
 class Build {
  public:
   explicit Build(const Invocation& invocation) : invocation_(invocation), tools_(invocation) {}
@@ -49,9 +55,7 @@ class Build {
   /// None for what goes to the linker as it is.
   std::optional<Language> languageOf(const Input& input) const {
     const fs::path extension = fs::path(input.word).extension();
-    const bool isBinary = isAnyOf(extension, {".o", ".obj", ".lo", ".a", ".lib", ".so"}) ||
-                          fs::path(input.word).filename().native().find(".so.") != std::string::npos;
-    if (input.isFlag || isBinary) return std::nullopt;
+    if (input.isFlag || isBinary(input.word)) return std::nullopt;
     const std::string& forced = invocation_.language;
     if (forced.empty() ? extension == ".cu" : forced == "cu") return Language::Cuda;
     if (forced.empty() ? extension == ".c" : forced == "c") return Language::C;

@@ -65,12 +65,15 @@ Words nvccMacros() {
   return {"-D__NVCC__", "-D__CUDACC_VER_MAJOR__=12", "-D__CUDACC_VER_MINOR__=4", "-D__CUDACC_VER_BUILD__=0"};
 }
 
+std::string cudaStandard(const std::string& asked) {
+  if (asked.empty()) return "gnu++17";
+  // rewarp's headers are C++14.
+  const auto is = [&](const char* year) { return asked.ends_with(year); };
+  return std::ranges::any_of(std::array{"98", "03", "0x", "11"}, is) ? "gnu++14" : asked;
+}
+
 Words cudaFlags(const Invocation& invocation) {
-  // rewarp's headers are C++17.
-  const auto is = [&](const char* year) { return invocation.standard.ends_with(year); };
-  const bool isOlder =
-      invocation.standard.empty() || std::ranges::any_of(std::array{"98", "03", "0x", "11", "1y", "14"}, is);
-  Words flags{"-std=" + (isOlder ? "gnu++17" : invocation.standard)};
+  Words flags{"-std=" + cudaStandard(invocation.standard)};
   // CUB and Thrust would take relocatable code as leave to launch kernels from kernels.
   if (invocation.relocatable) append(flags, {"-D__CUDACC_RDC__", "-DCUB_DISABLE_CDP", "-DCCCL_DISABLE_CDP"});
   append(flags, invocation.preprocessorFlags);

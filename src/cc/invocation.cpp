@@ -76,7 +76,7 @@ class Parser {
     auto [option, value] = match(word);
     if (!option) {
       if (unknown_.empty()) unknown_ = word;
-      return addHostFlag(invocation_, word);
+      return addHostFlag(invocation_, takesNextWord(word) && !pending_.empty() ? word + next() : word);
     }
     if (option->takes != Takes::Nothing && !value) {
       if (pending_.empty()) badUsage(fmt::format("{} needs a value", word));
@@ -99,12 +99,21 @@ class Parser {
     } else if (option.name.starts_with("forward-unknown")) {
       forwards_ = true;
     } else if (option.name == "compiler-options") {
-      // A flag and its value become one word, also from two uses of the option.
-      hostFlag_ += value;
-      if (!takesNextWord(hostFlag_)) option.apply(invocation_, std::exchange(hostFlag_, ""));
+      readHostFlag(value);
     } else if (option.apply) {
       option.apply(invocation_, value);
     }
+  }
+
+  void readHostFlag(const std::string& word) {
+    // A flag and its value become one word, also from two uses of -Xcompiler.
+    hostFlag_ += word;
+    if (takesNextWord(hostFlag_)) return;
+    std::string flag = std::exchange(hostFlag_, "");
+    // No one compiler sees all of a .cu file's headers, so the rule is always written here.
+    if (flag.starts_with("-MF") || flag.starts_with("-MT")) flag.insert(3, "=");
+    if (flag.starts_with("-M")) return readOption(flag);
+    addHostFlag(invocation_, flag);
   }
 
   void readOptionsFile(const std::string& path) {

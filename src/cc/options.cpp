@@ -224,7 +224,8 @@ void addHostFlag(Invocation& invocation, const std::string& flag) {
 }
 
 bool takesNextWord(std::string_view hostFlag) {
-  return hostFlag == "-L" || hostFlag == "-l" || std::ranges::count(kPreprocessorFlags, hostFlag) != 0;
+  return std::ranges::count(kPreprocessorFlags, hostFlag) != 0 ||
+         std::ranges::count(std::array{"-L", "-l", "-MF", "-MT"}, hostFlag) != 0;
 }
 
 std::string describeOptions() {

@@ -84,7 +84,7 @@ Words Tools::compileHost(const std::string& source, Language language, const std
 bool Tools::linkDeviceCode(const std::vector<Input>& inputs, const std::string& output) {
   Words files;
   for (const Input& input : inputs) {
-    if (!input.isFlag && input.word.find(".so") > input.word.size()) files.push_back(input.word);
+    if (!input.isFlag) files.push_back(input.word);
     if (!input.word.starts_with("-l")) continue;
     if (auto archive = findArchive(input.word.substr(2), invocation_.libraryDirectories)) files.push_back(*archive);
   }

@@ -137,9 +137,27 @@ def test_mixed_sources_run_with_arguments(project):
         }""",
     )
     project.write("first.h", "#ifdef __CUDA_ARCH__\n#define ARCH __CUDA_ARCH__\n#else\n#define ARCH 0\n#endif")
-    flags = "-std=c++11 -include first.h -fmad=false -run -run-args one,two"
+    flags = "-include first.h -fmad=false -run -run-args one,two"
     result = project.cc("main.cu", "a b.c", "b.cpp", *flags.split())
     assert (result.stdout, result.stderr) == (f"2 1 800 {2**-11:g}\ntwo\n", "")
+
+
+def test_an_older_standard_has_every_header_and_none_of_the_newer_names(project):
+    includes = "".join(f"#include <{path.name}>\n" for path in sorted((project.home / "include").glob("*.h")))
+    project.write("a.cu", includes + "#include <vector>\nusing namespace std;\nint data, size, byte = data + size;")
+    project.cc("-c", "-std=c++11", "a.cu")
+
+
+def test_global_objects_may_launch_kernels(project):
+    source = """
+        __global__ void show(int value) { printf("%d", value); }
+        struct Global {
+          Global() { show<<<1, 1>>>(1); }
+          ~Global() { show<<<1, 1>>>(2), cudaDeviceSynchronize(); }
+        } global;
+        int main() { return cudaGetLastError(); }"""
+    project.write("a.cu", source)
+    assert project.cc("a.cu", "-run").stdout == "12"
 
 
 def test_warnings_and_errors_are_printed_once(project):
@@ -183,9 +201,9 @@ def test_dependencies_cover_both_sides(project):
     rules = project.cc("-MM", "-Iinc", "a.cu", "b.c").stdout.replace(" \\\n ", "")
     assert rules == "a.o: a.cu on\\ device.h inc/host.h\nb.o: b.c on\\ device.h\n"
 
-    project.cc("-c", "-Iinc", "a.cu", "-o", "inc/x.o", "-MD", "-MP")
+    project.cc("-c", "-Iinc", "a.cu", "-o", "inc/x.o", "-MD", "-Xcompiler", "-MP,-MT,inc/y.o")
     rule = (project.folder / "inc/x.d").read_text()
-    assert rule.startswith("inc/x.o: a.cu")
+    assert rule.startswith("inc/y.o: a.cu")
     assert "/cuda_runtime.h:\n" in rule
     assert "int onDevice;" in project.cc("-E", "-Iinc", "a.cu").stdout
 
@@ -228,8 +246,8 @@ def test_relocatable_files_may_share_a_name(project):
         "main.cpp", "#include <cuda_runtime.h>\nvoid f1(), f2();\nint main() { f1(), f2(), cudaDeviceSynchronize(); }"
     )
     for number in (1, 2):
-        project.cc("-dc", "a.cu", f"-DN={number},F=f{number}", "-o", f"{number}.o")
-    assert project.cc("1.o", "2.o", "main.cpp", "-run").stdout == "12"
+        project.cc("-dc", "a.cu", f"-DN={number},F=f{number}", "-o", f"{number}.sort.o")
+    assert project.cc("1.sort.o", "2.sort.o", "main.cpp", "-run").stdout == "12"
 
 
 def test_nvidias_toolkit_is_never_used(project):

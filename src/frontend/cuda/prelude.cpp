@@ -66,6 +66,7 @@ Prelude precompile(Arguments command, const std::string& key, const runtime::Cac
   llvm::append_range(command, listingHeadersIn(included));
   command.insert(command.end(),
                  {"-fsyntax-only", "-Xclang", "-emit-pch", "-Xclang", "-o", "-Xclang", output.string(), "/dev/null"});
+  const auto start = fs::file_time_type::clock::now();
   const std::vector<Diagnostic> errors = errorsOf(runProcess(command));
   if (!errors.empty()) throw Error(Failure::BadInput, errors);
 
@@ -73,7 +74,12 @@ Prelude precompile(Arguments command, const std::string& key, const runtime::Cac
   const runtime::Cache::Entry entry = cache.store(entryName(key, files), readFile(output));
   std::string list;
   for (const fs::path& file : files) list += file.native() + '\0';
-  cache.store(key + ".prelude", list);
+  // A file that was saved meanwhile may not be what Clang read.
+  const auto isFresh = [&, end = fs::file_time_type::clock::now()](const fs::path& file) {
+    const fs::file_time_type edited = fs::last_write_time(file);
+    return edited >= start && edited <= end;
+  };
+  cache.store(key + ".prelude", llvm::any_of(files, isFresh) ? "" : list);
   return precompiledAs(entry, files);
 }
 

@@ -58,6 +58,17 @@ void embedDeviceCode(llvm::Module& host, const std::string& unit, std::string_vi
   llvm::embedBufferInModule(host, {record, unit}, kDeviceCodeSection);
 }
 
+/// As under nvcc, the constructor of a global object may launch a kernel.
+void registerFirst(llvm::Module& host) {
+  constexpr unsigned kEarliestPriority = 101;
+  llvm::transformGlobalCtors(host, [&](llvm::Constant* entry) {
+    if (entry->getAggregateElement(1)->getName() != "__cuda_module_ctor") return entry;
+    llvm::Constant* priority = llvm::ConstantInt::get(llvm::Type::getInt32Ty(host.getContext()), kEarliestPriority);
+    return llvm::ConstantStruct::get(llvm::cast<llvm::StructType>(entry->getType()),
+                                     {priority, entry->getAggregateElement(1), entry->getAggregateElement(2)});
+  });
+}
+
 std::string assemble(const llvm::Module& host, const CudaOptions& cuda) {
   std::string bitcode;
   llvm::raw_string_ostream stream(bitcode);
@@ -98,6 +109,7 @@ Object compileObject(CudaOptions cuda, const ObjectOptions& options) {
   } else {
     embedProgram(*module, program);
   }
+  registerFirst(*module);
   object.contents = assemble(*module, cuda);
   object.warnings.insert(0, host.warnings);
   object.files = filesOf(device, host);

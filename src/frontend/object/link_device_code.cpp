@@ -43,14 +43,14 @@ struct Unit {
   bool isArchived = false;
 };
 
-[[noreturn]] void damaged(llvm::StringRef file, const std::string& cause) {
+[[noreturn]] void unreadable(llvm::StringRef file, const std::string& cause) {
   throw Error(Failure::BadInput,
-              Diagnostic{.code = "file_error", .message = fmt::format("'{}' is damaged: {}", file.str(), cause)});
+              Diagnostic{.code = "file_error", .message = fmt::format("cannot read '{}': {}", file.str(), cause)});
 }
 
 template <typename T>
 T valueOf(llvm::Expected<T> expected, llvm::StringRef file) {
-  if (!expected) damaged(file, llvm::toString(expected.takeError()));
+  if (!expected) unreadable(file, llvm::toString(expected.takeError()));
   return std::move(*expected);
 }
 
@@ -58,9 +58,9 @@ void readSection(llvm::StringRef rest, llvm::StringRef file, bool isArchived, st
   constexpr size_t kHeader = kHashDigits + sizeof(uint64_t);
   while (!rest.empty()) {
     const llvm::StringRef name = rest.take_front(kHashDigits);
-    if (rest.size() < kHeader || !llvm::all_of(name, llvm::isHexDigit)) damaged(file, "its device code has no name");
+    if (rest.size() < kHeader || !llvm::all_of(name, llvm::isHexDigit)) unreadable(file, "its device code has no name");
     const uint64_t size = llvm::support::endian::read64le(rest.data() + kHashDigits);
-    if (size > rest.size() - kHeader) damaged(file, "its device code is cut short");
+    if (size > rest.size() - kHeader) unreadable(file, "its device code is cut short");
     if (llvm::none_of(units, [&](const Unit& unit) { return unit.name == name; })) {
       units.push_back({name.str(), rest.substr(kHeader, size).str(), isArchived});
     }
@@ -77,7 +77,7 @@ void findUnits(llvm::MemoryBufferRef buffer, bool isArchived, std::vector<Unit>&
     for (const llvm::object::Archive::Child& member : archive->children(error)) {
       findUnits(valueOf(member.getMemoryBufferRef(), file), true, units);
     }
-    if (error) damaged(file, llvm::toString(std::move(error)));
+    if (error) unreadable(file, llvm::toString(std::move(error)));
   } else if (magic == llvm::file_magic::elf_relocatable) {
     const auto object = valueOf(llvm::object::ObjectFile::createObjectFile(buffer), file);
     for (const llvm::object::SectionRef& section : object->sections()) {
@@ -107,7 +107,9 @@ void mendStaticVariables(llvm::Module& module) {
 
 std::optional<Object> linkDeviceCode(const std::vector<std::string>& inputs, const ObjectOptions& options) {
   std::vector<Unit> units;
-  for (const std::string& input : inputs) findUnits({readFile(input), input}, false, units);
+  for (const std::string& input : inputs) {
+    findUnits(*valueOf(llvm::errorOrToExpected(llvm::MemoryBuffer::getFile(input)), input), false, units);
+  }
   if (units.empty()) return std::nullopt;
 
   llvm::LLVMContext context;
