@@ -27,6 +27,10 @@ ir::Value leakedOperand(const ir::Op& op) {
 
 }  // namespace
 
+bool isShared(const ir::Variable& variable) {
+  return variable.space == ir::Variable::Space::Shared || variable.space == ir::Variable::Space::DynamicShared;
+}
+
 Provenance::Provenance(const ir::Kernel& kernel) : kernel_(kernel), objects_(kernel.valueCount()) {
   for (uint32_t i = 0; i < kernel.parameters.size(); ++i) {
     const ir::Value value = kernel.parameters[i].value;
@@ -64,6 +68,13 @@ bool Provenance::propagate(const ir::Op& op) {
     case Opcode::Break: return flowOperands(kernel_[op.target].results);
     case Opcode::Address: return originate(Kind::Variable, op.immediate);
     case Opcode::GlobalAddress: return originate(Kind::Global, op.immediate);
+    case Opcode::SharedPointer: {
+      bool changed = false;
+      for (size_t i = 0; i < kernel_.variables.size(); ++i) {
+        if (isShared(kernel_.variables[i])) changed |= originate(Kind::Variable, i);
+      }
+      return changed;
+    }
     case Opcode::PtrAdd: return flow(op.operands[0], op.result());
     case Opcode::Select: {
       const bool changed = flow(op.operands[1], op.result());

@@ -13,7 +13,7 @@ struct Object {
     Parameter,  ///< What a pointer parameter points to, or the bytes of a struct passed by value.
     Variable,
     Global,
-    Unknown,  ///< For a pointer from memory or from an integer: any global memory, or any variable that escapes.
+    Unknown,  ///< For a pointer from memory, an integer or the heap: any global memory, or any variable that escapes.
   };
 
   Kind kind = Kind::Unknown;
@@ -21,6 +21,9 @@ struct Object {
 
   auto operator<=>(const Object&) const = default;
 };
+
+/// Whether it is in the memory that the threads of a block share.
+bool isShared(const ir::Variable& variable);
 
 /// Which objects each pointer may point into. It over-approximates, for a kernel that stays in bounds.
 class Provenance {

@@ -99,7 +99,7 @@ Range join(Range a, Range b) {
 }
 
 Range transfer(Opcode opcode, Type type, Type result, std::span<const Range> operands) {
-  if (!has(opcode, Pure) || !isInteger(type)) return anyValue(result);
+  if (!has(opcode, Pure) || !isInteger(type) || result == Type::Ptr) return anyValue(result);
   const Range a = operands[0];
   if (opcode == Select) return a.constant() ? operands[a.low != 0 ? 1 : 2] : join(operands[1], operands[2]);
   const Range b = operands.back();

@@ -13,6 +13,7 @@ namespace {
 Uniformity::Rule variesInBlock(const ir::Kernel& kernel) {
   return [&kernel](const ir::Op& op, const Uniformity& known) {
     if (op.opcode == Opcode::ThreadId || op.has(ir::WarpWide | ir::Writes)) return true;
+    if (op.opcode == Opcode::Allocate || op.opcode == Opcode::Clock) return true;
     if (op.opcode == Opcode::Address) return kernel.variables[op.immediate].space == ir::Variable::Space::Local;
     if (op.opcode == Opcode::BarrierCount) return false;
     return op.access.isVolatile || op.access.order != ir::Order::None || known.anyOperandVaries(op);

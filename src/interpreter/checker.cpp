@@ -82,6 +82,13 @@ void Checker::fence(const Step& step) {
   if (access.order != ir::Order::Acquire) step.block.ordering.fence(step.thread.index, access.scope);
 }
 
+void Checker::free(const Step& step, uint64_t address, const Shadow& pointer) {
+  requireDefined(step, pointer, Use::Address);
+  const Object* object = run_.memory.objectOf(address, pointer.object);
+  if (address == 0 || (object && run_.memory.free(*object, address))) return;
+  run_.faults.report(Fault::OutOfBounds, step.thread.site, [&] { return run_.wording.badFree(step, object, address); });
+}
+
 bool Checker::readBytes(const Step& step, uint64_t address, std::span<std::byte> bytes) {
   const Object* object = run_.memory.objectOf(address);
   if (!object || !object->holds(address, bytes.size())) {

@@ -26,6 +26,8 @@ class Checker {
 
   void fence(const Step& step);
 
+  void free(const Step& step, uint64_t address, const Shadow& pointer);
+
   /// Reads for printf or assert. False if the bytes are out of bounds and that is allowed.
   bool readBytes(const Step& step, uint64_t address, std::span<std::byte> bytes);
 

@@ -20,6 +20,10 @@ Action actionOf(const ir::Op& op, bool involvesPointer) {
   switch (op.opcode) {
     case Opcode::Select: return Action::Select;
     case Opcode::Bitcast: return involvesPointer ? Action::Reinterpret : Action::Compute;
+    case Opcode::IsShared:
+    case Opcode::IsLocal: return Action::AskSpace;
+    case Opcode::SharedOffset: return Action::ToOffset;
+    case Opcode::SharedPointer: return Action::ToPointer;
     case Opcode::Undef: return Action::Undef;
     case Opcode::ThreadId: return Action::ThreadId;
     case Opcode::BlockId: return Action::BlockId;
@@ -27,6 +31,9 @@ Action actionOf(const ir::Op& op, bool involvesPointer) {
     case Opcode::Store: return Action::Store;
     case Opcode::Fence: return Action::Fence;
     case Opcode::ActiveMask: return Action::ActiveMask;
+    case Opcode::Allocate: return Action::Allocate;
+    case Opcode::Free: return Action::Free;
+    case Opcode::Clock: return Action::Clock;
     case Opcode::Print: return Action::Print;
     case Opcode::Trap: return Action::Trap;
     case Opcode::If: return Action::Branch;

@@ -24,6 +24,9 @@ enum class Action : uint8_t {
   Compute,
   Select,
   Reinterpret,  ///< A bitcast to or from a pointer.
+  AskSpace,     ///< is_shared and is_local.
+  ToOffset,
+  ToPointer,
   Undef,
   ThreadId,
   BlockId,
@@ -34,6 +37,9 @@ enum class Action : uint8_t {
   Barrier,
   Exchange,  ///< A warp op with a member mask.
   ActiveMask,
+  Allocate,
+  Free,
+  Clock,
   Print,
   Trap,
   Branch,  ///< Goes to `target` if its operand is false.

@@ -91,6 +91,9 @@ class Machine final : public Executor {
       case Action::Compute: compute(step); break;
       case Action::Select: select(step); break;
       case Action::Reinterpret: reinterpret(step); break;
+      case Action::AskSpace: askSpace(step); break;
+      case Action::ToOffset: toOffset(step); break;
+      case Action::ToPointer: toPointer(step); break;
       case Action::Undef: result(step) = constant(op.type, 0, {allOnes(op.type), thread.site}); break;
       case Action::ThreadId: result(step) = constant(op.type, threadIds_[thread.index][op.op->immediate]); break;
       case Action::BlockId: result(step) = constant(op.type, step.block.position[op.op->immediate]); break;
@@ -101,6 +104,11 @@ class Machine final : public Executor {
       case Action::Barrier: thread.state = State::AtBarrier; return;
       case Action::Exchange: return awaitMembers(step);
       case Action::ActiveMask: thread.state = State::Converging; return;
+      case Action::Allocate: allocate(step); break;
+      case Action::Free: checker_.free(step, bits(operand(step, 0)), operand(step, 0).shadow); break;
+      case Action::Clock:
+        result(step) = constant(ir::Type::I64, run_.activity.readClock(), {.taint = kSchedule});
+        break;
       case Action::Print: print(step); break;
       case Action::Trap: return trap(step);
       case Action::Branch: return branch(step);
@@ -153,6 +161,35 @@ class Machine final : public Executor {
     compute(step);
     losePointer(step.instruction.type, operand(step, 0));
     gainPointer(step.instruction.resultType, result(step));
+  }
+
+  /// Gives an op the result that the layout of memory decides.
+  void derive(const Step& step, uint64_t answer) {
+    const ir::Type type = step.instruction.resultType;
+    const Shadow& from = operand(step, 0).shadow;
+    result(step) = constant(type, answer, {from.undefined != 0 ? allOnes(type) : 0, from.origin, 0, from.taint});
+  }
+
+  void askSpace(const Step& step) {
+    const Object* object = run_.memory.objectOf(bits(operand(step, 0)));
+    const bool asksShared = step.instruction.opcode == ir::Opcode::IsShared;
+    derive(step, object && object->kind == (asksShared ? Object::Kind::Shared : Object::Kind::Local));
+  }
+
+  void toOffset(const Step& step) {
+    losePointer(ir::Type::Ptr, operand(step, 0));
+    derive(step, run_.memory.sharedOffset(bits(operand(step, 0))));
+  }
+
+  void toPointer(const Step& step) {
+    derive(step, run_.memory.sharedAddress(bits(operand(step, 0))));
+    gainPointer(ir::Type::Ptr, result(step));
+  }
+
+  void allocate(const Step& step) {
+    checker_.requireDefined(step, operand(step, 0).shadow, Use::Address);
+    result(step) = constant(ir::Type::Ptr, run_.memory.allocate(bits(operand(step, 0))));
+    gainPointer(ir::Type::Ptr, result(step));
   }
 
   void losePointer(ir::Type type, const Value& value) {

@@ -11,6 +11,8 @@ namespace {
 constexpr uint64_t kWindow = uint64_t{0x7f} << 56;
 /// Each object in the window starts in the middle of this many addresses.
 constexpr uint64_t kSpacing = uint64_t{1} << 24;
+/// The same among 32-bit addresses, where the first stretch is empty.
+constexpr uint32_t kSharedSpacing = 1 << 19;
 
 Object::Kind kindOf(ir::Global::Space space) {
   if (space == ir::Global::Space::Device) return Object::Kind::Device;
@@ -25,7 +27,7 @@ Object describe(const runtime::Buffer& buffer, Object::Kind kind, std::string_vi
 }  // namespace
 
 Memory::Memory(const ir::Program& program, const ir::Kernel& kernel, const runtime::Launch& launch)
-    : threadsPerBlock_(launch.block.count()) {
+    : heap_(launch.heap ? *launch.heap : ownHeap_), threadsPerBlock_(launch.block.count()) {
   for (const runtime::Buffer& buffer : launch.buffers) {
     objects_.push_back(describe(buffer, Object::Kind::Tensor, buffer.name));
   }
@@ -38,6 +40,7 @@ Memory::Memory(const ir::Program& program, const ir::Kernel& kernel, const runti
   firstVariable_ = objects_.size();
   for (const ir::Variable& variable : kernel.variables) {
     using enum ir::Variable::Space;
+    if (variable.space != Local) shared_.push_back(objects_.size());
     addToWindow({.kind = variable.space == Local ? Object::Kind::Local : Object::Kind::Shared,
                  .name = variable.name,
                  .size = variable.space == DynamicShared ? launch.dynamicSharedBytes : variable.size,
@@ -52,6 +55,43 @@ Memory::Memory(const ir::Program& program, const ir::Kernel& kernel, const runti
                  .size = kernel.parameters[i].aggregateSize,
                  .data = static_cast<std::byte*>(const_cast<void*>(launch.arguments[i]))});
   }
+  for (const runtime::Buffer& buffer : heap_.buffers()) addAllocation(buffer);
+}
+
+void Memory::addAllocation(const runtime::Buffer& buffer) {
+  Object object = describe(buffer, Object::Kind::Heap, {});
+  object.storage = allocations_.size();
+  allocationAt_.erase(allocationAt_.lower_bound(object.address),
+                      allocationAt_.lower_bound(object.address + object.size));
+  allocationAt_[object.address] = object.storage;
+  allocations_.push_back({object, Storage(object.size)});
+}
+
+uint64_t Memory::allocate(uint64_t size) {
+  std::byte* data = heap_.allocate(size);
+  if (data) addAllocation({.data = data, .size = size, .initialized = false});
+  return reinterpret_cast<uint64_t>(data);
+}
+
+bool Memory::free(const Object& object, uint64_t address) {
+  if (object.kind != Object::Kind::Heap || object.isFreed || object.address != address) return false;
+  Allocation& allocation = allocations_[object.storage];
+  allocation.object.isFreed = true;
+  allocation.storage = Storage(0);
+  return heap_.free(object.data);
+}
+
+uint32_t Memory::sharedOffset(uint64_t address) const {
+  const Object* object = find(address);
+  if (!object || object->kind != Object::Kind::Shared) return 0;
+  const auto position = std::ranges::lower_bound(shared_, object - objects_.data()) - shared_.begin();
+  return (position + 1) * kSharedSpacing + kSharedSpacing / 2 + (address - object->address);
+}
+
+uint64_t Memory::sharedAddress(uint32_t offset) const {
+  const uint32_t position = offset / kSharedSpacing - 1;
+  if (position >= shared_.size()) return 0;
+  return objects_[shared_[position]].address + offset % kSharedSpacing - kSharedSpacing / 2;
 }
 
 void Memory::addToWindow(Object object) {
@@ -86,11 +126,19 @@ void Memory::mergeOverlappingBuffers() {
   }
 }
 
+const Object* Memory::findAllocation(uint64_t address) const {
+  const auto after = allocationAt_.upper_bound(address);
+  if (after == allocationAt_.begin()) return nullptr;
+  const Object& object = allocations_[std::prev(after)->second].object;
+  return address - object.address <= object.size ? &object : nullptr;
+}
+
 const Object* Memory::find(uint64_t address) const {
   if (address >= kWindow) {
     const uint64_t index = firstVariable_ + (address - kWindow) / kSpacing;
     return index < objects_.size() ? &objects_[index] : nullptr;
   }
+  if (const Object* allocation = findAllocation(address)) return allocation;
   const auto after = std::ranges::upper_bound(extents_, address, {}, &Extent::address);
   if (after == extents_.begin()) return nullptr;
   const Object* best = nullptr;
@@ -105,13 +153,15 @@ const Object* Memory::find(uint64_t address) const {
 
 uint16_t Memory::provenanceOf(uint64_t address) const {
   const Object* object = strayEscaped_ ? nullptr : find(address);
-  const ptrdiff_t number = object ? object - objects_.data() + 1 : 0;
+  if (!object) return 0;
+  const size_t number =
+      1 + (object->kind == Object::Kind::Heap ? objects_.size() + object->storage : object - objects_.data());
   return number <= UINT16_MAX ? number : 0;
 }
 
 void Memory::escape(uint64_t address, uint16_t provenance) {
   if (provenance == 0) return;
-  const Object& object = objects_[provenance - 1];
+  const Object& object = *objectOf(address, provenance);
   strayEscaped_ = strayEscaped_ || (!object.holds(address, 1) && find(address) != &object);
 }
 
@@ -120,7 +170,8 @@ std::vector<VariableInstance> Memory::createVariables() const {
   for (uint32_t index = firstVariable_; index < firstParameter_; ++index) {
     const Object& object = objects_[index];
     const uint64_t size = object.size * (object.kind == Object::Kind::Local ? threadsPerBlock_ : 1);
-    variables.push_back({std::vector<std::byte>(size), Storage(size)});
+    variables.push_back({{static_cast<std::byte*>(std::calloc(size + 1, 1)), {}}, Storage(size)});
+    if (!variables.back().data) throw std::bad_alloc();
   }
   return variables;
 }
@@ -130,9 +181,12 @@ Place Memory::place(const Object& object, uint64_t address, std::vector<Variable
   if (object.isVariable()) {
     if (object.kind == Object::Kind::Local) offset += thread * object.size;
     VariableInstance& variable = variables[object.storage];
-    return {&object, address, variable.data.data() + offset, &variable.storage, offset};
+    return {&object, address, variable.data.get() + offset, &variable.storage, offset};
   }
   if (!object.isWritable()) return {&object, address, object.data + offset};
+  if (object.kind == Object::Kind::Heap) {
+    return {&object, address, object.data + offset, &allocations_[object.storage].storage, offset};
+  }
   Extent& extent = extents_[object.storage];
   return {&object, address, object.data + offset, &extent.storage, address - extent.address};
 }

@@ -14,6 +14,15 @@ struct Activity {
   uint64_t operations = 0;
   uint64_t changes = 0;  ///< Writes that altered memory.
   uint64_t polls = 0;
+  uint64_t clockReads = 0;
+
+  /// Each reading skips ahead, so that a wait of a billion ticks is short, and is a change, so that it is no
+  /// standstill.
+  uint64_t readClock() {
+    constexpr uint64_t kTicksPerRead = 1000;
+    ++changes;
+    return operations + ++clockReads * kTicksPerRead;
+  }
 };
 
 /// What all the parts of one run share.

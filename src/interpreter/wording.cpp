@@ -23,11 +23,12 @@ int64_t elementSize(const Object& object) { return std::max(object.elementSize, 
 
 /// Such as "shared `partial[32]`".
 std::string element(const Object& object, uint64_t address) {
-  constexpr std::string_view kKinds[] = {"", "", "constant ", "constant ", "parameter ", "shared ", "local "};
+  constexpr std::string_view kKinds[] = {"", "", "constant ", "constant ", "parameter ", "shared ", "local ", ""};
   const std::string_view kind = kKinds[static_cast<size_t>(object.kind)];
   const auto offset = static_cast<int64_t>(address - object.address);
   const int64_t size = elementSize(object);
   const int64_t index = offset / size - (offset % size < 0 ? 1 : 0);
+  if (object.kind == Object::Kind::Heap) return format("byte {} of an allocation", offset);
   if (object.name.empty()) return format("byte {} of an unnamed {}object", offset, kind);
   const bool isScalar = object.kind != Object::Kind::Tensor && object.size == object.elementSize && index == 0;
   return isScalar ? format("{}`{}`", kind, object.name) : format("{}`{}[{}]`", kind, object.name, index);
@@ -131,10 +132,16 @@ Diagnostic Wording::outOfBounds(const Step& step, const Object* object, uint64_t
     diagnostic.suggestedFix = "check where the pointer comes from";
     return diagnostic;
   }
+  if (object->isFreed) {
+    diagnostic.message = format("{} {} that has been freed", access, element(*object, address));
+    diagnostic.suggestedFix = "free it only after its last use";
+    return diagnostic;
+  }
   // Where a wide access starts inside the object, the element to name is the first one outside.
   const uint64_t outside = object->holds(address, 0) ? object->address + object->size : address;
+  const std::string_view unit = object->kind == Object::Kind::Heap ? "byte" : "element";
   diagnostic.message = format("{} {}, out of bounds of its {}", access, element(*object, outside),
-                              counted(object->size / elementSize(*object), "element"));
+                              counted(object->size / elementSize(*object), unit));
   diagnostic.suggestedFix = "guard the access, or check the index and the size";
   if (!object->isVariable()) return diagnostic;
 
@@ -153,6 +160,16 @@ Diagnostic Wording::readOnly(const Step& step, const Object& object, uint64_t ad
       .location = locate(step.thread.site),
       .label = "written here",
       .suggestedFix = "write to a copy, or to a __device__ variable"};
+}
+
+Diagnostic Wording::badFree(const Step& step, const Object* object, uint64_t address) const {
+  const std::string target = object ? element(*object, address) : format("address {:#x}", address);
+  return {.message = object && object->isFreed
+                         ? format("{} frees an allocation that has been freed already", name(step))
+                         : format("{} frees {}, which is not an address that malloc gave", name(step), target),
+          .location = locate(step.thread.site),
+          .label = "freed here",
+          .suggestedFix = "free each allocation once, by the address of its first byte"};
 }
 
 Diagnostic Wording::misaligned(const Step& step, const Object& object, uint64_t address, uint32_t alignment) const {

@@ -24,6 +24,7 @@ class Wording {
   /// `object` is null for an address that belongs to none.
   Diagnostic outOfBounds(const Step& step, const Object* object, uint64_t address) const;
   Diagnostic readOnly(const Step& step, const Object& object, uint64_t address) const;
+  Diagnostic badFree(const Step& step, const Object* object, uint64_t address) const;
   Diagnostic misaligned(const Step& step, const Object& object, uint64_t address, uint32_t alignment) const;
   Diagnostic uninitialized(const Step& step, const Origin& origin, Use use) const;
   Diagnostic assertion(const Step& step, std::string_view text) const;

@@ -8,6 +8,7 @@
 #include "transform/hoist_invariants.h"
 #include "transform/hoist_loads.h"
 #include "transform/promote_locals.h"
+#include "transform/resolve_spaces.h"
 #include "transform/simplify.h"
 #include "transform/simplify_control_flow.h"
 #include "transform/unroll_loops.h"
@@ -42,6 +43,7 @@ void optimize(Kernel& kernel, std::optional<Dim3> block) {
     cleanUp(kernel, block);
   }
 
+  if (resolveSpaces(kernel)) cleanUp(kernel, block);
   if (forwardLoads(kernel)) cleanUp(kernel, block);
   for (int round = 0; round < kMaxRounds && convertIfs(kernel); ++round) cleanUp(kernel, block);
   hoistInvariants(kernel);

@@ -39,6 +39,8 @@ bool isCheap(const Kernel& kernel, const Op& op) {
   }
 }
 
+bool dependsOnLayout(const Op& op) { return op.opcode >= Opcode::IsShared && op.opcode <= Opcode::SharedPointer; }
+
 bool mayChange(const analysis::Provenance& provenance, const Op& op, Value address) {
   if (!isPlainAccess(op)) return op.has(Reads | Writes | Orders | WarpWide) || op.opcode == Opcode::Backoff;
   return op.opcode == Opcode::Store && provenance.mayAlias(address, op.operands[0]);

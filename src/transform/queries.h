@@ -18,6 +18,9 @@ bool same(const ir::Kernel& kernel, ir::Value a, ir::Value b);
 /// A pure op that is quick enough to run where it may not be needed.
 bool isCheap(const ir::Kernel& kernel, const ir::Op& op);
 
+/// A pure op whose result depends on where a back end puts variables, so that `ir::evaluate` cannot give it.
+bool dependsOnLayout(const ir::Op& op);
+
 /// Whether a plain load from `address` may give another value after `op`, leaving aside the ops nested in it.
 /// A store changes its whole object, because the other lanes of the warp store at other offsets in step with it.
 bool mayChange(const analysis::Provenance& provenance, const ir::Op& op, ir::Value address);

@@ -64,7 +64,7 @@ class Simplifier {
     const Type type = typeOf(op.result());
     ranges_.update(op);
     if (const std::optional<uint64_t> only = ranges_.of(op.result()).constant()) return constant(type, *only);
-    if (in.empty()) return {};
+    if (in.empty() || dependsOnLayout(op)) return {};
     if (op.has(Commutative) && bits(in[0])) std::swap(in[0], in[1]);
     const Expression e{op.opcode, type, in[0], in.size() > 1 ? in[1] : Value{}, in.size() > 2 ? in[2] : Value{}};
     if (!std::ranges::all_of(in, [&](Value value) { return bits(value).has_value(); })) return applyRules(e);

@@ -34,14 +34,14 @@ def test_source_that_does_not_compile_shows_clangs_message(rewarp):
 
 
 def test_unsupported_construct_is_named_at_its_line(rewarp):
-    source = "__device__ int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }" + with_body("y[i] = f(i % 9);")
+    source = "__device__ int f(int n);" + with_body("y[i] = f(i % 9);")
     result = rewarp.run(source, SPEC)
     assert summary(result) == (3, "unsupported_construct", "kernel.cu", 4)
     assert result.json["passed"] is False
 
     info = rewarp.info(source, SPEC)
     assert info.status == 0
-    assert info.json["rejections"][0]["feature"] == "recursion"
+    assert info.json["rejections"][0]["feature"] == "undefined_symbol"
     assert (info.json["confidence_band"], info.json["recommended_path"]) == ("rejected", "human")
 
 

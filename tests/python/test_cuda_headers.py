@@ -126,9 +126,6 @@ def test_16_bit_floats_on_the_host(tmp_path):
 @pytest.mark.parametrize(
     ("expression", "named"),
     [
-        ("clock64()", "clock"),
-        ("*(float*)malloc(4)", "malloc"),
-        ("__isShared(out)", "__isShared"),
         ("(cooperative_groups::this_grid().sync(), 0)", "grid sync"),
     ],
 )

@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "libm.h"
+#include "libm_builtins.h"
 #include "ops.h"
 
 // Clang turns a call of printf into one of vprintf.
@@ -17,10 +18,10 @@ extern "C" __device__ int printf(const char* format, ...);
 __device__ inline void* memcpy(void* to, const void* from, size_t size) { return __builtin_memcpy(to, from, size); }
 __device__ inline void* memset(void* to, int byte, size_t size) { return __builtin_memset(to, byte, size); }
 
-__device__ inline void* malloc(size_t) { return __rewarp_unsupported("device malloc"), nullptr; }
-__device__ inline void free(void*) { __rewarp_unsupported("device free"); }
-__device__ inline long clock() { return __rewarp_unsupported("clock"), 0; }
-__device__ inline long long clock64() { return __rewarp_unsupported("clock64"), 0; }
+__device__ inline void* malloc(size_t size) { return __rewarp_allocate(size); }
+__device__ inline void free(void* address) { __rewarp_free(address); }
+__device__ inline long clock() { return __rewarp_clock(); }
+__device__ inline long long clock64() { return __rewarp_clock(); }
 
 #include <assert.h>
 #include <ctype.h>

@@ -52,19 +52,26 @@ __device__ Value __ldcv(const Value* address) {
   return __builtin_bit_cast(Value, pieces);
 }
 
-#define __REWARP_SPACE(question, space)                                                           \
-  __device__ inline unsigned question(const void*) { return __rewarp_unsupported(#question), 0; } \
-  __device__ inline size_t __cvta_generic_to_##space(const void*) {                               \
-    return __rewarp_unsupported("__cvta_generic_to_" #space), 0;                                  \
-  }                                                                                               \
-  __device__ inline void* __cvta_##space##_to_generic(size_t) {                                   \
-    return __rewarp_unsupported("__cvta_" #space "_to_generic"), nullptr;                         \
-  }
+__device__ inline unsigned __isShared(const void* address) { return __rewarp_is_shared(address); }
+__device__ inline unsigned __isLocal(const void* address) { return __rewarp_is_local(address); }
+__device__ inline unsigned __isConstant(const void* address) { return __rewarp_is_constant(address); }
+__device__ inline unsigned __isGlobal(const void* address) {
+  return !(__isShared(address) | __isLocal(address) | __isConstant(address));
+}
 
-__REWARP_SPACE(__isGlobal, global)
-__REWARP_SPACE(__isShared, shared)
-__REWARP_SPACE(__isConstant, constant)
-__REWARP_SPACE(__isLocal, local)
+__device__ inline size_t __cvta_generic_to_shared(const void* address) { return __rewarp_shared_offset(address); }
+__device__ inline void* __cvta_shared_to_generic(size_t offset) { return __rewarp_shared_pointer(offset); }
+
+// The other spaces have no addresses of their own.
+#define __REWARP_SPACE(space)                                               \
+  __device__ inline size_t __cvta_generic_to_##space(const void* address) { \
+    return reinterpret_cast<size_t>(address);                               \
+  }                                                                         \
+  __device__ inline void* __cvta_##space##_to_generic(size_t address) { return reinterpret_cast<void*>(address); }
+
+__REWARP_SPACE(global)
+__REWARP_SPACE(constant)
+__REWARP_SPACE(local)
 #undef __REWARP_SPACE
 
 // libcu++'s annotated_ptr calls this. An access property is only a hint to a GPU's cache.

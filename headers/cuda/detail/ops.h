@@ -95,6 +95,17 @@ __REWARP_SHUFFLE(shuffle_up)
 __REWARP_SHUFFLE(shuffle_down)
 __REWARP_SHUFFLE(shuffle_xor)
 
+__device__ bool __rewarp_is_shared(const void*);
+__device__ bool __rewarp_is_local(const void*);
+/// Not an op: the importer compares the address with those of the `__constant__` variables.
+__device__ bool __rewarp_is_constant(const void*);
+__device__ unsigned __rewarp_shared_offset(const void*);
+__device__ void* __rewarp_shared_pointer(unsigned);
+
+__device__ void* __rewarp_allocate(unsigned long size);
+__device__ void __rewarp_free(void*);
+__device__ long __rewarp_clock();
+
 [[noreturn]] __device__ void __rewarp_trap(const char* assertion);
 
 /// Not an op: a kernel that can reach this call is rejected, and `what`, a string literal, names the reason.

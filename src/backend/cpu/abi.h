@@ -11,6 +11,7 @@ struct Context {
   const void* const* arguments;
   std::byte* const* globals;
   uint32_t grid[3];
+  uint32_t dynamicSharedBytes;
   /// A bit for each of the first parameters that points into more memory than the caches hold. Stores may bypass them.
   uint64_t streamed;
   void (*print)(const Context*, const char* format, const std::byte* arguments);
@@ -18,6 +19,10 @@ struct Context {
   void (*trap)(const Context*, const char* text, uint32_t file, uint32_t line, uint32_t column);
   /// Called again and again by a block that waits for another. True tells it to give up, as the launch has failed.
   bool (*backoff)(const Context*);
+  std::byte* (*allocate)(const Context*, uint64_t size);
+  void (*free)(const Context*, std::byte* address, uint32_t file, uint32_t line, uint32_t column);
+  /// In nanoseconds.
+  uint64_t (*clock)(const Context*);
 };
 
 /// Runs `count` blocks from linear index `first`. `scratch` is the worker's own, aligned to kScratchAlignment, and

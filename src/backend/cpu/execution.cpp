@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cfenv>
+#include <chrono>
 #include <cstdio>
 #include <utility>
 
@@ -53,16 +54,32 @@ struct Execution::Context : abi::Context {
     of(context).source->backOff();
     return of(context).execution->failed();
   }
+
+  static std::byte* onAllocate(const abi::Context* context, uint64_t size) {
+    return of(context).execution->heap().allocate(size);
+  }
+
+  static void onFree(const abi::Context* context, std::byte* address, uint32_t file, uint32_t line, uint32_t column) {
+    of(context).execution->free(address, {file, line, column});
+  }
+
+  static uint64_t onClock(const abi::Context*) {
+    return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+  }
 };
 
 void Execution::work(Source& source) noexcept {
   const Context context{{.arguments = launch_.arguments.data(),
                          .globals = globals_.data(),
                          .grid = {launch_.grid.x / code_.merged, launch_.grid.y, launch_.grid.z},
+                         .dynamicSharedBytes = launch_.dynamicSharedBytes,
                          .streamed = parametersToStream(kernel_, launch_),
                          .print = Context::onPrint,
                          .trap = Context::onTrap,
-                         .backoff = Context::onBackoff},
+                         .backoff = Context::onBackoff,
+                         .allocate = Context::onAllocate,
+                         .free = Context::onFree,
+                         .clock = Context::onClock},
                         this,
                         &source};
   const DefaultFloatingPoint floatingPoint;
@@ -105,6 +122,14 @@ void Execution::print(const char* format, const std::byte* arguments) {
   } catch (...) {
     fail(std::current_exception());
   }
+}
+
+void Execution::free(std::byte* address, ir::Location location) {
+  if (address == nullptr || heap().free(address)) return;
+  fail(Diagnostic{.code = "out_of_bounds",
+                  .message = "a thread frees an address that malloc did not give, or that has been freed already",
+                  .location = program_.resolve(location),
+                  .suggestedFix = "the reference back end names the thread"});
 }
 
 void Execution::trap(const char* text, ir::Location location) {

@@ -7,6 +7,7 @@
 
 #include "backend/cpu/abi.h"
 #include "ir/program.h"
+#include "runtime/heap.h"
 #include "runtime/launch.h"
 
 namespace rewarp::cpu {
@@ -61,12 +62,15 @@ class Execution {
   void fail(std::exception_ptr failure);
   void print(const char* format, const std::byte* arguments);
   void trap(const char* text, ir::Location location);
+  runtime::Heap& heap() { return launch_.heap != nullptr ? *launch_.heap : ownHeap_; }
+  void free(std::byte* address, ir::Location location);
 
   const Code& code_;
   const ir::Program& program_;
   const ir::Kernel& kernel_;
   const runtime::Launch& launch_;
   std::span<std::byte* const> globals_;
+  runtime::Heap ownHeap_;
   std::mutex printing_;
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;

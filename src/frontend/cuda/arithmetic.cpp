@@ -177,8 +177,7 @@ Parts convert(Builder& builder, const llvm::CastInst& cast, const Parts& parts) 
   const bool isSigned = llvm::isa<llvm::SExtInst, llvm::SIToFPInst, llvm::FPToSIInst>(cast);
   if (!from->isFloatingPointTy() && !to->isFloatingPointTy()) return convertInteger(builder, parts, from, to, isSigned);
   if (widthOf(from) > 64 || widthOf(to) > 64) {
-    throw Inexpressible{"type", "conversion between floating point and 128 bits is not supported",
-                        "convert the two 64-bit halves"};
+    throw Inexpressible{"type", "this conversion between floating point and a wide integer is not supported"};
   }
   if (from->isFloatingPointTy() && to->isFloatingPointTy()) {
     return {builder.emit(Opcode::FConvert, *scalarType(to), {parts[0]})};

@@ -32,6 +32,8 @@ void markBuiltin(llvm::Function& function, llvm::StringRef name) {
 llvm::StringRef mathsOpName(const llvm::Function& function) {
   llvm::StringRef name = function.getName();
   if (function.getReturnType()->isFloatTy() && !name.consume_back("f")) return {};
+  // A long double is a double on the device.
+  if (function.getReturnType()->isDoubleTy()) name.consume_back("l");
   const std::optional<Opcode> opcode = ir::parseOpcode(name);
   return opcode && ir::has(*opcode, ir::Maths) ? name : "";
 }

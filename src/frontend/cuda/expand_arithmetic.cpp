@@ -139,6 +139,59 @@ Value* expand(llvm::IntrinsicInst& call) {
   }
 }
 
+Value* negatedIf(Builder& builder, Value* condition, Value* value) {
+  return builder.CreateSelect(
+      condition, value->getType()->isIntegerTy() ? builder.CreateNeg(value) : builder.CreateFNeg(value), value);
+}
+
+/// Converts the highest 64 bits, with any that are set below them folded into the last, so that it rounds only once.
+Value* wideToFloat(Builder& builder, Value* value, llvm::Type* type, bool isSigned) {
+  value = builder.CreateIntCast(value, builder.getInt128Ty(), isSigned);
+  Value* isNegative = isSigned ? builder.CreateIsNeg(value) : builder.getFalse();
+  Value* magnitude = negatedIf(builder, isNegative, value);
+  Value* high = builder.CreateTrunc(builder.CreateLShr(magnitude, 64), builder.getInt64Ty());
+  Value* shift =
+      builder.CreateSub(like(high, 64), builder.CreateBinaryIntrinsic(Intrinsic::ctlz, high, builder.getFalse()));
+  Value* wideShift = builder.CreateZExt(shift, value->getType());
+  Value* top = builder.CreateLShr(magnitude, wideShift);
+  Value* isInexact = builder.CreateICmpNE(builder.CreateShl(top, wideShift), magnitude);
+  Value* word =
+      builder.CreateOr(builder.CreateTrunc(top, high->getType()), builder.CreateZExt(isInexact, high->getType()));
+  Value* scale =
+      builder.CreateBitCast(builder.CreateShl(builder.CreateAdd(shift, like(shift, 1023)), 52), builder.getDoubleTy());
+  return negatedIf(builder, isNegative,
+                   builder.CreateFMul(builder.CreateUIToFP(word, type), builder.CreateFPCast(scale, type)));
+}
+
+Value* floatToWide(Builder& builder, Value* value, llvm::Type* type, bool isSigned) {
+  value = builder.CreateFPCast(value, builder.getDoubleTy());
+  const auto times = [&](Value* x, double factor) {
+    return builder.CreateFMul(x, llvm::ConstantFP::get(x->getType(), factor));
+  };
+  const auto toWord = [&](Value* x) { return callBuiltin(builder, "ftou", builder.getInt64Ty(), x); };
+  Value* isNegative =
+      isSigned ? builder.CreateFCmpOLT(value, llvm::ConstantFP::getZero(value->getType())) : builder.getFalse();
+  Value* magnitude = negatedIf(builder, isNegative, value);
+  Value* high = toWord(times(magnitude, 0x1p-64));
+  Value* low = toWord(builder.CreateFSub(magnitude, times(builder.CreateUIToFP(high, value->getType()), 0x1p64)));
+  Value* upper = builder.CreateShl(builder.CreateZExt(high, type), 64);
+  return negatedIf(builder, isNegative, builder.CreateOr(upper, builder.CreateZExt(low, type)));
+}
+
+/// Null unless it converts between floating point and an integer of 65 to 128 bits.
+Value* expand(llvm::CastInst& cast) {
+  const auto isWide = [](const llvm::Type* type) {
+    return type->isIntegerTy() && type->getIntegerBitWidth() > 64 && type->getIntegerBitWidth() <= 128;
+  };
+  Builder builder(&cast);
+  const bool isSigned = llvm::isa<llvm::SIToFPInst, llvm::FPToSIInst>(cast);
+  if (llvm::isa<llvm::SIToFPInst, llvm::UIToFPInst>(cast) && isWide(cast.getSrcTy())) {
+    return wideToFloat(builder, cast.getOperand(0), cast.getType(), isSigned);
+  }
+  const bool toWide = llvm::isa<llvm::FPToSIInst, llvm::FPToUIInst>(cast) && isWide(cast.getType());
+  return toWide ? floatToWide(builder, cast.getOperand(0), cast.getType(), isSigned) : nullptr;
+}
+
 bool isContractable(const Value* value, std::initializer_list<unsigned> opcodes) {
   const auto* instruction = llvm::dyn_cast<Instruction>(value);
   return instruction && llvm::is_contained(opcodes, instruction->getOpcode()) && instruction->hasAllowContract();
@@ -188,9 +241,10 @@ void expandArithmetic(llvm::Function& function) {
       divisions.push_back(llvm::cast<llvm::BinaryOperator>(&instruction));
     }
     auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
-    if (Value* result = call ? expand(*call) : nullptr) {
-      call->replaceAllUsesWith(result);
-      call->eraseFromParent();
+    auto* cast = llvm::dyn_cast<llvm::CastInst>(&instruction);
+    if (Value* result = call ? expand(*call) : cast ? expand(*cast) : nullptr) {
+      instruction.replaceAllUsesWith(result);
+      instruction.eraseFromParent();
     }
   }
   for (llvm::BinaryOperator* division : divisions) {

@@ -7,6 +7,7 @@
 #include <llvm/IR/Instruction.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/NVPTXAddrSpace.h>
+#include <llvm/Support/xxhash.h>
 
 #include "frontend/cuda/debug_info.h"
 
@@ -58,6 +59,14 @@ std::string sourceName(const llvm::GlobalVariable& variable) {
   return name;
 }
 
+uint64_t functionAddress(const llvm::Function& function) {
+  std::string name = function.getName().str();
+  if (function.hasLocalLinkage()) name += function.getParent()->getSourceFileName();
+  // No memory is up here. An odd pointer to a member function would mean a virtual one.
+  constexpr uint64_t kBase = uint64_t{0x7e} << 56;
+  return kBase + (llvm::xxh3_64bits(name) >> 12 << 4);
+}
+
 Globals::Globals(const llvm::Module& module, std::vector<ir::Global>& globals) : module_(module), globals_(globals) {
   for (const llvm::GlobalVariable& variable : module.globals()) {
     if (!isVisibleToHost(variable)) continue;
@@ -93,9 +102,17 @@ uint32_t Globals::indexOf(const llvm::GlobalVariable& variable) {
   return index;
 }
 
-uint64_t Globals::addressOf(const llvm::Function& function) {
-  // An odd pointer to a member function means a virtual one.
-  return functions_.try_emplace(&function, 16 * (functions_.size() + 1)).first->second;
+ir::Value Globals::isInConstantMemory(ir::Builder& builder, ir::Value pointer) const {
+  using ir::Opcode;
+  const auto bitsOf = [&](ir::Value address) { return builder.emit(Opcode::Bitcast, ir::Type::I64, {address}); };
+  ir::Value inside = builder.constant(ir::Type::I1, 0);
+  for (size_t i = 0; i < globals_.size(); ++i) {
+    if (globals_[i].space != ir::Global::Space::Constant) continue;
+    const ir::Value offset =
+        builder.emit(Opcode::Sub, {bitsOf(pointer), bitsOf(builder.leaf(Opcode::GlobalAddress, i))});
+    inside = builder.emit(Opcode::Or, {inside, builder.withConstant(Opcode::ULt, offset, globals_[i].size)});
+  }
+  return inside;
 }
 
 void Globals::write(const llvm::Constant& value, uint64_t offset, ir::Global& global) {
@@ -129,7 +146,7 @@ void Globals::write(const llvm::Constant& value, uint64_t offset, ir::Global& gl
   if (const auto* variable = llvm::dyn_cast_if_present<llvm::GlobalVariable>(base)) {
     global.relocations.push_back({offset, indexOf(*variable)});
   } else if (const auto* function = llvm::dyn_cast_if_present<llvm::Function>(base)) {
-    addend += addressOf(*function);
+    addend += functionAddress(*function);
   } else {
     throw Inexpressible{"initializer",
                         fmt::format("the initialiser of `{}` is not a constant or an address", global.name)};

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "ir/builder.h"
 #include "ir/program.h"
 
 namespace llvm {
@@ -27,6 +28,10 @@ bool isShared(const llvm::GlobalVariable& variable);
 /// A variable's name in the source, with its namespaces.
 std::string sourceName(const llvm::GlobalVariable& variable);
 
+/// A Program has no functions, so the address of one is a number. It comes of the name, and so is the same in every
+/// Program, and never that of another module's function.
+uint64_t functionAddress(const llvm::Function& function);
+
 /// A module's device and constant variables, which enter the Program as they are asked for.
 class Globals {
  public:
@@ -35,8 +40,8 @@ class Globals {
 
   uint32_t indexOf(const llvm::GlobalVariable& variable);
 
-  /// A Program has no functions, so the address of one is a number that tells it from the others.
-  uint64_t addressOf(const llvm::Function& function);
+  /// An i1 that says whether `pointer` is into a `__constant__` variable.
+  ir::Value isInConstantMemory(ir::Builder& builder, ir::Value pointer) const;
 
  private:
   void write(const llvm::Constant& value, uint64_t offset, ir::Global& global);
@@ -45,7 +50,6 @@ class Globals {
   std::vector<ir::Global>& globals_;
   llvm::DenseMap<const llvm::GlobalVariable*, uint32_t> indices_;
   llvm::DenseMap<const llvm::GlobalVariable*, Inexpressible> failures_;
-  llvm::DenseMap<const llvm::Function*, uint64_t> functions_;
 };
 
 }  // namespace rewarp::frontend

@@ -47,19 +47,6 @@ void branchAmong(llvm::IRBuilder<>& builder, llvm::Value* key, llvm::ArrayRef<Ar
   branchAmong(builder, key, arms.drop_front(tested));
 }
 
-/// Clang's switches have no phis at their targets.
-void lowerSwitch(llvm::SwitchInst& choice) {
-  llvm::MapVector<BasicBlock*, Arm::second_type> arms;
-  for (const auto& option : choice.cases()) {
-    BasicBlock* target = option.getCaseSuccessor();
-    if (target != choice.getDefaultDest()) arms[target].push_back(option.getCaseValue());
-  }
-  arms.try_emplace(choice.getDefaultDest());
-  llvm::IRBuilder<> builder(&choice);
-  branchAmong(builder, choice.getCondition(), arms.takeVector());
-  choice.eraseFromParent();
-}
-
 BranchInst* conditionalBranch(BasicBlock* block) {
   auto* branch = llvm::dyn_cast<BranchInst>(block->getTerminator());
   return branch && branch->isConditional() ? branch : nullptr;
@@ -188,6 +175,25 @@ std::vector<Instruction*> findMarks(llvm::Function& function, llvm::StringRef na
 }
 
 }  // namespace
+
+void lowerSwitch(llvm::SwitchInst& choice) {
+  llvm::MapVector<BasicBlock*, Arm::second_type> arms;
+  for (const auto& option : choice.cases()) {
+    BasicBlock* target = option.getCaseSuccessor();
+    if (target != choice.getDefaultDest()) arms[target].push_back(option.getCaseValue());
+  }
+  arms.try_emplace(choice.getDefaultDest());
+  llvm::IRBuilder<> builder(&choice);
+  branchAmong(builder, choice.getCondition(), arms.takeVector());
+  choice.eraseFromParent();
+}
+
+bool unmarkLoop(Instruction& mark) {
+  if (builtinName(mark) != kLoopMark) return false;
+  for (llvm::User* leave : llvm::make_early_inc_range(mark.users())) llvm::cast<Instruction>(leave)->eraseFromParent();
+  mark.eraseFromParent();
+  return true;
+}
 
 void markSourceShape(llvm::Function& function) {
   for (BasicBlock& block : function) {

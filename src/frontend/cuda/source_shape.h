@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/Instructions.h>
 
 #include <vector>
 
@@ -12,6 +13,12 @@ namespace rewarp::frontend {
 /// For a function as Clang wrote it. Turns each switch into ifs, gives each && and || condition a single
 /// branch where it needs one, and marks where each loop begins and ends in a way that survives inlining.
 void markSourceShape(llvm::Function& function);
+
+/// For a switch whose targets have no phis, as is so of Clang's.
+void lowerSwitch(llvm::SwitchInst& choice);
+
+/// If `mark` is that of a loop's start, removes it and those of the loop's ends, and returns true.
+bool unmarkLoop(llvm::Instruction& mark);
 
 /// The loops of a function as the source has them. Unlike a natural loop, one holds the paths that lead out of it:
 /// `work` in `if (c) { work; break; }`.

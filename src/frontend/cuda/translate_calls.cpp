@@ -6,7 +6,7 @@
 
 #include "frontend/cuda/builtins.h"
 #include "frontend/cuda/entry.h"
-#include "frontend/cuda/flatten.h"
+#include "frontend/cuda/inline_calls.h"
 #include "frontend/cuda/translator.h"
 
 namespace rewarp::frontend {
@@ -46,7 +46,6 @@ Inexpressible remainingCall(const llvm::CallInst& call) {
     return {"undefined_symbol", fmt::format("the device function `{}` is not defined", name),
             "add the file that defines it to the sources"};
   }
-  if (isRecursive(*callee)) return {"recursion", fmt::format("`{}` is recursive", name), "write it as a loop"};
   if (callee->isVarArg()) return {"variadic_function", "C-style variadic functions are not supported"};
   return {"kernel_size", fmt::format("with every call inlined, the kernel has over {} instructions", kMaxInstructions),
           "call its functions from loops rather than from many places"};
@@ -87,6 +86,7 @@ Parts Translator::call(const llvm::CallInst& call) {
     throw Inexpressible{"inline_asm", "inline PTX is not supported", "use the CUDA intrinsic that does the same"};
   }
   if (builtinName(call) == "unsupported") throw unsupportedFeature(call);
+  if (builtinName(call) == "is_constant") return {globals_.isInConstantMemory(builder_, scalar(call.getArgOperand(0)))};
   if (const std::optional<Opcode> opcode = builtinOpcode(call)) return builtin(call, *opcode);
   if (call.getIntrinsicID() != Intrinsic::not_intrinsic) return intrinsic(call);
   if (!call.getCalledFunction() || call.getCalledFunction()->getName() != "vprintf") throw remainingCall(call);

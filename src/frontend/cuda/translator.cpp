@@ -104,7 +104,7 @@ Parts Translator::constant(const llvm::Constant& value) {
   if (llvm::isa<llvm::UndefValue>(value) || value.isNullValue()) return zeros(type);
   if (const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&value)) return {addressOf(*variable)};
   if (const auto* function = llvm::dyn_cast<llvm::Function>(&value)) {
-    return {builder_.constant(ir::Type::Ptr, globals_.addressOf(*function))};
+    return {builder_.constant(ir::Type::Ptr, functionAddress(*function))};
   }
   if (const auto* expression = llvm::dyn_cast<llvm::ConstantExpr>(&value)) {
     const std::unique_ptr<Instruction, llvm::ValueDeleter> instruction(expression->getAsInstruction());
@@ -132,16 +132,11 @@ Parts Translator::constant(const llvm::Constant& value) {
 
 ir::Value Translator::addressOf(const llvm::AllocaInst& local) {
   if (!variables_.contains(&local)) {
-    const std::optional<llvm::TypeSize> size = local.getAllocationSize(layout_);
-    if (!size) {
-      throw Inexpressible{"dynamic_allocation", "a local array's size is not known at compile time",
-                          "give it a constant size"};
-    }
     const llvm::DIVariable* declaration = declarationOf(local);
     const llvm::StringRef name = declaration ? declaration->getName() : local.getName().split('.').first;
     variables_[&local] = kernel_.addVariable({.name = name.empty() ? "temporary" : name.str(),
                                               .space = ir::Variable::Space::Local,
-                                              .size = size->getFixedValue(),
+                                              .size = local.getAllocationSize(layout_)->getFixedValue(),
                                               .alignment = static_cast<uint32_t>(local.getAlign().value()),
                                               .elementSize = elementSize(local.getAllocatedType(), layout_),
                                               .location = locator_.locate(local.getDebugLoc().get())});

@@ -35,6 +35,9 @@ std::string_view featureOf(const ir::Op& op) {
     case Opcode::MatchAny: return "warp_match";
     case Opcode::ActiveMask: return "active_mask";
     case Opcode::Fence: return "threadfence";
+    case Opcode::Allocate:
+    case Opcode::Free: return "device_heap";
+    case Opcode::Clock: return "clock";
     case Opcode::Print: return "printf";
     case Opcode::Trap: return "assert";
     default: return {};
@@ -135,7 +138,7 @@ class Scanner {
       addEffect({"print", "<stdout>", "printf", false}, cite("print", "prints", op.location).first);
     } else if (op.opcode == Opcode::Trap) {
       addEffect({"assertion", "<launch>", "trap"}, cite("trap", "may fail the launch", op.location).first);
-    } else if (op.has(ir::BlockWide | ir::WarpWide | ir::Orders)) {
+    } else if (op.has(ir::BlockWide | ir::WarpWide) || op.opcode == Opcode::Fence) {
       const std::string kind(featureOf(op));
       const std::string scope(op.has(ir::BlockWide)  ? "block"
                               : op.has(ir::WarpWide) ? "warp"

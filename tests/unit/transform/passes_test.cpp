@@ -14,6 +14,7 @@
 #include "transform/hoist_loads.h"
 #include "transform/optimize.h"
 #include "transform/promote_locals.h"
+#include "transform/resolve_spaces.h"
 #include "transform/simplify.h"
 #include "transform/simplify_control_flow.h"
 #include "transform/unroll_loops.h"
@@ -47,6 +48,7 @@ TEST(Passes, HoistLoads) { checkFile("hoist_loads", hoistLoads); }
 TEST(Passes, PromoteLocals) { checkFile("promote_locals", withoutLeftovers(promoteLocals)); }
 TEST(Passes, ConvertIfs) { checkFile("convert_ifs", convertIfs); }
 TEST(Passes, ForwardLoads) { checkFile("forward_loads", forwardLoads); }
+TEST(Passes, ResolveSpaces) { checkFile("resolve_spaces", withoutLeftovers(resolveSpaces)); }
 TEST(Passes, Optimize) {
   checkFile("optimize", [](Kernel& kernel) { optimize(kernel, Dim3{64}); });
 }

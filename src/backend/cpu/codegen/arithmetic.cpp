@@ -179,6 +179,10 @@ Value* emitArithmetic(Function& f, const ir::Op& op, const Values& operands) {
     case Opcode::FToS:
     case Opcode::FToU: return toInteger(b, x, type, op.opcode == Opcode::FToS);
     case Opcode::PtrAdd: return b.CreatePtrAdd(x, y);
+    case Opcode::IsShared:
+    case Opcode::IsLocal:
+    case Opcode::SharedOffset:
+    case Opcode::SharedPointer: return f.addressSpaceOp(op.opcode, x);
     default: internalError("the CPU back end cannot compute " + std::string(ir::nameOf(op.opcode)));
   }
 }

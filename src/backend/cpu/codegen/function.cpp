@@ -148,6 +148,32 @@ llvm::Value* Function::leaf(const ir::Op& op) {
   }
 }
 
+llvm::Value* Function::addressSpaceOp(Opcode opcode, llvm::Value* operand) {
+  llvm::Value* scratch = function_.getArg(kScratchArgument);
+  llvm::Type* wide = operand->getType()->getWithNewType(b.getInt64Ty());
+  if (opcode == Opcode::SharedPointer) return b.CreatePtrAdd(scratch, b.CreateZExt(operand, wide));
+
+  const auto spread = [&](llvm::Value* scalar) {
+    const auto* vector = llvm::dyn_cast<llvm::VectorType>(wide);
+    return vector != nullptr ? b.CreateVectorSplat(vector->getElementCount(), scalar) : scalar;
+  };
+  llvm::Value* offset = b.CreateSub(b.CreatePtrToInt(operand, wide), spread(b.CreatePtrToInt(scratch, b.getInt64Ty())));
+  if (opcode == Opcode::SharedOffset) return b.CreateTrunc(offset, wide->getWithNewBitWidth(32));
+
+  llvm::Value* inside = llvm::ConstantInt::getFalse(wide->getWithNewBitWidth(1));
+  for (const auto& [variable, start] : llvm::zip_equal(kernel.variables, offsets_)) {
+    if (analysis::isShared(variable) != (opcode == Opcode::IsShared)) continue;
+    llvm::Value* size = b.getInt64(variable.size);
+    if (variable.space == ir::Variable::Space::DynamicShared) {
+      size =
+          loadInvariant(b.getInt32Ty(), function_.getArg(kContextArgument), offsetof(abi::Context, dynamicSharedBytes));
+      size = b.CreateZExt(size, b.getInt64Ty());
+    }
+    inside = b.CreateOr(b.CreateICmpULT(b.CreateSub(offset, spread(b.getInt64(start))), spread(size)), inside);
+  }
+  return inside;
+}
+
 llvm::Value* Function::callHost(size_t offset, llvm::Type* result, Values arguments) {
   arguments.insert(arguments.begin(), function_.getArg(kContextArgument));
   llvm::SmallVector<llvm::Type*> types;

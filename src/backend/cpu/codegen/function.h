@@ -55,6 +55,8 @@ class Function {
   /// The value of an op without operands, other than `thread_id`.
   llvm::Value* leaf(const ir::Op& op);
   llvm::Value* gridDim(unsigned axis);
+  /// An op that asks about or converts the address `operand`, which may be a vector. An offset counts from the scratch.
+  llvm::Value* addressSpaceOp(ir::Opcode opcode, llvm::Value* operand);
   /// Calls the abi::Context's function at `offset`, with the context and these arguments.
   llvm::Value* callHost(size_t offset, llvm::Type* result, Values arguments);
 

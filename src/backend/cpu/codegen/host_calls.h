@@ -4,7 +4,7 @@
 
 namespace rewarp::cpu {
 
-/// print, trap and backoff, through the functions in abi::Context.
+/// print, trap, backoff, allocate, free and clock, through the functions in abi::Context.
 void emitHostCall(Lanes& lanes, const ir::Op& op, const Mask& mask);
 
 }  // namespace rewarp::cpu

@@ -106,7 +106,7 @@ bool Shapes::isEvenlySpaced(ir::Value value, int depth) const {
 Shape Shapes::infer(const ir::Op& op, const analysis::Uniformity& known) const {
   if (op.opcode == Opcode::ThreadId) return {Kind::Linear, gang_.threads, 1, zerosOf(gang_.threads)};
   if (op.has(ir::WarpWide)) return inferWarpOp(op, known);
-  if (op.has(ir::Writes)) return {.irregular = true};
+  if (op.has(ir::Writes) || op.opcode == Opcode::Allocate) return {.irregular = true};
   if (op.opcode == Opcode::Address && kernel_.variables[op.immediate].space == ir::Variable::Space::Local) return {};
 
   Shape scalar = uniform();
@@ -187,7 +187,9 @@ Shape Shapes::inferLinear(const ir::Op& op, const Shape& a, const Shape& b) cons
     case Opcode::PtrAdd: return sum(a, b, 1);
     case Opcode::Sub: return sum(a, b, -1);
     case Opcode::SExt:
-    case Opcode::ZExt: return extend(op, a);
+    case Opcode::ZExt:
+    case Opcode::SharedPointer: return extend(op, a);
+    case Opcode::SharedOffset: return {a.kind, a.span, a.stride};
     case Opcode::Bitcast: return ir::isFloat(type) ? Shape{} : a;
     case Opcode::Trunc: return type == ir::Type::I1 ? Shape{} : Shape{a.kind, a.span, a.stride, a.zeros};
     case Opcode::Or: {

@@ -203,16 +203,14 @@ TEST_F(CudaSource, LinksSourcesAndLocatesInThem) {
 }
 
 TEST_F(CudaSource, RejectsOnlyTheKernelsThatItCannotExpress) {
-  const ir::Program program = compile(R"(__device__ int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
-    __global__ void recursion(int* p) { *p = fib(*p); }
+  const ir::Program program = compile(R"(__device__ int first(int n, ...) { return n < 2 ? n : first(n - 1, n) + 1; }
+    __global__ void variadic_function(int* p) { *p = first(*p, 2); }
     __global__ void indirect_call(void (*f)(float)) { f(1); }
     __global__ void inline_asm(int* p) { asm("mov.u32 %0, %%laneid;" : "=r"(*p)); }
     __device__ int elsewhere(); __global__ void undefined_symbol(int* p) { *p = elsewhere(); }
-    __global__ void device_malloc(void** p) { *p = malloc(4); }
-    __global__ void dynamic_allocation(int* p) { int* a = (int*)__builtin_alloca(*p); *a = 2; *p = a[p[1]]; }
     template <int N> __device__ void grow(int* p) { if constexpr (N > 0) grow<N - 1>(p), grow<N - 1>(p); else ++*p; }
     __global__ void kernel_size(int* p) { grow<40>(p); }
-    __global__ void fine(int* p) { asm volatile("" ::: "memory"); if (sizeof(int) == 2) *p = fib(3); })");
+    __global__ void fine(int* p) { asm volatile("" ::: "memory"); if (sizeof(int) == 2) *p = first(3); })");
   std::vector<uint32_t> lines;
   for (const ir::Kernel& kernel : program.kernels) {
     EXPECT_FALSE(kernel.parameters.empty());
@@ -221,7 +219,7 @@ TEST_F(CudaSource, RejectsOnlyTheKernelsThatItCannotExpress) {
       lines.push_back(rejection.location.line);
     }
   }
-  EXPECT_THAT(lines, ElementsAre(2, 3, 4, 5, 6, 7, 9));
+  EXPECT_THAT(lines, ElementsAre(2, 3, 4, 5, 7));
 }
 
 TEST_F(CudaSource, LocatesTheReadOfAnUnwrittenLocal) {
