@@ -23,6 +23,7 @@ __device__ inline float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
 #define __REWARP_CLASSIFICATION(Float, suffix)                            \
   __device__ inline int __isnan##suffix(Float x) { return isnan(x); }     \
   __device__ inline int __isinf##suffix(Float x) { return isinf(x); }     \
+  __device__ inline int finite##suffix(Float x) { return isfinite(x); }   \
   __device__ inline int __finite##suffix(Float x) { return isfinite(x); } \
   __device__ inline int __signbit##suffix(Float x) { return signbit(x); }
 

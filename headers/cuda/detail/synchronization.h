@@ -21,6 +21,7 @@ __device__ inline void __threadfence_system() { __rewarp_fence(__rewarp::kSystem
 __device__ inline void __nanosleep(unsigned) {}
 
 [[noreturn]] __device__ inline void __trap() { __rewarp_trap(nullptr); }
+__device__ inline void __prof_trigger(int) {}
 __device__ inline void __brkpt() { __rewarp_trap(nullptr); }
 
 __device__ inline void __syncwarp(unsigned mask = ~0u) { __rewarp_sync_warp(mask); }

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/FileSystem.h>
-#include <llvm/Support/VirtualFileSystem.h>
 
 #include "frontend/cuda/clang_command.h"
 #include "frontend/cuda/clang_errors.h"
+#include "frontend/cuda/dialect.h"
+#include "frontend/cuda/overlay.h"
 #include "frontend/cuda/prelude.h"
 #include "support/files.h"
 
@@ -15,21 +15,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// nvcc skips the constructor of a __shared__ variable, where Clang refuses it. Asks host_defines.h to leave each such
-/// variable uninitialised, and returns whether there is a new one.
-bool skipSharedConstructors(const std::vector<Diagnostic>& errors, Arguments& arguments) {
-  const size_t before = arguments.size();
-  for (const Diagnostic& error : errors) {
-    if (error.message != "initialization is not supported for __shared__ variables") continue;
-    const std::string define =
-        fmt::format("-D__rewarp_shared_at_{}=,static __attribute__((loader_uninitialized))", error.location.line);
-    if (!llvm::is_contained(arguments, define)) arguments.push_back(define);
-  }
-  return arguments.size() > before;
-}
-
 /// Runs Clang on `source`, which starts with the prelude. `action` says what to make of it.
-TranslationUnit run(Side side, const std::string& source, const CudaOptions& options, const Arguments& action) {
+TranslationUnit run(Side side, const std::string& source, const CudaOptions& options, const Arguments& action,
+                    Overlay overlay = {}) {
   const Arguments flags = userFlags(side, options);
   // A precompiled header leaves no text in the preprocessor's output.
   const Prelude prelude = llvm::is_contained(action, "-E") ? textualPrelude(options.precompiled)
@@ -44,9 +32,9 @@ TranslationUnit run(Side side, const std::string& source, const CudaOptions& opt
   ProcessResult process;
   std::vector<Diagnostic> errors;
   do {
-    process = runProcess(arguments);
+    process = runProcess(overlay.addTo(arguments, directory.path()));
     errors = errorsOf(process);
-  } while (skipSharedConstructors(errors, arguments));
+  } while (followNvcc(errors, arguments, overlay));
   if (!errors.empty()) return {.errors = std::move(errors), .output = std::move(process.output)};
 
   TranslationUnit unit{.output = std::move(process.output), .warnings = std::move(process.errors), .files = {source}};
@@ -56,42 +44,23 @@ TranslationUnit run(Side side, const std::string& source, const CudaOptions& opt
 }
 
 /// A file does not say which standard it follows: it is C++17, as for nvcc, unless C++20 finds less wrong with it.
-TranslationUnit runInAnyStandard(const std::string& source, CudaOptions options, const Arguments& action) {
-  TranslationUnit first = run(Side::Device, source, options, action);
+TranslationUnit runInAnyStandard(const std::string& source, CudaOptions options, const Arguments& action,
+                                 const Overlay& overlay = {}) {
+  TranslationUnit first = run(Side::Device, source, options, action, overlay);
   const auto isStandard = [](const std::string& flag) { return flag.starts_with("-std="); };
   if (first.errors.empty() || llvm::any_of(options.deviceFlags, isStandard)) return first;
   options.deviceFlags.emplace_back("-std=gnu++20");
-  TranslationUnit second = run(Side::Device, source, options, action);
+  TranslationUnit second = run(Side::Device, source, options, action, overlay);
   return second.errors.size() < first.errors.size() ? std::move(second) : std::move(first);
-}
-
-/// Writes a virtual file system in which `source` has other contents, but the same name and neighbours.
-fs::path writeOverlay(const std::string& source, const std::string& contents, const fs::path& directory) {
-  writeFile(directory / "source.cu", contents);
-  llvm::vfs::YAMLVFSWriter writer;
-  writer.setUseExternalNames(false);
-  // Clang takes the working directory from $PWD, as this does, and that may go through a link.
-  llvm::SmallString<128> absolute(source);
-  if (const std::error_code error = llvm::sys::fs::make_absolute(absolute)) throw std::system_error(error);
-  writer.addFileMapping(fs::path(absolute.c_str()).lexically_normal().string(), (directory / "source.cu").string());
-  std::string text;
-  llvm::raw_string_ostream stream(text);
-  writer.write(stream);
-  writeFile(directory / "overlay.yaml", text);
-  return directory / "overlay.yaml";
 }
 
 }  // namespace
 
 TranslationUnit runClang(const std::string& source, const CudaOptions& options, std::string_view epilogue) {
   const std::string contents = readFile(source);
-  const TemporaryDirectory directory;
-  Arguments action{"-c", "-emit-llvm", "-o", "-"};
-  if (!epilogue.empty()) {
-    const fs::path overlay = writeOverlay(source, fmt::format("{}\n\n{}", contents, epilogue), directory.path());
-    action.insert(action.end(), {"-ivfsoverlay", overlay.string()});
-  }
-  return runInAnyStandard(source, options, action);
+  Overlay overlay;
+  if (!epilogue.empty()) overlay.replace(source, fmt::format("{}\n\n{}", contents, epilogue));
+  return runInAnyStandard(source, options, {"-c", "-emit-llvm", "-o", "-"}, overlay);
 }
 
 TranslationUnit runHostClang(const std::string& source, const CudaOptions& options) {

@@ -29,6 +29,17 @@ std::vector<Diagnostic> locatedErrors(llvm::StringRef text) {
   return errors;
 }
 
+void rejectDeviceLaunches(const std::vector<Diagnostic>& errors) {
+  for (const Diagnostic& error : errors) {
+    if (!error.message.starts_with("kernel launch from __device__")) continue;
+    throw Error(Failure::Unsupported,
+                Diagnostic{.code = "unsupported_construct",
+                           .message = "a launch from device code (dynamic parallelism) is not supported",
+                           .location = error.location,
+                           .suggestedFix = "launch that kernel from the host"});
+  }
+}
+
 /// Refuses a source whose first error comes of including one of NVIDIA's libraries. Such a header is either missing,
 /// or is an installed toolkit's and clashes with rewarp's own.
 void rejectLibraries(llvm::StringRef text) {
@@ -71,6 +82,7 @@ std::vector<Diagnostic> errorsOf(const ProcessResult& clang) {
   if (clang.succeeded()) return {};
   rejectLibraries(clang.errors);
   std::vector<Diagnostic> errors = locatedErrors(clang.errors);
+  rejectDeviceLaunches(errors);
   if (errors.empty()) {
     errors.push_back(
         {.code = "compile_error",

@@ -1,0 +1,77 @@
+// What nvcc accepts and Clang alone does not, and builtins that the C++ libraries reach.
+#include <algorithm>
+#include <cstdio>
+#include <string>
+
+#define CHECK(condition) \
+  if (!(condition)) return printf("line %d: %s\n", __LINE__, #condition), 1
+
+struct Counter {
+  __device__ Counter() : count(-1) {}
+  int count;
+};
+
+// No kernel reaches it.
+__host__ __device__ int digits(int n) { return std::to_string(n).size(); }
+
+__global__ void count(int* out) {
+  __shared__ Counter counter;
+#pragma unroll
+  if (threadIdx.x == 0) counter.count = 0;
+  __syncthreads();
+  atomicAdd(&counter.count, std::min(threadIdx.x, 2u));
+  __syncthreads();
+  if (threadIdx.x == 0) __stcs(out, counter.count);
+}
+
+// clang-format off
+#define COUNT(threads, out) count << <1, threads >> > (out)
+void countTwice(int* out) {
+  count << <1, 4 >> > (out);
+  COUNT(8, out + 1);
+}
+// clang-format on
+
+constexpr int kResults = 14;
+
+__host__ __device__ void compute(double x, double* out) {
+  int exponent;
+  float whole;
+  const __int128 wide = x * 0x1p70;
+  // The lowest bit breaks a tie.
+  const unsigned __int128 tie = ((static_cast<unsigned __int128>(1) << 100) + (__int128(1) << 76)) | (x > 0);
+  const double results[kResults] = {__builtin_ldexpf(x, -140),
+                                    __builtin_frexp(x, &exponent),
+                                    double(exponent),
+                                    __builtin_modff(x, &whole),
+                                    whole,
+                                    double(__builtin_ilogb(x)),
+                                    __builtin_nextafterf(x, 0),
+                                    __builtin_scalbn(x, 3),
+                                    double(wide),
+                                    double(long(wide >> 64)),
+                                    double(long(wide)),
+                                    float(tie),
+                                    double(__int128(x)),
+                                    double(finite(x) != 0)};
+  for (int i = 0; i < kResults; ++i) out[i] = results[i];
+}
+__global__ void computeOnDevice(double x, double* out) { compute(x, out); }
+
+int main() {
+  int* counts;
+  double* got;
+  CHECK(cudaMallocManaged(&counts, 2 * sizeof(int)) == cudaSuccess);
+  CHECK(cudaMallocManaged(&got, kResults * sizeof(double)) == cudaSuccess);
+  countTwice(counts);
+  CHECK(cudaDeviceSynchronize() == cudaSuccess && counts[0] == 5 && counts[1] == 13 && digits(123) == 3);
+
+  for (const double x : {3.3, -1234.56789, 1e-9, -0x1p40}) {
+    double expected[kResults];
+    compute(x, expected);
+    computeOnDevice<<<1, 1>>>(x, got);
+    CHECK(cudaDeviceSynchronize() == cudaSuccess);
+    for (int i = 0; i < kResults; ++i) CHECK(got[i] == expected[i]);
+  }
+  puts("PASS");
+}
