@@ -22,7 +22,9 @@ __global__ void drain(int* out) {
   int digits = 0;
   for (Cell* cell = lists[threadIdx.x]; cell;) {
     digits = 10 * digits + cell->value;
-    delete std::exchange(cell, cell->next);
+    Cell* next = cell->next;
+    delete cell;
+    cell = next;
   }
   out[threadIdx.x] = digits;
 }

@@ -11,17 +11,19 @@ struct Counter {
   int count;
 };
 
+__shared__ Counter spare;
+
 // No kernel reaches it.
 __host__ __device__ int digits(int n) { return std::to_string(n).size(); }
 
 __global__ void count(int* out) {
-  __shared__ Counter counter;
+  __shared__ Counter counter, other;
 #pragma unroll
-  if (threadIdx.x == 0) counter.count = 0;
+  if (threadIdx.x == 0) counter.count = 0, other.count = 7, spare.count = -7;
   __syncthreads();
   atomicAdd(&counter.count, std::min(threadIdx.x, 2u));
   __syncthreads();
-  if (threadIdx.x == 0) __stcs(out, counter.count);
+  if (threadIdx.x == 0) __stcs(out, counter.count + other.count + spare.count);
 }
 
 // clang-format off

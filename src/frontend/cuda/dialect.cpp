@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringRef.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 
@@ -49,12 +49,27 @@ bool dropUnrollPragma(std::string& text, size_t statement) {
   return true;
 }
 
+/// Clang leaves an array of objects unconstructed, and not a lone one, so this declares an array and a reference.
+bool makeArrayOfOne(std::string& text, size_t start) {
+  const auto isInName = [](char c) { return llvm::isAlnum(c) || c == '_'; };
+  const std::string name = llvm::StringRef(text).substr(start).take_while(isInName).str();
+  const size_t next = text.find_first_not_of(" \t", start + name.size());
+  const size_t end = text.find(';', start);
+  if (name.empty() || end == std::string::npos || (text[next] != ';' && text[next] != ',')) return false;
+  text.insert(end + 1, fmt::format(" static constexpr auto& {0} = *{0}_shared;", name));
+  text.insert(start + name.size(), "_shared[1]");
+  return true;
+}
+
 bool follow(const Diagnostic& error, Arguments& command, Overlay& overlay) {
   const llvm::StringRef message = error.message;
   if (message == "initialization is not supported for __shared__ variables") {
     // nvcc skips the constructor. host_defines.h looks for this macro.
     return addOnce(command, fmt::format("-D__rewarp_shared_at_{}=,static __attribute__((loader_uninitialized))",
                                         error.location.line));
+  }
+  if (message == "variable with 'loader_uninitialized' attribute must have a trivial default constructor") {
+    return editAt(error.location, overlay, makeArrayOfOne);
   }
   if (message.starts_with("reference to __host__ ") && message.ends_with(" in __host__ __device__ function")) {
     return addOnce(command, "--include=" + (installation::cudaHeaders() / "detail/lazy_host_device.h").string());
@@ -71,7 +86,11 @@ bool follow(const Diagnostic& error, Arguments& command, Overlay& overlay) {
 
 bool followNvcc(std::span<const Diagnostic> errors, Arguments& command, Overlay& overlay) {
   bool changed = false;
-  for (const Diagnostic& error : errors) changed |= follow(error, command, overlay);
+  // From the end, so that an edit does not move the place of the next.
+  std::vector<Diagnostic> sorted(errors.begin(), errors.end());
+  std::ranges::sort(sorted, std::greater{},
+                    [](const Diagnostic& error) { return std::pair(error.location.line, error.location.column); });
+  for (const Diagnostic& error : sorted) changed |= follow(error, command, overlay);
   return changed;
 }
 

@@ -8,7 +8,7 @@
 namespace rewarp::frontend {
 
 /// Some of what nvcc accepts is an error that no flag of Clang's turns off. For each of those among `errors`, changes
-/// the command or the text that Clang sees, and moves no line or column. Returns whether to try again.
+/// the command or the text that Clang sees, and moves no line. Returns whether to try again.
 bool followNvcc(std::span<const Diagnostic> errors, Arguments& command, Overlay& overlay);
 
 }  // namespace rewarp::frontend
