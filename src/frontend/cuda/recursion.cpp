@@ -4,6 +4,7 @@
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
 #include <llvm/Analysis/PostDominators.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
@@ -48,6 +49,7 @@ void removeTailCalls(Function& function) {
   llvm::FunctionAnalysisManager analyses;
   analyses.registerPass([] { return llvm::PassInstrumentationAnalysis(); });
   analyses.registerPass([] { return llvm::TargetIRAnalysis(); });
+  analyses.registerPass([] { return llvm::TargetLibraryAnalysis(); });
   analyses.registerPass([] { return llvm::AAManager(); });
   analyses.registerPass([] { return llvm::OptimizationRemarkEmitterAnalysis(); });
   analyses.registerPass([] { return llvm::DominatorTreeAnalysis(); });
