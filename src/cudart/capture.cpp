@@ -62,6 +62,18 @@ class Branch final : public Capture {
   void awaitExternal(cudaEvent_t event) override { append(WaitEvent{event}); }
   std::shared_ptr<CapturedEvent> recordEvent() override;
 
+  void* allocate(size_t size) override {
+    const std::shared_ptr<GraphMemory> memory = GraphMemory::create(size);
+    append(AllocateMemory{memory});
+    return memory->data;
+  }
+
+  void free(void* start) override {
+    const std::shared_ptr<GraphMemory> memory = GraphMemory::find(start);
+    require(memory != nullptr);
+    append(FreeMemory{memory});
+  }
+
   void invalidate() override {
     const std::scoped_lock lock(captureMutex);
     sequence->invalidate();

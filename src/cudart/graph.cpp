@@ -173,7 +173,11 @@ cudaError_t cudaGraphDestroyNode(cudaGraphNode_t node) {
 }
 
 cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) {
-  return guard([&] { deref(type) = static_cast<cudaGraphNodeType>(nodeOf(node).action.index()); });
+  return guard([&] {
+    const size_t kind = nodeOf(node).action.index();
+    // CUDA's numbers leave room for two kinds of semaphore.
+    deref(type) = static_cast<cudaGraphNodeType>(kind > cudaGraphNodeTypeEventRecord ? kind + 2 : kind);
+  });
 }
 
 cudaError_t cudaGraphNodeGetDependencies(cudaGraphNode_t node, cudaGraphNode_t* nodes, size_t* count) {

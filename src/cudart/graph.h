@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "cudart/graph_memory.h"
 #include "cudart/work.h"
 
 namespace rewarp::cudart {
@@ -23,8 +24,17 @@ struct RecordEvent {
   cudaEvent_t event;
 };
 
+struct AllocateMemory {
+  std::shared_ptr<GraphMemory> memory;
+};
+
+struct FreeMemory {
+  std::shared_ptr<GraphMemory> memory;
+};
+
 /// What a node does, in the order of cudaGraphNodeType.
-using Action = std::variant<KernelLaunch, Copy, Fill, HostCall, ChildGraph, std::monostate, WaitEvent, RecordEvent>;
+using Action = std::variant<KernelLaunch, Copy, Fill, HostCall, ChildGraph, std::monostate, WaitEvent, RecordEvent,
+                            AllocateMemory, FreeMemory>;
 
 struct Node {
   Graph* graph = nullptr;

@@ -73,6 +73,8 @@ struct Submitter {
   void operator()(const std::convertible_to<Work> auto& work) const { stream.submit(work); }
   void operator()(const WaitEvent& wait) const { check(cudaStreamWaitEvent(handle, wait.event, 0)); }
   void operator()(const RecordEvent& record) const { check(cudaEventRecord(record.event, handle)); }
+  void operator()(const AllocateMemory& node) const { stream.submit(node.memory->marking(true)); }
+  void operator()(const FreeMemory& node) const { stream.submit(node.memory->marking(false)); }
   void operator()(const ChildGraph& /*flattened*/) const {}
   void operator()(std::monostate /*empty*/) const {}
 };

@@ -49,6 +49,20 @@ Action actionOf(Kind kind) {
   return kind;
 }
 
+Action actionOf(cudaMemAllocNodeParams* request) {
+  const cudaMemPoolProps& pool = deref(request).poolProps;
+  require(pool.allocType == cudaMemAllocationTypePinned && pool.location.type == cudaMemLocationTypeDevice &&
+          pool.location.id == 0);
+  AllocateMemory action{GraphMemory::create(request->bytesize)};
+  request->dptr = action.memory->data;
+  return action;
+}
+
+Action actionOf(FreeMemory action) {
+  require(action.memory != nullptr);
+  return action;
+}
+
 Action actionOf(std::monostate nothing) { return nothing; }
 
 cudaError_t add(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after, size_t count, auto parameters) {
@@ -235,4 +249,27 @@ cudaError_t cudaGraphEventWaitNodeSetEvent(cudaGraphNode_t node, cudaEvent_t eve
 
 cudaError_t cudaGraphExecEventWaitNodeSetEvent(cudaGraphExec_t executable, cudaGraphNode_t node, cudaEvent_t event) {
   return set(executable, node, WaitEvent{event});
+}
+
+cudaError_t cudaGraphAddMemAllocNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                     size_t count, cudaMemAllocNodeParams* request) {
+  return add(node, graph, after, count, request);
+}
+
+cudaError_t cudaGraphMemAllocNodeGetParams(cudaGraphNode_t node, cudaMemAllocNodeParams* request) {
+  return guard([&] {
+    const GraphMemory& memory = *actionAt<AllocateMemory>(node).memory;
+    deref(request) = {.bytesize = memory.size, .dptr = memory.data};
+    request->poolProps.allocType = cudaMemAllocationTypePinned;
+    request->poolProps.location = {cudaMemLocationTypeDevice, 0};
+  });
+}
+
+cudaError_t cudaGraphAddMemFreeNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* after,
+                                    size_t count, void* pointer) {
+  return guard([&] { return add(node, graph, after, count, FreeMemory{GraphMemory::find(pointer)}); });
+}
+
+cudaError_t cudaGraphMemFreeNodeGetParams(cudaGraphNode_t node, void* pointer) {
+  return guard([&] { deref(static_cast<void**>(pointer)) = actionAt<FreeMemory>(node).memory->data; });
 }

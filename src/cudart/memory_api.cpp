@@ -4,6 +4,7 @@
 #include "cudart/allocator.h"
 #include "cudart/capture.h"
 #include "cudart/device.h"
+#include "cudart/graph_memory.h"
 #include "cudart/status.h"
 #include "cudart/stream.h"
 
@@ -46,6 +47,7 @@ void freeWhenIdle(void* pointer, std::initializer_list<MemoryKind> kinds,
   requireStartOf(pointer, kinds, otherwise);
   forbidInCapture();
   synchronizeDevice();
+  if (const std::shared_ptr<GraphMemory> memory = GraphMemory::find(pointer)) return run(memory->marking(false));
   require(release(pointer), otherwise);
 }
 
@@ -180,12 +182,13 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t 
   });
 }
 
-// The memory goes with the last copy of the work: when the stream has run it, or when no graph can run it again.
 cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   return guard([&] {
     const std::shared_ptr<Stream> target = Stream::of(stream);
     if (pointer == nullptr) return;
     requireStartOf(pointer, {MemoryKind::Device});
-    target->submit(HostCall{.function = [owner = std::shared_ptr<void>(pointer, release)] {}, .mayWait = false});
+    if (const std::shared_ptr<Capture> capture = target->capture()) return capture->free(pointer);
+    const std::shared_ptr<GraphMemory> memory = GraphMemory::find(pointer);
+    target->submit(memory ? memory->marking(false) : HostCall{.function = [=] { release(pointer); }, .mayWait = false});
   });
 }

@@ -45,10 +45,12 @@ cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t stream) {
 
 cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
   return guard([&] {
-    Stream::of(stream);
+    const std::shared_ptr<Capture> capture = Stream::of(stream)->capture();
     std::shared_ptr<Usage> usage = poolOf(pool)->usage;
     deref(pointer) = nullptr;
-    if (bytes != 0) *pointer = allocate(bytes, MemoryKind::Device, "cudaMallocAsync", 0, std::move(usage));
+    if (bytes == 0) return;
+    *pointer = capture ? capture->allocate(bytes)
+                       : allocate(bytes, MemoryKind::Device, "cudaMallocAsync", 0, std::move(usage));
   });
 }
 

@@ -32,6 +32,9 @@ class Capture {
   /// These add nodes, for an event that is used outside the graph.
   virtual void recordExternal(cudaEvent_t event) = 0;
   virtual void awaitExternal(cudaEvent_t event) = 0;
+  /// cudaMallocAsync and cudaFreeAsync.
+  virtual void* allocate(size_t size) = 0;
+  virtual void free(void* start) = 0;
   /// The program did what a capture forbids, such as synchronising. That call fails by itself.
   virtual void invalidate() = 0;
 };

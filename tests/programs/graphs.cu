@@ -132,6 +132,30 @@ void testStreamOrderedMemory() {
   const cudaGraphExec_t executable = instantiate(graph);
   CHECK(cudaGraphDestroy(graph));
   EXPECT(replay(executable, 3) == 666);
+  CHECK(cudaGraphExecDestroy(executable));
+  EXPECT(cudaMemset(scratch, 0, 1) == cudaErrorInvalidValue);
+
+  // Memory that is freed outside its graph comes back with the next launch, and then outlives the graph.
+  cudaMemAllocNodeParams request = {};
+  request.poolProps.allocType = cudaMemAllocationTypePinned;
+  request.poolProps.location.type = cudaMemLocationTypeDevice;
+  request.bytesize = 64;
+  cudaGraphNode_t node;
+  cudaGraphNodeType type;
+  CHECK(cudaGraphCreate(&graph, 0));
+  CHECK(cudaGraphAddMemAllocNode(&node, graph, nullptr, 0, &request));
+  CHECK(cudaGraphNodeGetType(node, &type));
+  EXPECT(type == cudaGraphNodeTypeMemAlloc);
+  EXPECT(cudaGraphAddMemFreeNode(&node, graph, nullptr, 0, numbers) == cudaErrorInvalidValue);
+  const cudaGraphExec_t allocates = instantiate(graph);
+  replay(allocates);
+  CHECK(cudaFreeAsync(request.dptr, first));
+  replay(allocates);
+  CHECK(cudaGraphDestroy(graph));
+  CHECK(cudaGraphExecDestroy(allocates));
+  CHECK(cudaMemset(request.dptr, 0, 64));
+  CHECK(cudaFree(request.dptr));
+  EXPECT(cudaFree(request.dptr) == cudaErrorInvalidValue);
 }
 
 /// Does something inside a capture, and says whether it and the capture's end give these results.
