@@ -79,6 +79,8 @@ class Branch final : public Capture {
     sequence->invalidate();
   }
 
+  void leave() override;
+
   void requireActive() const {
     require(sequence->status == cudaStreamCaptureStatusActive, cudaErrorStreamCaptureInvalidated);
   }
@@ -152,17 +154,26 @@ bool isJoined(const Sequence& sequence) {
   });
 }
 
-void releaseStreams(Sequence& sequence) {
+/// Ends the sequence, and gives its graph.
+std::shared_ptr<Graph> close(Sequence& sequence) {
   sequence.status = cudaStreamCaptureStatusNone;
   sequence.graph->isBeingCaptured = false;
   for (const std::shared_ptr<Branch>& branch : std::exchange(sequence.branches, {})) {
     if (const std::shared_ptr<Stream> stream = branch->stream.lock()) stream->setCapture(nullptr);
   }
+  std::erase_if(sequences, [&](const std::shared_ptr<Sequence>& open) { return open.get() == &sequence; });
+  return std::move(sequence.graph);
+}
+
+void Branch::leave() {
+  const std::scoped_lock lock(captureMutex);
+  if (const std::shared_ptr<Stream> left = stream.lock()) left->setCapture(nullptr);
+  if (!sequence->branches.empty() && sequence->branches[0].get() == this) close(*sequence)->destroy();
 }
 
 const OnReset kOnReset([] {
   const std::scoped_lock lock(captureMutex);
-  for (const std::shared_ptr<Sequence>& sequence : std::exchange(sequences, {})) releaseStreams(*sequence);
+  for (const std::shared_ptr<Sequence>& sequence : std::exchange(sequences, {})) close(*sequence);
 });
 
 cudaGraph_t end(const std::shared_ptr<Branch>& branch) {
@@ -174,9 +185,7 @@ cudaGraph_t end(const std::shared_ptr<Branch>& branch) {
                               : sequence.status != cudaStreamCaptureStatusActive ? cudaErrorStreamCaptureInvalidated
                               : !isJoined(sequence)                              ? cudaErrorStreamCaptureUnjoined
                                                                                  : cudaSuccess;
-  releaseStreams(sequence);
-  std::erase(sequences, branch->sequence);
-  const std::shared_ptr<Graph> graph = std::move(sequence.graph);
+  const std::shared_ptr<Graph> graph = close(sequence);
   if (outcome == cudaSuccess) return graph->handle();
   graph->destroy();
   fail(outcome);

@@ -37,6 +37,8 @@ class Capture {
   virtual void free(void* start) = 0;
   /// The program did what a capture forbids, such as synchronising. That call fails by itself.
   virtual void invalidate() = 0;
+  /// The stream is being destroyed. If it began the capture, that is given up.
+  virtual void leave() = 0;
 };
 
 /// Work in order. Work that cannot wait runs on the thread that submits it, if all that it follows has finished. Any

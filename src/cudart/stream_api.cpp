@@ -39,10 +39,7 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, i
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return guard([&] {
     const std::shared_ptr<Stream> removed = streams.remove(stream);
-    if (const std::shared_ptr<Capture> capture = removed->capture()) {
-      capture->invalidate();
-      removed->setCapture(nullptr);
-    }
+    if (const std::shared_ptr<Capture> capture = removed->capture()) capture->leave();
   });
 }
 

@@ -197,6 +197,24 @@ void testErrors() {
   EXPECT(replay(instantiate(captureDigits(1, 2))) == 12);
 }
 
+void testDestroyedStreams() {
+  cudaStream_t passing;
+  CHECK(cudaStreamCreate(&passing));
+  EXPECT(gives(cudaSuccess, cudaSuccess, [&] {
+    follow(passing, first);
+    append<<<1, 1, 0, passing>>>(numbers, 1);
+    return follow(first, passing), cudaStreamDestroy(passing);
+  }));
+
+  void* memory;
+  CHECK(cudaStreamCreate(&passing));
+  CHECK(cudaStreamBeginCapture(passing, cudaStreamCaptureModeGlobal));
+  follow(first, passing);
+  CHECK(cudaStreamDestroy(passing));
+  CHECK(cudaMalloc(&memory, 8));
+  CHECK(cudaStreamSynchronize(first));
+}
+
 int main() {
   CHECK(cudaMallocManaged(&numbers, 3 * sizeof(long)));
   CHECK(cudaStreamCreate(&first));
@@ -207,5 +225,6 @@ int main() {
   testUpdate();
   testStreamOrderedMemory();
   testErrors();
+  testDestroyedStreams();
   puts("PASS");
 }
