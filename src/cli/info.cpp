@@ -79,11 +79,13 @@ int listKernels(const SourceFlags& flags, Console& console) {
                        {"parameters", parameters},
                        {"runnable", kernel.rejections.empty()},
                        {"spec", port::starterSpec(kernel, flags.source, access)}});
-    text += fmt::format(
-        "#   {}({}), line {}\n", kernel.name,
-        joined(kernel.parameters,
-               [](const ir::Parameter& parameter) { return parameter.layout.spelling + " " + parameter.name; }),
-        kernel.location.line);
+    text += fmt::format("#   {}({}), line {}\n", kernel.name,
+                        joined(kernel.parameters,
+                               [](const ir::Parameter& parameter) {
+                                 const std::string& type = parameter.layout.spelling;
+                                 return type.empty() ? parameter.name : type + " " + parameter.name;
+                               }),
+                        kernel.location.line);
     console.add(runtime::diagnoseRejections(*loaded.program, kernel, Severity::Warning));
   }
   for (const std::string& name : loaded.templates) {

@@ -114,12 +114,6 @@ LoadedProgram loadProgram(const fs::path& source, const SourceOptions& options) 
     const std::string text = readTextFile(source);
     return stored(ir::parse(text, source.native()), source, text);
   }
-  if (source.extension() == ".ptx") {
-    throw Error(Failure::Unsupported, Diagnostic{.code = "unsupported_source",
-                                                 .message = "rewarp does not read PTX",
-                                                 .location = {source},
-                                                 .suggestedFix = "give it the CUDA source"});
-  }
   return loadCuda(source, options);
 }
 

@@ -41,6 +41,23 @@ class Case:
                 flags.append(f"--output={name}={name}.out.npy")
         return rewarp("run", self.source, "--spec", self.spec_path, "--json", "--no-session", *flags)
 
+    def check(self, rewarp, symbols, backend, *flags):
+        tolerance = {key: float(value) for key, value in self.spec["verification"]["tolerance"].items()}
+        inputs = self.inputs(symbols)
+        result = self.run(rewarp, symbols, inputs, "--backend", backend, *flags)
+        assert result.status == 0, (symbols, result.json["diagnostics"])
+        assert result.json["passed"] is True
+        assert result.json["backend"] == backend
+
+        values = {name: decode(array, self.tensors[name]["dtype"]) for name, array in inputs.items()}
+        for name, want in self.reference["expected"](**symbols, **values).items():
+            got = decode(np.load(rewarp.folder / f"{name}.out.npy"), self.tensors[name]["dtype"])
+            assert got.shape == np.shape(want)
+            if got.dtype.kind == "f":
+                np.testing.assert_allclose(got, want, **tolerance, err_msg=f"{name} at {symbols}")
+            else:
+                np.testing.assert_array_equal(got, want, err_msg=f"{name} at {symbols}")
+
 
 def evaluate(expression, symbols):
     functions = {"ceil_div": lambda a, b: -(-a // b), "min": min, "max": max}
@@ -69,24 +86,10 @@ def cases(*groups):
 @pytest.mark.parametrize("folder", cases("kernels", "lookalikes"))
 def test_result_is_numpys(rewarp, folder, backend):
     case = Case(folder)
-    tolerance = {key: float(value) for key, value in case.spec["verification"]["tolerance"].items()}
     for symbols in case.sizes:
-        inputs = case.inputs(symbols)
         # The edge cases are the same at every size.
         edges = [] if symbols is case.sizes[0] and backend == "cpu" else ["--no-edge-cases"]
-        result = case.run(rewarp, symbols, inputs, "--backend", backend, *edges)
-        assert result.status == 0, (symbols, result.json["diagnostics"])
-        assert result.json["passed"] is True
-        assert result.json["backend"] == backend
-
-        values = {name: decode(array, case.tensors[name]["dtype"]) for name, array in inputs.items()}
-        for name, want in case.reference["expected"](**symbols, **values).items():
-            got = decode(np.load(rewarp.folder / f"{name}.out.npy"), case.tensors[name]["dtype"])
-            assert got.shape == np.shape(want)
-            if got.dtype.kind == "f":
-                np.testing.assert_allclose(got, want, **tolerance, err_msg=f"{name} at {symbols}")
-            else:
-                np.testing.assert_array_equal(got, want, err_msg=f"{name} at {symbols}")
+        case.check(rewarp, symbols, backend, *edges)
 
 
 @pytest.mark.parametrize("folder", cases("faults"))

@@ -1,1 +1,1 @@
-rewarp_component(PUBLIC rewarp_ir PRIVATE rewarp_llvm rewarp_runtime TEST rewarp_interpreter)
+rewarp_component(PUBLIC rewarp_ir PRIVATE rewarp_frontend_ptx rewarp_llvm rewarp_runtime TEST rewarp_interpreter)

@@ -6,6 +6,8 @@
 #include "frontend/cuda/entry.h"
 #include "frontend/cuda/kernel_templates.h"
 #include "frontend/cuda/modules.h"
+#include "frontend/ptx/module.h"
+#include "support/files.h"
 
 namespace rewarp::frontend {
 namespace {
@@ -61,9 +63,28 @@ std::vector<TranslationUnit> compileSources(const CudaOptions& options, std::vec
   return units;
 }
 
+bool isPtx(const fs::path& source) { return source.extension() == ".ptx"; }
+
+/// Sources of other kinds are what the PTX was made from, and are not read.
+Compilation compilePtx(const CudaOptions& options) {
+  Compilation result;
+  llvm::LLVMContext context;
+  Modules modules;
+  ptx::Layouts layouts;
+  for (const std::string& source : llvm::make_filter_range(options.sources, isPtx)) {
+    modules.push_back(ptx::readModule(source, readTextFile(source), context, layouts));
+    result.dependencies.push_back(fs::absolute(source));
+  }
+  const std::unique_ptr<llvm::Module> module = link(std::move(modules));
+  result.program = toProgram(*module, selectKernels(*module, options), options.sources);
+  ptx::applyLayouts(layouts, result.program);
+  return result;
+}
+
 }  // namespace
 
 Compilation compileCuda(const CudaOptions& options) {
+  if (isPtx(options.sources.front())) return compilePtx(options);
   checkEntry(options.entry);
   Compilation result;
   llvm::LLVMContext context;
@@ -78,6 +99,7 @@ Compilation compileCuda(const CudaOptions& options) {
 
 std::vector<std::string> uninstantiatedKernels(const CudaOptions& options) {
   std::vector<std::string> names;
+  if (isPtx(options.sources.front())) return names;
   for (const std::string& source : options.sources) {
     for (const KernelTemplate& found : findKernelTemplates(source, options)) {
       if (!found.isInstantiated && !llvm::is_contained(names, found.name)) names.push_back(found.name);

@@ -61,6 +61,22 @@ bool makeArrayOfOne(std::string& text, size_t start) {
   return true;
 }
 
+/// nvcc takes `%laneid` in an `asm`, where Clang wants `%%laneid`. Clang points just past the first such %, and this
+/// goes on from there to the colon that ends the statement's text.
+bool escapeRegisters(std::string& text, size_t offset) {
+  const size_t percent = text.rfind('%', offset);
+  if (percent == std::string::npos || offset - percent > 2) return false;
+  const size_t size = text.size();
+  bool isQuoted = true;
+  for (size_t i = text.find_last_not_of('%', percent) + 1; i + 1 < text.size() && (isQuoted || text[i] != ':'); ++i) {
+    isQuoted ^= text[i] == '"';
+    if (!isQuoted) continue;
+    if (text[i] == '%' && (llvm::isAlpha(text[i + 1]) || text[i + 1] == '_')) text.insert(i, "%");
+    if (text[i] == '\\' || text.compare(i, 2, "%%") == 0) ++i;
+  }
+  return text.size() > size;
+}
+
 bool follow(const Diagnostic& error, Arguments& command, Overlay& overlay) {
   const llvm::StringRef message = error.message;
   if (message == "initialization is not supported for __shared__ variables") {
@@ -76,6 +92,11 @@ bool follow(const Diagnostic& error, Arguments& command, Overlay& overlay) {
   }
   if (message.starts_with("expected a for, while, or do-while loop to follow '#pragma")) {
     return editAt(error.location, overlay, dropUnrollPragma);
+  }
+  if (message.starts_with("invalid % escape") || message.starts_with("invalid operand number in inline asm")) {
+    // The string may be in any of the macros that the notes name.
+    const auto escapeAt = [&](const auto& place) { return editAt(place.location, overlay, escapeRegisters); };
+    return escapeAt(error) || llvm::any_of(error.related, escapeAt);
   }
   if (message != "expected expression") return false;
   // In a macro, the last note says where the text is.

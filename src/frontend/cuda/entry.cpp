@@ -131,19 +131,23 @@ std::vector<llvm::Function*> selectKernels(llvm::Module& module, const CudaOptio
   }
   if (options.entry.empty()) return kernels;
 
-  if (isTemplateId(options.entry)) {
-    llvm::GlobalVariable* variable = module.getNamedGlobal(kInstanceVariable);
-    auto* instance = variable ? llvm::dyn_cast<llvm::Function>(variable->getInitializer()) : nullptr;
+  if (llvm::GlobalVariable* variable = module.getNamedGlobal(kInstanceVariable)) {
+    auto* instance = llvm::dyn_cast<llvm::Function>(variable->getInitializer());
     if (!instance || !isKernel(*instance)) throwUnknown(kernels, options);
     variable->eraseMetadata(llvm::LLVMContext::MD_dbg);
     return {instance};
   }
 
-  const std::string name = withoutArguments(options.entry);
+  // PTX has only instances, which a template-id selects by its spelling.
+  const auto spell = [&](std::string text) {
+    std::erase(text, ' ');
+    return isTemplateId(options.entry) ? text : withoutArguments(text);
+  };
+  const std::string name = spell(options.entry);
   std::vector<llvm::Function*> exact;
   std::vector<llvm::Function*> partial;
   for (llvm::Function* kernel : kernels) {
-    const std::string qualified = withoutArguments(sourceName(*kernel));
+    const std::string qualified = spell(sourceName(*kernel));
     if (qualified == name || kernel->getName() == name) exact.push_back(kernel);
     if (isNamed(qualified, name)) partial.push_back(kernel);
   }

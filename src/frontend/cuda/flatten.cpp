@@ -7,9 +7,11 @@
 #include "frontend/cuda/expand_arithmetic.h"
 #include "frontend/cuda/inline_calls.h"
 #include "frontend/cuda/memory_intrinsics.h"
+#include "frontend/cuda/recover_pointers.h"
 #include "frontend/cuda/simplify.h"
 #include "frontend/cuda/stack.h"
 #include "frontend/cuda/unwritten.h"
+#include "frontend/ptx/inline_asm.h"
 
 namespace rewarp::frontend {
 namespace {
@@ -18,6 +20,7 @@ using llvm::Function;
 
 void prepareModule(llvm::Module& module) {
   for (llvm::GlobalAlias& alias : module.aliases()) alias.replaceAllUsesWith(alias.getAliasee());
+  ptx::lowerInlineAsm(module);
   recogniseBuiltins(module);
   // Clang takes a static __constant__ variable for a constant unless the file's host code names it, but a spec may too.
   for (llvm::GlobalVariable& variable : module.globals()) {
@@ -34,6 +37,8 @@ void flatten(llvm::Module& module, std::span<Function* const> kernels) {
   inlineCalls(module, kernels);
   for (Function* kernel : kernels) {
     provideStack(*kernel);
+    if (ptx::placeThreadState(*kernel)) simplify(*kernel);
+    while (recoverPointers(*kernel)) simplify(*kernel);
     expandMemoryIntrinsics(*kernel);
     expandArithmetic(*kernel);
     simplify(*kernel);

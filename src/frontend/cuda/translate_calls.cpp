@@ -27,6 +27,12 @@ uint64_t trailingConstant(const llvm::CallInst& call) {
   return constant->getZExtValue();
 }
 
+std::string textArgument(const llvm::CallInst& call, unsigned index) {
+  llvm::StringRef text;
+  llvm::getConstantStringInfo(call.getArgOperand(index), text);
+  return text.str();
+}
+
 Inexpressible unsupportedFeature(const llvm::CallInst& call) {
   llvm::StringRef what = "this function";
   llvm::getConstantStringInfo(call.getArgOperand(0), what);
@@ -83,8 +89,9 @@ Parts Translator::call(const llvm::CallInst& call) {
       const size_t count = piecesOf(call.getType()).size();
       if (count <= unchanged.size()) return Parts(llvm::ArrayRef(unchanged).take_back(count));
     }
-    throw Inexpressible{"inline_asm", "inline PTX is not supported", "use the CUDA intrinsic that does the same"};
+    throw Inexpressible{"inline_asm", "an empty `asm` writes none of its outputs"};
   }
+  if (builtinName(call) == "reject") throw Inexpressible{textArgument(call, 0), textArgument(call, 1)};
   if (builtinName(call) == "unsupported") throw unsupportedFeature(call);
   if (builtinName(call) == "is_constant") return {globals_.isInConstantMemory(builder_, scalar(call.getArgOperand(0)))};
   if (const std::optional<Opcode> opcode = builtinOpcode(call)) return builtin(call, *opcode);

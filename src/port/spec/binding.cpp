@@ -31,6 +31,17 @@ std::optional<size_t> findVariable(const ir::Program& program, const std::string
   return found.size() == 1 ? std::optional(found[0]) : std::nullopt;
 }
 
+/// The items of a list have no names, and give the parameters in order.
+void nameInOrder(std::vector<Node>& arguments, const ir::Kernel& kernel) {
+  if (arguments.empty() || !arguments.front().name.empty()) return;
+  if (arguments.size() != kernel.parameters.size()) {
+    arguments.back().origin.fail("argument_mismatch",
+                                 fmt::format("`{}` has {} parameters, and the list has {}", kernel.name,
+                                             kernel.parameters.size(), arguments.size()));
+  }
+  for (size_t i = 0; i < arguments.size(); ++i) arguments[i].name = kernel.parameters[i].name;
+}
+
 /// Runs one check, and keeps its errors so that the user sees them all at once.
 void attempt(std::vector<Diagnostic>& errors, const auto& check) {
   try {
@@ -44,6 +55,7 @@ void attempt(std::vector<Diagnostic>& errors, const auto& check) {
 
 Binding::Binding(Spec spec, std::shared_ptr<const ir::Program> program, size_t kernel)
     : spec_(std::move(spec)), program_(std::move(program)), kernel_(kernel) {
+  nameInOrder(spec_.arguments, this->kernel());
   std::vector<Diagnostic> errors;
   for (const ir::Parameter& parameter : this->kernel().parameters) attempt(errors, [&] { bindParameter(parameter); });
   bindOtherNames(errors);

@@ -92,7 +92,10 @@ class Loader {
     if (const Node* node = given(root, "tensors")) {
       for (const Node& tensor : entriesOf(*node, "a map of names to tensors")) readTensor(tensor);
     }
-    if (const Node* node = given(root, "arguments")) spec_.arguments = entriesOf(*node, "a map of names to values");
+    if (const Node* node = given(root, "arguments")) {
+      spec_.arguments =
+          node->kind == Kind::List ? node->items : entriesOf(*node, "a map of names to values, or a list");
+    }
     if (const Node* node = given(root, "assumptions")) readAssumptions(*node);
     if (const Node* node = given(root, "verification")) readVerification(*node);
     return std::move(spec_);

@@ -113,6 +113,9 @@ class RecipeMaker {
 
   void bindField(Recipe& recipe, const ir::Field& field, const Node& node) {
     const bool namesTensor = node.kind == Kind::Text && spec_.findTensor(node.text);
+    if (mayBeAddress(field) && (namesTensor || node.kind == Kind::Null)) {
+      return bindOne(recipe, {.path = field.path, .indirections = 1}, field.offset, node);
+    }
     if (field.indirections == 0 && namesTensor) return bindContents(recipe, {&field, 1}, node);
     if (field.count == 1) {
       const bool isListOfOne = node.kind == Kind::List && node.items.size() == 1 && field.indirections < 2;
@@ -189,13 +192,19 @@ class RecipeMaker {
     recipe.contents.push_back({start, (isWhole ? recipe.size : end) - start, tensor, node.origin});
   }
 
+  /// A layout with no spelling, as from PTX, knows sizes and not types.
+  bool isUntyped(const ir::Field& field, DataType size) const {
+    return layout_.spelling.empty() && field.indirections == 0 && field.element == size;
+  }
+  bool mayBeAddress(const ir::Field& field) const { return field.count == 1 && isUntyped(field, DataType::Int64); }
+
   bool isPlainChar(const ir::Field& field) const {
     return field.element == DataType::Int8 && mayBePlainChar(layout_.spelling);
   }
 
   void checkDtype(const ir::Field& field, const TensorSpec& tensor) {
     if (!field.element || !tensor.dtype || field.element == tensor.dtype) return;
-    if (tensor.dtype == DataType::UInt8 && isPlainChar(field)) return;
+    if (isUntyped(field, DataType::Int8) || (tensor.dtype == DataType::UInt8 && isPlainChar(field))) return;
     // CUDA's own storage type for fp8 is unsigned char.
     if (numpyTypeOf(*tensor.dtype) == DataType::UInt8 && field.element == DataType::UInt8) return;
     if (tensor.dtype == DataType::Bool && sizeOf(*field.element) == 1) return;

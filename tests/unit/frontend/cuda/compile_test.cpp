@@ -206,7 +206,7 @@ TEST_F(CudaSource, RejectsOnlyTheKernelsThatItCannotExpress) {
   const ir::Program program = compile(R"(__device__ int first(int n, ...) { return n < 2 ? n : first(n - 1, n) + 1; }
     __global__ void variadic_function(int* p) { *p = first(*p, 2); }
     __global__ void indirect_call(void (*f)(float)) { f(1); }
-    __global__ void inline_asm(int* p) { asm("mov.u32 %0, %%laneid;" : "=r"(*p)); }
+    __global__ void inline_asm(int* p) { asm("mov.u32 %0, %%envreg3;" : "=r"(*p)); }
     __device__ int elsewhere(); __global__ void undefined_symbol(int* p) { *p = elsewhere(); }
     template <int N> __device__ void grow(int* p) { if constexpr (N > 0) grow<N - 1>(p), grow<N - 1>(p); else ++*p; }
     __global__ void kernel_size(int* p) { grow<40>(p); }

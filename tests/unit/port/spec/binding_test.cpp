@@ -150,6 +150,7 @@ TEST(Binding, SaysHowASpecDisagrees) {
       {"plain", "symbols: {n: 1.5}", "cannot hold 1.5"},
       {"plain", "symbols: {a: 1e39}", "cannot hold 1e+39"},
       {"plain", "symbols: {a: 1 / 8}", "divides integers and rounds down"},
+      {"plain", "arguments: [null]", "parameters, and the list has 1"},
       {"plain", "arguments: {n: null}", "`n` is `int`, which takes a number"},
       {"plain", "arguments: {weights: [1, 2, 3, 4, 5]}", "`weights` has 4 elements, and the list has 5"},
       {"plain", "arguments: {weights: [[1], [2, 3]]}", "`weights` has 4 elements, and the list has 3"},
