@@ -11,6 +11,7 @@
 
 #include "cudart/settings.h"
 #include "cudart/state.h"
+#include "cudart/tensors.h"
 
 namespace rewarp::cudart {
 namespace {
@@ -122,9 +123,9 @@ std::optional<Allocation> findAllocation(const void* pointer) {
   const auto* address = static_cast<const std::byte*>(pointer);
   const auto lock = lockState();
   const auto after = entries.upper_bound(address);
-  if (after == entries.begin()) return std::nullopt;
+  if (after == entries.begin()) return findTensorStorage(address);
   const Allocation& allocation = std::prev(after)->second.allocation;
-  return allocation.holds(address, 0) ? std::optional(allocation) : std::nullopt;
+  return allocation.holds(address, 0) ? std::optional(allocation) : findTensorStorage(address);
 }
 
 std::vector<Allocation> allocations(size_t minimumSize) {
@@ -133,6 +134,7 @@ std::vector<Allocation> allocations(size_t minimumSize) {
   for (auto next = bySize.lower_bound({minimumSize, nullptr}); next != bySize.end(); ++next) {
     found.push_back(entries.at(next->second).allocation);
   }
+  listTensorStorages(minimumSize, found);
   return found;
 }
 

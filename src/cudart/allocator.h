@@ -17,6 +17,7 @@ enum class MemoryKind : uint8_t {
   Registered,  ///< The program's own, after cudaHostRegister.
   Variable,    ///< A `__device__`, `__constant__` or `__managed__` variable.
   Internal,    ///< Kernels read it, and no cudaFree takes it: an array's elements, or a texture's description.
+  Tensor,      ///< A framework's, which may be meant as the host's or the device's.
 };
 
 /// Memory that kernels may use. Its device address is its host address.

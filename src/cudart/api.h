@@ -7,4 +7,5 @@
 #pragma GCC visibility push(default)
 #include <cuda_profiler_api.h>
 #include <cuda_runtime.h>
+#include <detail/framework.h>
 #pragma GCC visibility pop

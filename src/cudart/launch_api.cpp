@@ -2,6 +2,7 @@
 #include <span>
 
 #include "cudart/device.h"
+#include "cudart/framework.h"
 #include "cudart/function.h"
 #include "cudart/registration.h"
 #include "cudart/status.h"
@@ -91,20 +92,20 @@ cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* sharedBy
 
 cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t sharedBytes,
                              cudaStream_t stream) {
-  return guard([&] { launch(kernel, {grid, block, sharedBytes, stream}, arguments, false); });
+  return raiseInFramework(guard([&] { launch(kernel, {grid, block, sharedBytes, stream}, arguments, false); }));
 }
 
 cudaError_t cudaLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t sharedBytes,
                                         cudaStream_t stream) {
-  return guard([&] { launch(kernel, {grid, block, sharedBytes, stream}, arguments, true); });
+  return raiseInFramework(guard([&] { launch(kernel, {grid, block, sharedBytes, stream}, arguments, true); }));
 }
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* configuration, const void* kernel, void** arguments) {
-  return guard([&] {
+  return raiseInFramework(guard([&] {
     const auto& [grid, block, sharedBytes, stream, attributes, count] = deref(configuration);
     require(attributes != nullptr || count == 0);
     launch(kernel, {grid, block, sharedBytes, stream}, arguments, asksForCooperation({attributes, count}));
-  });
+  }));
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {

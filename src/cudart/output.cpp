@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <set>
 
+#include "cudart/framework.h"
 #include "cudart/settings.h"
 #include "cudart/state.h"
 #include "support/diagnostic_text.h"
@@ -53,6 +54,7 @@ void flushOutput() {
 }
 
 void report(const Error& error) {
+  keepForFramework(error);
   int none = 0;
   firstFailure.compare_exchange_strong(none, static_cast<int>(error.failure()));
   printOnce(error.diagnostics(), error.failure() == Failure::KernelFault && !isChecking());

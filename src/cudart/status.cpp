@@ -18,11 +18,7 @@ thread_local cudaError_t lastError = cudaSuccess;
 std::atomic<cudaError_t> fault = cudaSuccess;
 std::atomic<cudaError_t> sticky = cudaSuccess;
 
-const OnReset kOnReset([] {
-  fault = cudaSuccess;
-  sticky = cudaSuccess;
-  lastError = cudaSuccess;
-});
+const OnReset kOnReset(forgetErrors);
 
 cudaError_t statusOfFault(const Diagnostic& diagnostic) {
   const std::string& code = diagnostic.code;
@@ -74,6 +70,12 @@ void noteFault() noexcept {
 }
 
 cudaError_t currentFault() { return fault; }
+
+void forgetErrors() {
+  fault = cudaSuccess;
+  sticky = cudaSuccess;
+  lastError = cudaSuccess;
+}
 
 void revealFault() {
   flushOutput();

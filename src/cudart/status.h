@@ -55,6 +55,8 @@ cudaError_t guard(const Body& body) noexcept {
 void noteFault() noexcept;
 /// cudaSuccess if there is none.
 cudaError_t currentFault();
+/// Clears the fault, and this thread's last error.
+void forgetErrors();
 /// For a call that synchronises: fails with the device's fault, which is sticky from then on.
 void revealFault();
 

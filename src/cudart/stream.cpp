@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "cudart/allocator.h"
+#include "cudart/framework.h"
 #include "cudart/state.h"
 
 namespace rewarp::cudart {
@@ -46,7 +47,7 @@ class Scheduler {
     if (stream.queue_.size() >= kLongestQueue) wait(lock, [&] { return stream.queue_.size() < kLongestQueue; });
     std::erase_if(after, isReached);
     std::ranges::move(workBefore(&stream), std::back_inserter(after));
-    const bool runsHere = after.empty() && !mayWait(work);
+    const bool runsHere = after.empty() && (!mayWait(work) || isInFramework());
     if (!runsHere && !stream.hasThread_) assignThread(stream);
 
     Stream::Point end{stream.shared_from_this(), ++stream.submitted_};
@@ -55,6 +56,8 @@ class Scheduler {
       perform(lock, stream, std::move(work));
     } else {
       stream.queue_.push_back({std::move(work), std::move(after)});
+      // A framework's own operators follow no stream.
+      if (isInFramework()) waitFor(lock, {end});
     }
     return end;
   }

@@ -4,6 +4,7 @@
 
 #include "cudart/allocator.h"
 #include "cudart/array.h"
+#include "cudart/framework.h"
 #include "cudart/function.h"
 #include "cudart/output.h"
 #include "cudart/registration.h"
@@ -28,8 +29,10 @@ void checkBounds(const Pitched& place, const Box& box, bool onDevice) {
   require(box.depth == 1 || slice <= place.slicePitch);
   const size_t bytes = advance(slice, box.depth - 1, place.slicePitch);
   const std::optional<Allocation> allocation = findAllocation(place.data);
-  const bool bounded =
-      allocation && allocation->kind != MemoryKind::Registered && allocation->kind != MemoryKind::Variable;
+  const bool bounded = allocation && allocation->kind != MemoryKind::Registered &&
+                       allocation->kind != MemoryKind::Variable && allocation->kind != MemoryKind::Tensor;
+  // A tensor's address may come as a number, which the runtime never hears of.
+  if (!allocation && isInFramework()) return;
   if (onDevice || bounded) require(allocation && allocation->holds(place.data, bytes));
 }
 

@@ -21,6 +21,19 @@ void spinBriefly(const Condition& done) {
 
 /// Never destroyed: other threads may be launching while the process exits, and after a fork its threads do not exist.
 std::atomic<WorkerPool*> sharedPool = nullptr;
+std::atomic<const WorkerPool::Framework*> theFramework = nullptr;
+
+/// The whole team meets, as libgomp ends the threads that a smaller one leaves out.
+void shareWithOpenMp(const WorkerPool::Framework& framework, uint64_t threads, const std::function<void()>& work) {
+  struct Team {
+    const std::function<void()>& work;
+    std::atomic<int64_t> seats;
+  } team{work, static_cast<int64_t>(threads)};
+  const auto join = [](void* context) {
+    if (Team& joined = *static_cast<Team*>(context); joined.seats-- > 0) joined.work();
+  };
+  framework.parallel(join, &team, 0, 0);
+}
 
 }  // namespace
 
@@ -41,9 +54,21 @@ WorkerPool& WorkerPool::shared() {
   return sharedPool.compare_exchange_strong(pool, fresh.get()) ? *fresh.release() : *pool;
 }
 
+void WorkerPool::yieldTo(Framework framework) {
+  static const Framework kKept = framework;
+  theFramework = &kKept;
+}
+
+uint32_t WorkerPool::threads() const {
+  const Framework* framework = theFramework;
+  return framework != nullptr ? std::clamp<uint32_t>(framework->threads(), 1, threads_) : threads_;
+}
+
 void WorkerPool::share(uint64_t helpers, const std::function<void()>& work) {
-  helpers = std::min<uint64_t>(helpers, threads_ - 1);
+  helpers = std::min<uint64_t>(helpers, threads() - 1);
   if (helpers == 0) return work();
+  const Framework* framework = theFramework;
+  if (framework != nullptr && framework->parallel != nullptr) return shareWithOpenMp(*framework, helpers + 1, work);
 
   Job job{&work, helpers};
   std::unique_lock lock(mutex_);

@@ -22,7 +22,18 @@ class WorkerPool {
   /// The process's pool, of usableThreads(). The child of a fork gets a new one.
   static WorkerPool& shared();
 
-  uint32_t threads() const { return threads_; }
+  /// Another library's say over the process's threads.
+  struct Framework {
+    int (*threads)() = nullptr;
+    /// OpenMP's GOMP_parallel, or null.
+    void (*parallel)(void (*work)(void*), void* context, unsigned threads, unsigned flags) = nullptr;
+  };
+
+  /// Keeps every pool to that library's number of threads, and has OpenMP's help in the place of its own: those spin
+  /// for milliseconds after each parallel region, on the cores that a worker would need. For use once.
+  static void yieldTo(Framework framework);
+
+  uint32_t threads() const;
 
   /// Calls `work` on this thread, and on up to `helpers` others that become free before that call returns, then waits
   /// for them. `work` must not throw. Any number of threads may do this at once.
