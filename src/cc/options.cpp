@@ -124,7 +124,7 @@ constexpr Option kOptions[] = {
     {"defer-unsupported", "defer-unsupported", Nothing, turn<&Invocation::deferUnsupported>,
      "Let a kernel that rewarp cannot run fail at its launch, and not now"},
     {"precompile-header", "precompile-header", List, add<&Invocation::precompiled>,
-     "Start each .cu file with this header, and cache it"},
+     "Start each .cu and .cpp file with this header, and cache it"},
 
     {"compiler-bindir", "ccbin", Value, set<&Invocation::hostCompiler>, "The compiler for .c, .cpp and links"},
     {"archiver-binary", "arbin", Value, set<&Invocation::archiver>, "The archiver"},

@@ -48,7 +48,10 @@ std::string Tools::temporary(const std::string& name) {
 }
 
 Words Tools::compile(const std::string& source, Language language, const std::string& output) {
-  Words files = language == Language::Cuda ? compileCuda(source, output) : compileHost(source, language, output);
+  // Only Clang reads Clang's precompiled headers.
+  const bool needsClang = language == Language::Cuda ||
+                          (language == Language::Cxx && !invocation_.precompiled.empty() && !preprocessesOnly());
+  Words files = needsClang ? compileWithClang(source, language, output) : compileHost(source, language, output);
   try {
     refuseNvidiaHeaders(source, files);
   } catch (const Error&) {
@@ -59,10 +62,11 @@ Words Tools::compile(const std::string& source, Language language, const std::st
   return files;
 }
 
-Words Tools::compileCuda(const std::string& source, const std::string& output) {
+Words Tools::compileWithClang(const std::string& source, Language language, const std::string& output) {
   const std::string list = temporary("headers");
   Words arguments{"object", source, "-o", output, "--depfile", list};
   if (preprocessesOnly()) arguments.emplace_back("--preprocess");
+  if (language == Language::Cxx) arguments.emplace_back("--cxx");
   if (invocation_.relocatable) arguments.emplace_back("--relocatable");
   if (invocation_.deferUnsupported) arguments.emplace_back("--defer");
   for (const std::string& header : invocation_.precompiled) arguments.push_back("--precompile=" + header);

@@ -30,7 +30,7 @@ class Tools {
   void link(const std::vector<Input>& inputs, const std::string& output);
 
  private:
-  Words compileCuda(const std::string& source, const std::string& output);
+  Words compileWithClang(const std::string& source, Language language, const std::string& output);
   Words compileHost(const std::string& source, Language language, const std::string& output);
   const Words& hostFlagsForClang();
   std::string hostCompiler() const;

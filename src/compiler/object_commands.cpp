@@ -22,6 +22,7 @@ cl::list<std::string> inputs(cl::sub(linkCommand), cl::Positional, cl::desc("OBJ
 cl::opt<std::string> source(cl::sub(objectCommand), cl::Positional, cl::Required, cl::desc("SOURCE"));
 cl::opt<bool> relocatable(cl::sub(objectCommand), "relocatable", cl::desc("Leave the device code for `link`"));
 cl::opt<bool> preprocess(cl::sub(objectCommand), "preprocess", cl::desc("Write preprocessed text instead"));
+cl::opt<bool> cxx(cl::sub(objectCommand), "cxx", cl::desc("The source is plain C++"));
 cl::list<std::string> deviceFlags(cl::sub(objectCommand), "device", cl::desc("A flag for Clang on the device's side"));
 cl::list<std::string> hostFlags(cl::sub(objectCommand), "host", cl::desc("A flag for Clang on the host's side"));
 cl::list<std::string> precompiled(cl::sub(objectCommand), "precompile", cl::desc("Start with this header, cached"));
@@ -39,6 +40,7 @@ static void compileObject() {
       .sources = {source}, .deviceFlags = deviceFlags, .hostFlags = hostFlags, .precompiled = precompiled};
   const frontend::Object object =
       preprocess ? frontend::preprocessObject(cuda)
+      : cxx      ? frontend::compileCxxObject(cuda)
                  : frontend::compileObject(cuda, {.relocatable = relocatable, .deferRejections = defer});
   if (!depfile.empty()) writePathList(depfile, object.files);
   write(object);

@@ -20,7 +20,7 @@ TranslationUnit run(Side side, const std::string& source, const CudaOptions& opt
                     Overlay overlay = {}) {
   const Arguments flags = userFlags(side, options);
   // A precompiled header leaves no text in the preprocessor's output.
-  const Prelude prelude = llvm::is_contained(action, "-E") ? textualPrelude(options.precompiled)
+  const Prelude prelude = llvm::is_contained(action, "-E") ? textualPrelude(side, options.precompiled)
                                                            : precompiledPrelude(side, flags, options.precompiled);
   const TemporaryDirectory directory;
   const fs::path included = directory.path() / "included";
@@ -67,6 +67,10 @@ TranslationUnit runHostClang(const std::string& source, const CudaOptions& optio
   return run(Side::Host, source, options,
              {"-c", "-emit-llvm", "-o", "-", "-Xclang", "-disable-llvm-passes", "-Xclang", "-fcuda-include-gpubinary",
               "-Xclang", "/dev/null"});
+}
+
+TranslationUnit runCxxClang(const std::string& source, const CudaOptions& options) {
+  return run(Side::Cxx, source, options, {"-c", "-o", "-"});
 }
 
 TranslationUnit preprocess(Side side, const std::string& source, const CudaOptions& options) {

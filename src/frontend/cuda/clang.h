@@ -13,7 +13,7 @@ namespace rewarp::frontend {
 
 struct TranslationUnit {
   std::vector<Diagnostic> errors;            ///< If there are any, the rest is incomplete.
-  std::string output;                        ///< Bitcode, or preprocessed text.
+  std::string output;                        ///< Bitcode, an object, or preprocessed text.
   std::string warnings;                      ///< As Clang prints them.
   std::vector<std::filesystem::path> files;  ///< The source, then all that it includes.
 };
@@ -23,6 +23,9 @@ TranslationUnit runClang(const std::string& source, const CudaOptions& options, 
 
 /// The same for the host's side, with launch stubs that register an empty fat binary.
 TranslationUnit runHostClang(const std::string& source, const CudaOptions& options);
+
+/// Compiles a C++ file to an object.
+TranslationUnit runCxxClang(const std::string& source, const CudaOptions& options);
 
 TranslationUnit preprocess(Side side, const std::string& source, const CudaOptions& options);
 

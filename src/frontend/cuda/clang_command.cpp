@@ -13,15 +13,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// The same target on every machine, whatever toolkit it has.
+constexpr std::string_view kCudaFlags =
+    "-x cuda --cuda-gpu-arch=sm_80 --cuda-feature=+ptx84 -nocudainc -nocudalib --cuda-path=/dev/null "
+    "-Xclang -target-sdk-version=12.4 --no-offload-new-driver -Xclang -fcuda-allow-variadic-functions";
+
 constexpr std::string_view kFlags =
-    // The same target on every machine, whatever toolkit it has.
-    "-x cuda -std=gnu++17 --cuda-gpu-arch=sm_80 --cuda-feature=+ptx84 -nocudainc -nocudalib --cuda-path=/dev/null "
-    "-Xclang -target-sdk-version=12.4 --no-offload-new-driver "
     // What nvcc lets pass.
-    "-Wno-c++11-narrowing -Wno-register -Wno-reserved-user-defined-literal -Wno-dynamic-exception-spec "
+    "-std=gnu++17 -Wno-c++11-narrowing -Wno-register -Wno-reserved-user-defined-literal -Wno-dynamic-exception-spec "
     "-Wno-non-pod-varargs -Wno-missing-template-arg-list-after-template-kw -Wno-invalid-constexpr "
-    "-Xclang -fcuda-allow-variadic-functions -fno-strict-return "
-    "-Qunused-arguments -fno-color-diagnostics -fno-crash-diagnostics";
+    "-fno-strict-return -Qunused-arguments -fno-color-diagnostics -fno-crash-diagnostics";
 
 constexpr std::string_view kDeviceFlags =
     // IR in the shape of the source, with nothing assumed that a GPU does not need. The importer reads the names.
@@ -49,7 +50,8 @@ std::string clangProgram() {
 
 Arguments clangCommand(Side side) {
   Arguments arguments{clangProgram()};
-  for (const std::string_view flags : {kFlags, side == Side::Device ? kDeviceFlags : kHostFlags}) {
+  const std::string_view language = side == Side::Cxx ? "-x c++" : kCudaFlags;
+  for (const std::string_view flags : {language, kFlags, side == Side::Device ? kDeviceFlags : kHostFlags}) {
     for (const llvm::StringRef flag : llvm::split(flags, ' ')) arguments.push_back(flag.str());
   }
   arguments.insert(arguments.end(), {"-isystem", installation::cudaHeaders().string()});

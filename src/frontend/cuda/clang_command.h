@@ -12,8 +12,8 @@ namespace rewarp::frontend {
 
 using Arguments = std::vector<std::string>;
 
-/// Clang reads a CUDA file once for each.
-enum class Side : uint8_t { Device, Host };
+/// Clang reads a CUDA file once for the device and once for the host. A C++ file is all the host's.
+enum class Side : uint8_t { Device, Host, Cxx };
 
 /// Throws an Unsupported Error if Clang is not there.
 std::string clangProgram();

@@ -3,8 +3,12 @@
 #include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/FileUtilities.h>
+#include <llvm/Support/raw_ostream.h>
 
 #include "frontend/cuda/clang_errors.h"
+#include "frontend/cuda/prelude_flags.h"
 #include "runtime/cache.h"
 #include "runtime/compiler.h"
 #include "support/environment.h"
@@ -18,23 +22,6 @@ namespace {
 namespace fs = std::filesystem;
 using Files = std::vector<fs::path>;
 
-/// The flag as the prelude is compiled with it, or none if it makes no difference there. rewarp's and the system's
-/// headers test only reserved names, so that most builds share one prelude. A caller's own headers may test anything.
-std::optional<std::string> inPrelude(llvm::StringRef flag, bool hasHeaders) {
-  if (flag.starts_with("-W") || flag.starts_with("-include") || flag.starts_with("-cuid=")) return std::nullopt;
-  if (flag.starts_with("-D") || flag.starts_with("-U")) {
-    const llvm::StringRef name = flag.drop_front(2);
-    const bool isReserved = name.starts_with("_") || name.starts_with("NDEBUG") || name.starts_with("CUDA");
-    if (!hasHeaders && !isReserved) return std::nullopt;
-  }
-  for (const llvm::StringRef search : {"-I", "-isystem", "-iquote", "-idirafter"}) {
-    if (!flag.consume_front(search)) continue;
-    if (!hasHeaders) return std::nullopt;
-    return search.str() + fs::absolute(flag.str()).string();
-  }
-  return flag.str();
-}
-
 std::string keyOf(const Arguments& command) {
   Hasher key;
   key.add(runtime::compilerIdentity());
@@ -43,23 +30,53 @@ std::string keyOf(const Arguments& command) {
   return key.digest();
 }
 
-/// The name changes with a file's size or time, since Clang then refuses the precompiled header.
+/// The name changes with a file's size or time, since the precompiled header is then out of date.
 std::string entryName(const std::string& key, const Files& files) {
   Hasher name;
   name.add(key);
   for (const fs::path& file : files) {
-    std::error_code missing;
-    name.add(fmt::format("{} {} {}", file.native(), fs::file_size(file, missing),
-                         fs::last_write_time(file, missing).time_since_epoch().count()));
+    llvm::sys::fs::file_status status;
+    if (llvm::sys::fs::status(file.native(), status)) name.add("missing");
+    name.add(fmt::format("{} {} {}", file.native(), status.getSize(),
+                         status.getLastModificationTime().time_since_epoch().count()));
   }
-  return name.digest() + ".pch";
+  return name.digest();
 }
 
-Prelude precompiledAs(const runtime::Cache::Entry& entry, Files files) {
-  return {.flags = {"-include-pch", entry.path.string()}, .files = std::move(files)};
+template <typename Names>
+std::string joined(const Names& names) {
+  std::string text;
+  for (const auto& name : names) text += std::string(name) + '\0';
+  return text;
 }
 
-Prelude precompile(Arguments command, const std::string& key, const runtime::Cache& cache) {
+template <typename Names>
+Names parted(llvm::StringRef text) {
+  Names names;
+  for (const llvm::StringRef name : llvm::split(text, '\0')) {
+    if (!name.empty()) names.insert(names.end(), name.str());
+  }
+  return names;
+}
+
+struct Precompiled {
+  fs::path header;
+  Files files;
+  MacroNames tested;
+};
+
+std::optional<Precompiled> find(const std::string& key, const runtime::Cache& cache) {
+  const std::optional<runtime::Cache::Entry> list = cache.find(key + ".prelude");
+  if (!list) return std::nullopt;
+  auto files = parted<Files>(list->contents);
+  const std::string name = entryName(key, files);
+  const std::optional<runtime::Cache::Entry> tested = cache.find(name + ".macros");
+  const std::optional<runtime::Cache::Entry> header = tested ? cache.find(name + ".pch") : std::nullopt;
+  if (!header) return std::nullopt;
+  return Precompiled{header->path, std::move(files), parted<MacroNames>(tested->contents)};
+}
+
+Precompiled precompile(Arguments command, const std::string& key, const runtime::Cache& cache) {
   const TemporaryDirectory directory;
   const fs::path output = directory.path() / "prelude.pch";
   const fs::path included = directory.path() / "included";
@@ -70,23 +87,43 @@ Prelude precompile(Arguments command, const std::string& key, const runtime::Cac
   const std::vector<Diagnostic> errors = errorsOf(runProcess(command));
   if (!errors.empty()) throw Error(Failure::BadInput, errors);
 
-  const Files files = readHeaderList(included);
-  const runtime::Cache::Entry entry = cache.store(entryName(key, files), readFile(output));
-  std::string list;
-  for (const fs::path& file : files) list += file.native() + '\0';
+  Precompiled made{.files = readHeaderList(included)};
+  made.tested = testedMacros(made.files);
+  const std::string name = entryName(key, made.files);
+  made.header = cache.store(name + ".pch", readFile(output)).path;
+  cache.store(name + ".macros", joined(made.tested));
   // A file that was saved meanwhile may not be what Clang read.
   const auto isFresh = [&, end = fs::file_time_type::clock::now()](const fs::path& file) {
     const fs::file_time_type edited = fs::last_write_time(file);
     return edited >= start && edited <= end;
   };
-  cache.store(key + ".prelude", llvm::any_of(files, isFresh) ? "" : list);
-  return precompiledAs(entry, files);
+  cache.store(key + ".prelude", llvm::any_of(made.files, isFresh) ? "" : joined(made.files));
+  return made;
+}
+
+/// The jobs of a parallel build all miss at once, and one of them does the work.
+Precompiled findOrPrecompile(const Arguments& command) {
+  const runtime::Cache cache;
+  const std::string key = keyOf(command);
+  if (std::optional<Precompiled> found = find(key, cache)) return std::move(*found);
+
+  const fs::path lockFile = cache.directory() / (key + ".lock");
+  std::error_code error;
+  llvm::raw_fd_ostream stream(lockFile.native(), error);
+  if (error) throw fs::filesystem_error("cannot lock", lockFile, error);
+  llvm::Expected<llvm::sys::fs::FileLocker> lock = stream.lock();
+  // A file system without locks only makes the jobs repeat each other's work.
+  llvm::consumeError(lock.takeError());
+  const llvm::FileRemover remover(lockFile.native());
+  std::optional<Precompiled> found = find(key, cache);
+  return found ? std::move(*found) : precompile(command, key, cache);
 }
 
 }  // namespace
 
-Prelude textualPrelude(const std::vector<std::string>& headers) {
-  Prelude prelude{.flags = {"-include", (installation::cudaHeaders() / "cuda_runtime.h").string()}};
+Prelude textualPrelude(Side side, const std::vector<std::string>& headers) {
+  Prelude prelude;
+  if (side != Side::Cxx) prelude.flags = {"-include", (installation::cudaHeaders() / "cuda_runtime.h").string()};
   for (const std::string& header : headers) {
     // Clang looks in the working directory first, and that is no part of the key.
     prelude.flags.insert(prelude.flags.end(),
@@ -96,22 +133,20 @@ Prelude textualPrelude(const std::vector<std::string>& headers) {
 }
 
 Prelude precompiledPrelude(Side side, const Arguments& flags, const std::vector<std::string>& headers) {
-  Arguments command = clangCommand(side);
-  for (const std::string& flag : flags) {
-    if (const std::optional<std::string> kept = inPrelude(flag, !headers.empty())) command.push_back(*kept);
-  }
-  llvm::append_range(command, textualPrelude(headers).flags);
+  PreludeFlags kept(flags, headers);
+  Precompiled precompiled;
+  do {
+    Arguments command = clangCommand(side);
+    llvm::append_range(command, kept.get());
+    llvm::append_range(command, textualPrelude(side, headers).flags);
+    if (kept.areOfLibrary()) command.emplace_back("-fpch-instantiate-templates");
+    precompiled = findOrPrecompile(command);
+  } while (kept.areOfLibrary() && kept.keep(precompiled.tested));
 
-  const runtime::Cache cache;
-  const std::string key = keyOf(command);
-  if (const std::optional<runtime::Cache::Entry> list = cache.find(key + ".prelude")) {
-    Files files;
-    for (const llvm::StringRef file : llvm::split(list->contents, '\0')) {
-      if (!file.empty()) files.emplace_back(file.str());
-    }
-    if (const auto entry = cache.find(entryName(key, files))) return precompiledAs(*entry, std::move(files));
-  }
-  return precompile(std::move(command), key, cache);
+  Prelude prelude{.flags = {"-include-pch", precompiled.header.string()}, .files = std::move(precompiled.files)};
+  // Clang would refuse another level of optimisation.
+  if (kept.areOfLibrary()) prelude.flags.insert(prelude.flags.end(), {"-Xclang", "-fno-validate-pch"});
+  return prelude;
 }
 
 }  // namespace rewarp::frontend

@@ -116,6 +116,12 @@ Object compileObject(CudaOptions cuda, const ObjectOptions& options) {
   return object;
 }
 
+Object compileCxxObject(const CudaOptions& cuda) {
+  TranslationUnit unit = runCxxClang(cuda.sources.front(), cuda);
+  throwErrors(unit);
+  return {.contents = std::move(unit.output), .warnings = std::move(unit.warnings), .files = std::move(unit.files)};
+}
+
 Object preprocessObject(const CudaOptions& cuda) {
   const TranslationUnit device = preprocess(Side::Device, cuda.sources.front(), cuda);
   throwErrors(device);

@@ -30,6 +30,9 @@ Object compileObject(CudaOptions cuda, const ObjectOptions& options);
 /// The same, but the contents are the device's side as the preprocessor leaves it.
 Object preprocessObject(const CudaOptions& cuda);
 
+/// Compiles the one source as C++, with the host's flags and the precompiled headers.
+Object compileCxxObject(const CudaOptions& cuda);
+
 /// Makes one Program of the relocatable device code in these objects and archives, and an object that registers it for
 /// each of them. None if they have no such code. Files of other kinds are passed over.
 std::optional<Object> linkDeviceCode(const std::vector<std::string>& inputs, const ObjectOptions& options);
