@@ -13,22 +13,22 @@
 namespace rewarp::cudart {
 namespace {
 
-std::atomic<bool> joined = false;
+std::atomic<const __rewarpFramework*> joined = nullptr;
 std::string failure;
 
 }  // namespace
 
-bool isInFramework() { return joined; }
+bool isInFramework() { return joined != nullptr; }
 
 void keepForFramework(const Error& error) {
-  if (!joined) return;
+  if (!isInFramework()) return;
   std::string text = renderDiagnostics(error.diagnostics());
   const auto lock = lockState();
   failure = std::move(text);
 }
 
 cudaError_t raiseInFramework(cudaError_t status) {
-  if (!joined) return status;
+  if (!isInFramework()) return status;
   flushOutput();
   if (status == cudaSuccess && currentFault() == cudaSuccess) return status;
   auto lock = lockState();
@@ -42,6 +42,9 @@ cudaError_t raiseInFramework(cudaError_t status) {
 }  // namespace rewarp::cudart
 
 void __rewarpJoinFramework(const __rewarpFramework* framework) {
-  if (rewarp::cudart::joined.exchange(true)) return;
-  rewarp::cpu::WorkerPool::yieldTo({framework->threads, framework->parallel});
+  static const __rewarpFramework kFirst = *framework;
+  rewarp::cpu::WorkerPool::yieldTo({kFirst.threads, kFirst.parallel});
+  rewarp::cudart::joined = &kFirst;
 }
+
+const __rewarpFramework* __rewarpJoinedFramework() { return rewarp::cudart::joined; }

@@ -11,8 +11,11 @@ function(rewarp_cuda_library name)
   target_link_libraries(${name} PRIVATE rewarp_${name} -lrewarp_cudart)
   target_link_directories(${name} PRIVATE $<TARGET_FILE_DIR:cudart>)
   add_dependencies(${name} cudart)
+  # The version keeps a caller from binding to NVIDIA's library, which a CUDA build of PyTorch loads for all to see.
+  set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+  file(CONFIGURE OUTPUT ${exports} CONTENT "REWARP { global: ${name}*; };\n")
   target_link_options(${name} PRIVATE LINKER:--no-undefined LINKER:-z,nodelete
-    LINKER:--exclude-libs=ALL)
+    LINKER:--exclude-libs=ALL LINKER:--version-script=${exports})
   set_target_properties(${name} PROPERTIES OUTPUT_NAME rewarp_${name} BUILD_WITH_INSTALL_RPATH ON)
   rewarp_place(${name} lib)
 endfunction()

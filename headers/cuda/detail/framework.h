@@ -16,6 +16,8 @@ struct __rewarpFramework {
 /// From now on all work has ended when its call returns, and a launch that fails for a reason that has a diagnostic
 /// throws that as a std::runtime_error and leaves the device usable. Only the first call counts.
 void __rewarpJoinFramework(const __rewarpFramework* framework);
+/// What that call was given, or null. rewarp's other libraries ask, as they have threads too.
+const __rewarpFramework* __rewarpJoinedFramework();
 
 /// The life of a tensor's memory, which the runtime watches and does not prolong.
 struct __rewarpOwnerCalls {

@@ -30,7 +30,7 @@ class WorkerPool {
   };
 
   /// Keeps every pool to that library's number of threads, and has OpenMP's help in the place of its own: those spin
-  /// for milliseconds after each parallel region, on the cores that a worker would need. For use once.
+  /// for milliseconds after each parallel region, on the cores that a worker would need. Only the first call counts.
   static void yieldTo(Framework framework);
 
   uint32_t threads() const;

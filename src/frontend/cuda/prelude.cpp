@@ -10,7 +10,6 @@
 #include "frontend/cuda/clang_errors.h"
 #include "frontend/cuda/prelude_flags.h"
 #include "runtime/cache.h"
-#include "runtime/compiler.h"
 #include "support/environment.h"
 #include "support/files.h"
 #include "support/hash.h"
@@ -22,9 +21,16 @@ namespace {
 namespace fs = std::filesystem;
 using Files = std::vector<fs::path>;
 
+std::string stampOf(const fs::path& file) {
+  llvm::sys::fs::file_status status;
+  if (llvm::sys::fs::status(file.native(), status)) return file.native();
+  return fmt::format("{} {} {}", file.native(), status.getSize(),
+                     status.getLastModificationTime().time_since_epoch().count());
+}
+
 std::string keyOf(const Arguments& command) {
   Hasher key;
-  key.add(runtime::compilerIdentity());
+  key.add(stampOf(installation::clang()));
   for (const char* searchPath : {"CPATH", "CPLUS_INCLUDE_PATH"}) key.add(environmentVariable(searchPath).value_or(""));
   for (const std::string& argument : command) key.add(argument);
   return key.digest();
@@ -34,12 +40,7 @@ std::string keyOf(const Arguments& command) {
 std::string entryName(const std::string& key, const Files& files) {
   Hasher name;
   name.add(key);
-  for (const fs::path& file : files) {
-    llvm::sys::fs::file_status status;
-    if (llvm::sys::fs::status(file.native(), status)) name.add("missing");
-    name.add(fmt::format("{} {} {}", file.native(), status.getSize(),
-                         status.getLastModificationTime().time_since_epoch().count()));
-  }
+  for (const fs::path& file : files) name.add(stampOf(file));
   return name.digest();
 }
 
