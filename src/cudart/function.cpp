@@ -8,6 +8,7 @@
 #include <memory_resource>
 
 #include "analysis/waiting.h"
+#include "backend/cpu/wild_access.h"
 #include "cudart/device.h"
 #include "cudart/module.h"
 #include "cudart/output.h"
@@ -146,6 +147,7 @@ void Function::run(const KernelLaunch& launch) {
   std::pmr::vector<const void*> arguments(offsets_.size(), &arena);
   std::ranges::transform(offsets_, arguments.begin(), [&](size_t offset) { return aligned + offset; });
 
+  cpu::surviveWildAccesses();
   const Reachable reachable(kernel(), arguments, arena);
   const std::shared_ptr<runtime::Heap> heap = deviceHeap();
   try {

@@ -26,7 +26,7 @@ cudaError_t statusOfFault(const Diagnostic& diagnostic) {
   if (code == "misaligned_access") return cudaErrorMisalignedAddress;
   if (code == "deadlock" || code == "timeout") return cudaErrorLaunchTimeout;
   // A bare trap has the code of an assertion.
-  if (code == "assertion_failed" && diagnostic.message.find("assert") != std::string::npos) return cudaErrorAssert;
+  if (code == "assertion_failed" && diagnostic.message.find("assertion `") != std::string::npos) return cudaErrorAssert;
   return cudaErrorLaunchFailure;
 }
 

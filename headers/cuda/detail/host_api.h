@@ -11,5 +11,17 @@
 #define __REWARP_DEFAULT(value)
 #endif
 
-// On a function that rewarp lacks, so that a use of it fails the build.
+// On a function that rewarp lacks, so that a use of it fails the build. The device's pass allows it, so that the
+// kernels of a file with such host code can still be read.
+#ifdef __CUDA_ARCH__
+#define __REWARP_UNSUPPORTED(reason)
+#else
 #define __REWARP_UNSUPPORTED(reason) __attribute__((unavailable("rewarp does not support " reason)))
+#endif
+
+// Declares such a function, with any parameters.
+#ifdef __cplusplus
+#define __REWARP_LACKS(Result, name, reason) Result name(...) __REWARP_UNSUPPORTED(reason);
+#else
+#define __REWARP_LACKS(Result, name, reason) Result name(void*, ...) __REWARP_UNSUPPORTED(reason);
+#endif

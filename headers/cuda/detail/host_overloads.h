@@ -1,6 +1,8 @@
 // The runtime API's C++ overloads: typed pointers, symbols by reference, and kernels by name.
 #pragma once
 
+#ifdef __cplusplus
+
 #include <type_traits>
 
 #include "../cuda_runtime_api.h"
@@ -171,3 +173,5 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* launch, void (*kernel)(
   void* addresses[] = {&arguments..., nullptr};
   return cudaLaunchKernelExC(launch, (const void*)kernel, addresses);
 }
+
+#endif

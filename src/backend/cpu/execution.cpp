@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "backend/cpu/specialization.h"
+#include "backend/cpu/wild_access.h"
 #include "runtime/format.h"
 #include "support/aligned_bytes.h"
 
@@ -31,7 +32,20 @@ class DefaultFloatingPoint {
 };
 
 /// A launch takes it away while it runs, because a `print` function may launch too.
-thread_local AlignedBytes spareScratch;
+thread_local struct SpareScratch {
+  ~SpareScratch() { isGone = true; }
+
+  /// Static destructors run after the main thread's own, and may launch.
+  static inline thread_local bool isGone = false;
+  AlignedBytes bytes;
+} spareScratch;
+
+Diagnostic describe(const WildAccess& access) {
+  return {.code = "out_of_bounds",
+          .message = access.address ? fmt::format("a thread accessed {:#x}, where there is no memory", *access.address)
+                                    : "a thread accessed an invalid or misaligned address",
+          .suggestedFix = "the reference back end names the thread and the line"};
+}
 
 }  // namespace
 
@@ -84,18 +98,19 @@ void Execution::work(Source& source) noexcept {
                         &source};
   const DefaultFloatingPoint floatingPoint;
   const size_t scratchBytes = code_.info.scratchBytes + launch_.dynamicSharedBytes + abi::kScratchPadding;
-  AlignedBytes scratch = std::move(spareScratch);
+  AlignedBytes scratch = SpareScratch::isGone ? AlignedBytes() : std::move(spareScratch.bytes);
   try {
     if (scratch.size() < scratchBytes) scratch = AlignedBytes(scratchBytes, abi::kScratchAlignment);
     while (!failed()) {
       const Blocks blocks = source.next();
       if (blocks.count == 0) break;
-      code_.entry(&context, blocks.first, blocks.count, scratch.data());
+      const auto enter = [&] { code_.entry(&context, blocks.first, blocks.count, scratch.data()); };
+      if (const auto access = catchWildAccess(std::ref(enter))) fail(describe(*access));
     }
   } catch (...) {
     fail(std::current_exception());
   }
-  spareScratch = std::move(scratch);
+  if (!SpareScratch::isGone) spareScratch.bytes = std::move(scratch);
 }
 
 void Execution::fail(Diagnostic fault) {

@@ -34,6 +34,18 @@ bool holds(const Buffer& buffer, const std::byte* pointer) {
   return buffer.size != 0 && pointer >= buffer.data && pointer <= buffer.data + buffer.size;
 }
 
+/// Memory that the launch does not describe may overlap anything, and have any size.
+bool pointsElsewhere(const ir::Kernel& kernel, const runtime::Launch& launch) {
+  for (size_t i = 0; i < kernel.parameters.size(); ++i) {
+    const std::byte* pointer = pointerOf(kernel, launch, i);
+    const auto has = [&](const Buffer& buffer) { return pointer == buffer.data || holds(buffer, pointer); };
+    if (pointer != nullptr && std::ranges::none_of(launch.buffers, has) && std::ranges::none_of(launch.globals, has)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 bool parametersAreDisjoint(const ir::Kernel& kernel, const runtime::Launch& launch) {
   const auto pointersInto = [&](const Buffer& buffer) {
     size_t count = 0;
@@ -78,10 +90,11 @@ bool gainsFromMerging(const ir::Kernel& kernel) {
 
 Variant variantFor(const ir::Kernel& kernel, const runtime::Launch& launch, bool merge) {
   const auto isHuge = [](const Buffer& buffer) { return buffer.size >= kHugeBufferBytes; };
+  const bool unknown = pointsElsewhere(kernel, launch);
   return {.block = launch.block,
-          .huge = launch.grid.x * launch.block.count() > INT32_MAX || std::ranges::any_of(launch.buffers, isHuge) ||
-                  std::ranges::any_of(launch.globals, isHuge),
-          .disjoint = parametersAreDisjoint(kernel, launch),
+          .huge = unknown || launch.grid.x * launch.block.count() > INT32_MAX ||
+                  std::ranges::any_of(launch.buffers, isHuge) || std::ranges::any_of(launch.globals, isHuge),
+          .disjoint = !unknown && parametersAreDisjoint(kernel, launch),
           .merged = merge && canMerge(launch) ? kMergedBlocks : 1};
 }
 

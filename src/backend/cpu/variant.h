@@ -13,7 +13,7 @@ inline constexpr uint64_t kHugeBufferBytes = (uint64_t{1} << 32) - (uint64_t{1} 
 /// What compiled code assumes of its launches. The launcher checks each, and compiles a variant for each case it meets.
 struct Variant {
   Dim3 block;
-  /// Some buffer has kHugeBufferBytes or more, or a row of the grid has 2^31 threads or more.
+  /// Some buffer may have kHugeBufferBytes or more, or a row of the grid has 2^31 threads or more.
   bool huge = false;
   /// No two pointer parameters reach the same memory.
   bool disjoint = false;
