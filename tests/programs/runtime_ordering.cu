@@ -116,12 +116,13 @@ __global__ void negate(int* value) { *value = -*value; }
 struct Lasting {
   int* value = newInt();
 
+  Lasting() { increment<<<1, 1>>>(value); }
   ~Lasting() {
     append<<<1, 1>>>(value, 7);
     // This one has yet to be compiled.
     negate<<<1, 1>>>(value);
     CHECK(cudaDeviceSynchronize());
-    EXPECT(*value == -7);
+    EXPECT(*value == -17);
     CHECK(cudaFree(value));
     printf("PASS\n");
   }

@@ -115,7 +115,7 @@ def test_headers_exports_and_docs_agree(program):
     declarations = re.findall(r"\b(cuda\w+)\s*\(([^;{}]*);", re.sub(r"typedef[^;]*;|\{[^{}]*\}", ";", text))
     lacking = {name for name, rest in declarations if "unavailable" in rest}
     declared = {name for name, _ in declarations} - lacking
-    library = re.search(r"=> (.*librewarp_cudart\.so)", output_of("ldd", program))[1]
+    library = re.search(r"(/.*cudart\.so\S*) \(", output_of("ldd", program))[1]
     assert set(re.findall(r" T (cuda\w+)", output_of("nm", "-D", library))) == declared
 
     listing = (ROOT / "docs/cudart.md").read_text().partition("\n## Calls\n")[2]
