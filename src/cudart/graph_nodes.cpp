@@ -140,7 +140,7 @@ cudaError_t cudaGraphAddMemcpyNode(cudaGraphNode_t* node, cudaGraph_t graph, con
 
 cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t node, cudaMemcpy3DParms* copy) {
   return guard([&] {
-    const auto& [to, from, box] = actionAt<Copy>(node);
+    const auto& [to, from, box, staging] = actionAt<Copy>(node);
     deref(copy) = {.srcPtr = pitchedPointer(from, box),
                    .dstPtr = pitchedPointer(to, box),
                    .extent = {box.width, box.height, box.depth},

@@ -1,11 +1,13 @@
 #include "cudart/output.h"
 
 #include <fmt/core.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cstdio>
 #include <set>
+#include <span>
 
 #include "cudart/framework.h"
 #include "cudart/settings.h"
@@ -20,6 +22,9 @@ constexpr size_t kBufferBytes = size_t{1} << 20;
 std::string buffered;
 std::set<std::string> printed;
 std::atomic<int> firstFailure = 0;
+
+/// The text is the parent's to write.
+[[maybe_unused]] const int kForkHandler = pthread_atfork(nullptr, nullptr, [] { buffered.clear(); });
 
 void writeBuffered() {
   if (buffered.empty()) return;

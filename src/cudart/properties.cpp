@@ -38,6 +38,7 @@ constexpr cudaDeviceProp kSm80{
     .reservedSharedMemPerBlock = kKibibyte,
     .memoryClockRate = 1'600'000,
     .memoryBusWidth = 128,
+    .accessPolicyMaxWindowSize = 128 * kKibibyte * kKibibyte,
     .textureAlignment = kAllocationAlignment,
     .texturePitchAlignment = 32,
     .surfaceAlignment = kAllocationAlignment,
@@ -84,6 +85,7 @@ cudaDeviceProp describeDevice() {
   device.totalGlobalMem = totalMemory();
   const uint64_t cacheBytes = cpu::hostProcessor().cacheBytes;
   device.l2CacheSize = cacheBytes <= INT_MAX ? cacheBytes : kKibibyte * kKibibyte;
+  device.persistingL2CacheMaxSize = device.l2CacheSize / 4 * 3;
   return device;
 }
 

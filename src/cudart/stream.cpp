@@ -20,6 +20,9 @@ using Points = std::vector<Stream::Point>;
 /// A GPU's queue is finite too, and holds up a host that is this far ahead.
 constexpr size_t kLongestQueue = 16384;
 
+/// A GPU takes this much from pageable memory at once, and does not make the host wait for the stream.
+constexpr size_t kLargestStaged = size_t{64} << 10;
+
 thread_local bool isServing = false;
 
 }  // namespace
@@ -167,10 +170,17 @@ const OnReset kOnReset([] {
   while (!scheduler.capturing.empty()) std::shared_ptr(scheduler.capturing.back())->setCapture(nullptr);
 });
 
-/// Whether the host's own code may use it as soon as a call that copies it has returned.
+/// The program's own memory, which it may use again as soon as a call that copies it has returned.
 bool isPageable(const Pitched& place) {
   const std::optional<Allocation> allocation = findAllocation(place.data);
   return !allocation || !allocation->holds(place.data, 1);
+}
+
+Copy staged(Copy copy) {
+  copy.staging = std::make_shared<std::byte[]>(copy.box.width);
+  std::copy_n(copy.from.data, copy.box.width, copy.staging.get());
+  copy.from.data = copy.staging.get();
+  return copy;
 }
 
 bool isDeviceOnly(const Pitched& place) {
@@ -197,6 +207,11 @@ Stream::Point Stream::submit(Work work, std::vector<Point> after) {
 
 void Stream::copy(const Copy& copy, bool async) {
   if (copy.box.empty()) return;
+  const bool isSmall = copy.box.width <= kLargestStaged && copy.box.height == 1 && copy.box.depth == 1;
+  if (async && isSmall && isPageable(copy.from) && !isPageable(copy.to) && !capture()) {
+    submit(staged(copy));
+    return;
+  }
   const Point end = submit(copy);
   const bool waits =
       async ? isPageable(copy.to) || isPageable(copy.from) : !isDeviceOnly(copy.to) || !isDeviceOnly(copy.from);

@@ -51,6 +51,7 @@ struct Copy {
   Pitched to;
   Pitched from;
   Box box;
+  std::shared_ptr<std::byte[]> staging;  ///< Owns `from`, where that is a copy of the program's bytes.
 };
 
 /// These check pitches, bounds and direction as cudaMemcpy2D and cudaMemcpy3D do.

@@ -83,10 +83,13 @@ void hostFunctionWaitsForHost() {
   // Each launch has its own copy of the argument.
   for (int digit = 1; digit <= 3; ++digit) append<<<1, 1>>>(value, digit);
   CHECK(cudaStreamAddCallback(0, callback, value, 0));
+  int *staged = newInt(), pageable = 1;
+  CHECK(cudaMemcpyAsync(staged, &pageable, sizeof pageable, cudaMemcpyHostToDevice));
+  pageable = 2;
   open = true;
   int result = 0;
   CHECK(cudaMemcpyAsync(&result, value, sizeof result, cudaMemcpyDeviceToHost));
-  EXPECT(result == 5124);
+  EXPECT(result == 5124 && *staged == 1);
 }
 
 // Not atomic, so that two launches at once would lose a step.
