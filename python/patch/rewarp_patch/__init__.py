@@ -14,7 +14,7 @@ from rewarp_patch import hooks, installation
 _PORT = {
     "torch": ("devices", "cuda", "autocast", "operators", "libraries"),
     "torch.distributed": ("distributed",),
-    "torch.utils.cpp_extension": ("capture",),
+    "torch.utils.cpp_extension": ("extensions", "capture"),
 }
 _EXECUTE_ORIGINAL = {"torch": ("libraries",), "torch.utils.cpp_extension": ("capture",)}
 

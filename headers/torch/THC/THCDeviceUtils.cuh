@@ -1,0 +1,5 @@
+#pragma once
+
+#include <ATen/ceil_div.h>
+
+#include <ATen/cuda/DeviceUtils.cuh>

@@ -1,0 +1,3 @@
+// -DNDEBUG, for a file that starts with headers precompiled without it.
+#define NDEBUG 1
+#include <assert.h>
