@@ -154,3 +154,9 @@ def test_bad_usage(rewarp, arguments):
     plain = rewarp(*arguments)
     assert (plain.status, plain.stdout) == (2, "")
     assert rewarp(*arguments, "--json").error["message"] in plain.stderr
+
+
+def test_launch_from_device_code_is_refused_at_its_line(rewarp):
+    result = rewarp.run("__global__ void child() {}" + with_body("child<<<1, 1>>>();"), SPEC)
+    assert summary(result) == (3, "unsupported_construct", "kernel.cu", 4)
+    assert "launch from device code" in result.json["diagnostics"][0]["message"]

@@ -31,7 +31,9 @@ std::vector<Diagnostic> locatedErrors(llvm::StringRef text) {
 
 void rejectDeviceLaunches(const std::vector<Diagnostic>& errors) {
   for (const Diagnostic& error : errors) {
-    if (!error.message.starts_with("kernel launch from __device__")) continue;
+    // The second is what Clang says with -rdc.
+    if (!error.message.starts_with("kernel launch from __device__") && !error.message.ends_with(" cudaLaunchDevice"))
+      continue;
     throw Error(Failure::Unsupported,
                 Diagnostic{.code = "unsupported_construct",
                            .message = "a launch from device code (dynamic parallelism) is not supported",
