@@ -80,7 +80,7 @@ class grid_group {
   }
   __device__ static unsigned long long num_threads() { return num_blocks() * thread_block::size(); }
   __device__ static unsigned long long size() { return num_threads(); }
-  __device__ static void sync() { __rewarp_unsupported("grid sync"); }
+  __device__ static void sync() { __rewarp_grid_barrier(); }
   __device__ static dim3 block_index() { return blockIdx; }
   __device__ static dim3 dim_blocks() { return gridDim; }
   __device__ static dim3 group_dim() { return gridDim; }

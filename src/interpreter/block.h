@@ -10,16 +10,19 @@
 #include "interpreter/lanes.h"
 #include "interpreter/memory.h"
 #include "interpreter/ordering.h"
+#include "ir/barriers.h"
 
 namespace rewarp::interpreter {
 
 enum class State : uint8_t {
   Ready,
-  Preempted,   ///< It has had its turn in this round.
-  Polling,     ///< It has read a flag in a loop, and lets others run before it reads again.
-  AtBarrier,   ///< It waits for the block.
-  AtExchange,  ///< It waits for the lanes in its mask.
-  Converging,  ///< It waits for the lanes that are behind it in the program.
+  Preempted,       ///< It has had its turn in this round.
+  Polling,         ///< It has read a flag in a loop, and lets others run before it reads again.
+  AtBarrier,       ///< It waits for the block.
+  AtNamedBarrier,  ///< It waits for the rest of its warp.
+  Counted,         ///< A named barrier has counted its warp, and it waits for others.
+  AtExchange,      ///< It waits for the lanes in its mask.
+  Converging,      ///< It waits for the lanes that are behind it in the program.
   Exited,
 };
 
@@ -32,7 +35,9 @@ struct Thread {
   uint32_t index = 0;         ///< Within the block, x fastest.
   Site site = 0;              ///< The instruction that it runs next, or waits at.
   Lanes mask = 0;
-  int32_t fuel = 0;  ///< About how many operations are left of its turn.
+  uint32_t barrier = 0;   ///< The named one that it is at.
+  uint32_t expected = 0;  ///< How many threads that is for.
+  int32_t fuel = 0;       ///< About how many operations are left of its turn.
 
   uint32_t lane() const { return index % kWarpSize; }
   uint32_t warp() const { return index / kWarpSize; }
@@ -50,6 +55,8 @@ struct Block {
   std::vector<uint32_t> iterations;  ///< For each thread, which iteration it is in of each loop around it.
   std::vector<VariableInstance> variables;
   Ordering ordering;
+  std::array<uint32_t, ir::kNamedBarriers> arrivals{};  ///< At each, in threads, since it last completed.
+  bool waitsForGrid = false;
   /// One of its threads has changed memory with an atomic and used the result, as when it takes a lock.
   bool hasCompeted = false;
 

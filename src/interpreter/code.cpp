@@ -30,6 +30,8 @@ Action actionOf(const ir::Op& op, bool involvesPointer) {
     case Opcode::Load: return Action::Load;
     case Opcode::Store: return Action::Store;
     case Opcode::Fence: return Action::Fence;
+    case Opcode::NamedBarrier:
+    case Opcode::NamedArrive: return Action::NamedBarrier;
     case Opcode::ActiveMask: return Action::ActiveMask;
     case Opcode::Allocate: return Action::Allocate;
     case Opcode::Free: return Action::Free;

@@ -34,7 +34,8 @@ enum class Action : uint8_t {
   Store,
   Update,
   Fence,
-  Barrier,
+  Barrier,  ///< For the block, or for the grid.
+  NamedBarrier,
   Exchange,  ///< A warp op with a member mask.
   ActiveMask,
   Allocate,

@@ -102,6 +102,7 @@ class Machine final : public Executor {
       case Action::Update: return access(step);
       case Action::Fence: checker_.fence(step); break;
       case Action::Barrier: thread.state = State::AtBarrier; return;
+      case Action::NamedBarrier: return enterNamedBarrier(step);
       case Action::Exchange: return awaitMembers(step);
       case Action::ActiveMask: thread.state = State::Converging; return;
       case Action::Allocate: allocate(step); break;
@@ -243,6 +244,13 @@ class Machine final : public Executor {
     if (!contains(thread.mask, thread.lane())) {
       run_.faults.report(Fault::InvalidWarpMask, thread.site, [&] { return run_.wording.missingFromMask(step); });
     }
+  }
+
+  void enterNamedBarrier(const Step& step) {
+    for (const size_t i : {0, 1}) checker_.requireDefined(step, operand(step, i).shadow, Use::Barrier);
+    step.thread.barrier = bits(operand(step, 0)) % ir::kNamedBarriers;
+    step.thread.expected = bits(operand(step, 1));
+    step.thread.state = State::AtNamedBarrier;
   }
 
   runtime::MemoryReader reader(const Step& step) {

@@ -1,13 +1,15 @@
 #include "interpreter/ordering.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace rewarp::interpreter {
 namespace {
 
-/// A clock has a key for each thread, and one that stands for all the threads of a block.
+/// A clock has a key for each thread, one that stands for all the threads of a block, and one for each warp.
 constexpr uint32_t kWholeBlock = 1024;
 uint64_t keyOf(uint32_t block, uint32_t thread) { return uint64_t{block} * 2 * kWholeBlock + thread; }
+uint64_t keyOfWarp(uint32_t block, uint32_t warp) { return keyOf(block, kWholeBlock + 1 + warp); }
 
 }  // namespace
 
@@ -42,6 +44,8 @@ void Ordering::start(uint32_t block, uint32_t threads) {
 }
 
 Ordered Ordering::orders(const Event& earlier, bool wasRead, uint32_t thread) const {
+  if (earlier.time < lastGridBarrier_) return Ordered::Directly;
+  const uint64_t itsWarp = keyOfWarp(earlier.block, earlier.thread / kWarpSize);
   if (earlier.block == block_) {
     if (earlier.thread == thread || earlier.time < lastBarrier_) return Ordered::Directly;
     if (earlier.thread / kWarpSize == thread / kWarpSize) {
@@ -49,10 +53,11 @@ Ordered Ordering::orders(const Event& earlier, bool wasRead, uint32_t thread) co
       const WarpClock& clock = wasRead ? warp.met : warp.synchronised;
       if (earlier.time < clock.known(thread % kWarpSize, earlier.thread % kWarpSize)) return Ordered::Directly;
     }
+    if (earlier.time < warps_[thread / kWarpSize].heard[itsWarp]) return Ordered::Directly;
   }
   if (knowledge_.empty()) return Ordered::No;
   const VectorClock& acquired = knowledge_[thread].acquired;
-  const bool known = earlier.time < acquired[keyOf(earlier.block, kWholeBlock)] ||
+  const bool known = earlier.time < acquired[keyOf(earlier.block, kWholeBlock)] || earlier.time < acquired[itsWarp] ||
                      earlier.time < acquired[keyOf(earlier.block, earlier.thread)];
   return known ? Ordered::ByFlag : Ordered::No;
 }
@@ -65,6 +70,28 @@ void Ordering::barrier() {
   for (const Knowledge& knowledge : knowledge_) joined.join(knowledge);
   std::ranges::fill(knowledge_, joined);
   knowledgeDiffers_ = false;
+}
+
+void Ordering::gridBarrier(uint32_t time) {
+  barrier();
+  lastGridBarrier_ = lastBarrier_ = now_ = time;
+}
+
+void Ordering::arrive(uint32_t warp, uint32_t barrier) {
+  meet(warp, ~Lanes{0}, true);
+  Arrivals& arrivals = arrivals_[barrier];
+  arrivals.warps.join({keyOfWarp(block_, warp), now_});
+  arrivals.warps.join(warps_[warp].heard);
+  if (!knowledge_.empty()) arrivals.knowledge.join(knowledge_[warp * kWarpSize]);
+}
+
+void Ordering::release(uint32_t barrier, uint32_t waiting) {
+  const Arrivals arrivals = std::exchange(arrivals_[barrier], {});
+  forEachLane(waiting, [&](uint32_t warp) {
+    warps_[warp].heard.join(arrivals.warps);
+    if (knowledge_.empty()) return;
+    for (uint32_t lane = 0; lane < kWarpSize; ++lane) knowledgeOf(warp * kWarpSize + lane).join(arrivals.knowledge);
+  });
 }
 
 void Ordering::meet(uint32_t warp, Lanes lanes, bool ordersMemory) {
@@ -80,6 +107,7 @@ void Ordering::fence(uint32_t thread, ir::Scope scope) {
   VectorClock done(keyOf(block_, thread), ++now_);
   if (lastBarrier_ != 0) done.join({keyOf(block_, kWholeBlock), lastBarrier_});
   const uint32_t warp = thread / kWarpSize;
+  done.join(warps_[warp].heard);
   for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
     const uint32_t time = warps_[warp].synchronised.known(thread % kWarpSize, lane);
     if (time > lastBarrier_) done.join({keyOf(block_, warp * kWarpSize + lane), time});

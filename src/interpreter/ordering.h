@@ -36,7 +36,14 @@ class Ordering {
   Event now(uint32_t thread, Site site) const { return {block_, now_, site, thread}; }
   Ordered orders(const Event& earlier, bool wasRead, uint32_t thread) const;
 
+  uint32_t time() const { return now_; }
+
   void barrier();
+  /// Every block sets its clock to `time`, which is later than any of them has been.
+  void gridBarrier(uint32_t time);
+  /// What a warp has done or seen before it arrives at a named barrier is passed on to `waiting`, a bit for each warp.
+  void arrive(uint32_t warp, uint32_t barrier);
+  void release(uint32_t barrier, uint32_t waiting);
   /// A shuffle or a vote does not order memory. But its lanes do wait for each other, so a value that one has read
   /// before it cannot be one that another writes after it.
   void meet(uint32_t warp, Lanes lanes, bool ordersMemory);
@@ -63,6 +70,7 @@ class Ordering {
   struct Warp {
     WarpClock synchronised;
     WarpClock met;
+    VectorClock heard;  ///< Of other warps, through named barriers.
   };
 
   struct Knowledge {
@@ -73,15 +81,22 @@ class Ordering {
     void join(const Knowledge& other);
   };
 
+  struct Arrivals {
+    VectorClock warps;
+    Knowledge knowledge;
+  };
+
   Knowledge& knowledgeOf(uint32_t thread);
 
   uint32_t block_ = 0;
   uint32_t now_ = 0;
   uint32_t lastBarrier_ = 0;
+  uint32_t lastGridBarrier_ = 0;
   std::vector<Warp> warps_;
   std::vector<Knowledge> knowledge_;  ///< By thread; empty until one has any.
   bool knowledgeDiffers_ = false;
   Flags flags_;
+  std::unordered_map<uint32_t, Arrivals> arrivals_;  ///< By named barrier.
 };
 
 }  // namespace rewarp::interpreter

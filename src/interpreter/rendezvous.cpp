@@ -23,11 +23,27 @@ void resume(Thread& thread) {
   ++thread.site;
 }
 
+void completeNamedBarrier(Block& block, uint32_t barrier) {
+  uint32_t warps = 0;
+  for (Thread& thread : block.threads) {
+    if (thread.state != State::Counted || thread.barrier != barrier) continue;
+    warps |= 1U << thread.warp();
+    resume(thread);
+  }
+  block.arrivals[barrier] = 0;
+  block.ordering.release(barrier, warps);
+}
+
+bool isAtNamedBarrier(const Thread& thread) {
+  return thread.state == State::AtNamedBarrier || thread.state == State::Counted;
+}
+
 }  // namespace
 
 bool Rendezvous::releaseWarp(Block& block, Warp warp) {
   const Census lanes(warp);
   if (releaseExchanges(block, warp, lanes[State::AtExchange], lanes[State::Exited])) return true;
+  if (lanes[State::AtNamedBarrier] == ~lanes[State::Exited]) return countWarp(block, warp, ~lanes[State::Exited]);
   if (lanes[State::Converging] == 0 || lanes[State::Preempted] != 0) return false;
 
   const Lanes next = hindmost(block, warp, lanes[State::Converging]);
@@ -94,15 +110,38 @@ void Rendezvous::complete(Block& block, Warp warp, Lanes lanes) {
   forEachLane(lanes, [&](uint32_t lane) { resume(warp[lane]); });
 }
 
+bool Rendezvous::countWarp(Block& block, Warp warp, Lanes live) {
+  if (live == 0) return false;
+  const Thread& first = warp[firstLane(live)];
+  const auto isElsewhere = [&](const Thread& lane) {
+    return lane.state != State::Exited && lane.barrier != first.barrier;
+  };
+  if (std::ranges::any_of(warp, isElsewhere)) return false;
+
+  block.ordering.arrive(first.warp(), first.barrier);
+  forEachLane(live, [&](uint32_t lane) {
+    warp[lane].state = State::Counted;
+    if (run_.code[warp[lane].site].opcode == ir::Opcode::NamedArrive) resume(warp[lane]);
+  });
+  block.arrivals[first.barrier] += kWarpSize;
+  if (block.arrivals[first.barrier] >= first.expected) completeNamedBarrier(block, first.barrier);
+  return Census(warp)[State::Ready] != 0;
+}
+
 bool Rendezvous::releaseBlock(Block& block) {
+  if (std::ranges::find(block.threads, State::Ready, &Thread::state) != block.threads.end()) return true;
   const auto canMove = [](const Thread& thread) {
     return thread.state == State::Preempted || thread.state == State::Polling;
   };
   if (block.liveThreads == 0 || std::ranges::any_of(block.threads, canMove)) return false;
   const auto stuck = std::ranges::find(block.threads, State::AtExchange, &Thread::state);
   if (stuck == block.threads.end()) {
-    completeBarrier(block);
-    return true;
+    std::ranges::any_of(block.threads, isAtNamedBarrier) ? abandonNamedBarriers(block) : checkSameBarrier(block);
+    block.waitsForGrid = std::ranges::any_of(block.threads, [&](const Thread& thread) {
+      return thread.state == State::AtBarrier && run_.code[thread.site].opcode == ir::Opcode::GridBarrier;
+    });
+    if (!block.waitsForGrid) passBarrier(block);
+    return !block.waitsForGrid;
   }
   const Warp warp = block.warp(stuck->warp());
   const Census lanes(warp);
@@ -115,8 +154,32 @@ bool Rendezvous::releaseBlock(Block& block) {
   return true;
 }
 
-void Rendezvous::completeBarrier(Block& block) {
-  checkSameBarrier(block);
+/// No thread can move, so they all meet as at one plain barrier. That is right if only exited warps held theirs up.
+void Rendezvous::abandonNamedBarriers(Block& block) {
+  Thread& first = *std::ranges::find_if(block.threads, isAtNamedBarrier);
+  const auto other = std::ranges::find_if(block.threads, [&](const Thread& thread) {
+    return thread.state != State::Exited && (!isAtNamedBarrier(thread) || thread.barrier != first.barrier);
+  });
+  const Step step{block, first, run_.code[first.site]};
+  if (other != block.threads.end()) {
+    run_.faults.report(Fault::DivergentBarrier, first.site,
+                       [&] { return run_.wording.divergentBarrier(step, *other); });
+  } else if (first.expected > block.threads.size()) {
+    run_.faults.report(Fault::DivergentBarrier, first.site, [&] { return run_.wording.oversizedBarrier(step); });
+  }
+  for (Thread& thread : block.threads) {
+    if (thread.state == State::Counted) block.arrivals[thread.barrier] = 0;
+    if (isAtNamedBarrier(thread)) thread.state = State::AtBarrier;
+  }
+}
+
+void Rendezvous::passGridBarrier(Block& block, uint32_t time) {
+  passBarrier(block);
+  block.ordering.gridBarrier(time);
+  block.waitsForGrid = false;
+}
+
+void Rendezvous::passBarrier(Block& block) {
   block.ordering.barrier();
   executor_.completeBarrier(block);
   for (Thread& thread : block.threads) {

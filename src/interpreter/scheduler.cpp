@@ -24,23 +24,21 @@ constexpr uint64_t kMaxResidentThreads = 108 * 2048;
 bool isPaused(const Thread& thread) { return thread.state == State::Preempted || thread.state == State::Polling; }
 
 /// Runs one block at a time, and more only when those that are running wait for others. In each round, every thread
-/// of every resident block has a turn.
+/// of every resident block has a turn. A block at a grid barrier is parked, and the next one takes its place.
 class Scheduler {
  public:
   Scheduler(Run& run, Executor& executor) : run_(run), executor_(executor), rendezvous_(run, executor) {}
 
   void runAll() {
     for (admit(); !resident_.empty(); admit()) {
-      const uint64_t finishedBefore = finished_;
+      const size_t residentBefore = resident_.size();
       const Activity before = run_.activity;
       for (auto next = resident_.begin(); next != resident_.end();) {
         const auto current = next++;
         runRound(*current);
-        if (current->block.liveThreads != 0) continue;
-        spare_.splice(spare_.begin(), resident_, current);
-        ++finished_;
+        if (current->block.liveThreads == 0 || current->block.waitsForGrid) setAside(current);
       }
-      if (finished_ == finishedBefore) {
+      if (resident_.size() == residentBefore) {
         watchForSpinning(before);
       } else {
         watch_ = {};
@@ -56,7 +54,7 @@ class Scheduler {
     uint32_t shuffle = 0;
   };
 
-  /// What has happened since a block last finished.
+  /// What has happened since a block last finished or was parked.
   struct Watch {
     uint32_t pollingRounds = 0;
     bool memoryChanged = false;
@@ -66,12 +64,40 @@ class Scheduler {
   };
 
   void admit() {
-    while (resident_.size() < width_ && started_ < run_.blocks.size()) {
-      if (spare_.empty()) spare_.emplace_back().block.seat = resident_.size();
+    while (resident_.size() < width_ && seatsTaken() < seats() && started_ < run_.blocks.size()) {
+      if (spare_.empty()) spare_.emplace_back().block.seat = seatsTaken();
       resident_.splice(resident_.end(), spare_, spare_.begin());
       resident_.back().shuffle = run_.blocks.shuffleFor(started_);
       start(resident_.back().block);
     }
+    if (resident_.empty() && !parked_.empty()) completeGridBarrier();
+  }
+
+  uint64_t seats() const { return std::min(kMaxResidentBlocks, kMaxResidentThreads / run_.launch.block.count()); }
+  uint64_t seatsTaken() const { return resident_.size() + parked_.size(); }
+
+  void setAside(std::list<Resident>::iterator resident) {
+    const Block& block = resident->block;
+    latestTime_ = std::max(latestTime_, block.ordering.time());
+    if (block.waitsForGrid) {
+      if (run_.blocks.isPartial()) throw Halt{Outcome::NeedsAllBlocks};
+      return parked_.splice(parked_.end(), resident_, resident);
+    }
+    lastFinished_ = block.index;
+    ++finished_;
+    spare_.splice(spare_.begin(), resident_, resident);
+  }
+
+  void completeGridBarrier() {
+    Block& block = parked_.front().block;
+    const Step step = stepOf(block, *std::ranges::find(block.threads, State::AtBarrier, &Thread::state));
+    if (started_ < run_.blocks.size()) run_.faults.fail(Fault::Deadlock, run_.wording.oversizedGrid(step, seats()));
+    if (finished_ != 0) {
+      run_.faults.report(Fault::DivergentBarrier, step.thread.site,
+                         [&] { return run_.wording.absentBlock(step, lastFinished_); });
+    }
+    for (Resident& resident : parked_) rendezvous_.passGridBarrier(resident.block, latestTime_ + 1);
+    resident_.swap(parked_);
   }
 
   void start(Block& block) {
@@ -86,6 +112,7 @@ class Scheduler {
     block.iterations.resize(threads * run_.code.loopDepth);
     block.variables = run_.memory.createVariables();
     block.ordering.start(started_, threads);
+    block.arrivals = {};
     block.hasCompeted = false;
     executor_.start(block);
   }
@@ -165,6 +192,7 @@ class Scheduler {
   uint64_t fingerprint() {
     uint64_t hash = 0;
     for (const Resident& resident : resident_) {
+      for (const uint32_t arrivals : resident.block.arrivals) hash = mixHash(hash, arrivals);
       for (const Thread& thread : resident.block.threads) {
         hash = mixHash(mixHash(hash, thread.site), static_cast<uint64_t>(thread.state));
         if (thread.state != State::Exited) hash = mixHash(hash, executor_.fingerprint(resident.block, thread));
@@ -181,9 +209,8 @@ class Scheduler {
 
   /// Makes room for more blocks, if there are any and a GPU would have it.
   bool widen() {
-    const uint64_t limit = std::min(kMaxResidentBlocks, kMaxResidentThreads / run_.launch.block.count());
-    if (started_ == run_.blocks.size() || width_ == limit) return false;
-    width_ = std::min(2 * width_, limit);
+    if (started_ == run_.blocks.size() || width_ == seats()) return false;
+    width_ = std::min(2 * width_, seats());
     return true;
   }
 
@@ -201,10 +228,13 @@ class Scheduler {
   Executor& executor_;
   Rendezvous rendezvous_;
   std::list<Resident> resident_;
+  std::list<Resident> parked_;
   std::list<Resident> spare_;
   uint64_t width_ = 1;  ///< How many blocks may be resident.
   uint64_t started_ = 0;
   uint64_t finished_ = 0;
+  uint64_t lastFinished_ = 0;  ///< A block's index.
+  uint32_t latestTime_ = 0;    ///< On the clock of any block that is parked or finished.
   Watch watch_;
   uint64_t nextCheckpoint_ = 0;
   uint64_t lastUnsuspected_ = 0;

@@ -47,6 +47,7 @@ std::string_view consequence(Use use) {
     case Use::Branch: return "decides a branch";
     case Use::Address: return "goes into an address";
     case Use::Mask: return "goes into a warp mask";
+    case Use::Barrier: return "chooses a named barrier";
     default: return "reaches global memory";
   }
 }
@@ -220,11 +221,38 @@ Diagnostic Wording::divergentBarrier(const Step& step, const Thread& other) cons
                         .location = locate(step.thread.site),
                         .label = "one waits here",
                         .suggestedFix = "move __syncthreads() out of code that only some of the block's threads run"};
-  if (other.site != step.thread.site) {
+  const bool isNamed = step.instruction.action == Action::NamedBarrier;
+  if (other.site != step.thread.site || isNamed) {
     diagnostic.message = format("{} wait at different barriers", threads);
     diagnostic.related = {{locate(other.site), "the other waits here"}};
   }
+  if (isNamed) {
+    diagnostic.label = format("one waits at barrier {}, which has {} of its {} threads", step.thread.barrier,
+                              step.block.arrivals[step.thread.barrier], step.thread.expected);
+    diagnostic.suggestedFix = "check each barrier's number and count, and that whole warps reach it";
+  }
   return diagnostic;
+}
+
+Diagnostic Wording::oversizedBarrier(const Step& step) const {
+  return {.message = format("{} waits at barrier {} for {} threads, but the block has {}", name(step),
+                            step.thread.barrier, step.thread.expected, launch_.block.count()),
+          .location = locate(step.thread.site),
+          .suggestedFix = "count only the threads that take part, or launch a larger block"};
+}
+
+Diagnostic Wording::absentBlock(const Step& step, uint64_t block) const {
+  return {.message = format("{} waits at a grid barrier, and block {} has ended without reaching it", name(step),
+                            coordinates(block, launch_.grid)),
+          .location = locate(step.thread.site),
+          .suggestedFix = "let every block sync the grid equally often, even one that has no work left"};
+}
+
+Diagnostic Wording::oversizedGrid(const Step& step, uint64_t room) const {
+  return {.message = format("{} waits at a grid barrier for {} blocks, and a GPU has room for {}", name(step),
+                            blocks_.size(), room),
+          .location = locate(step.thread.site),
+          .suggestedFix = "launch fewer blocks, and let each loop over its share"};
 }
 
 Diagnostic Wording::missingFromMask(const Step& step) const {

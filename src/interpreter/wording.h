@@ -11,7 +11,7 @@
 namespace rewarp::interpreter {
 
 /// Where an undefined value becomes a fault.
-enum class Use : uint8_t { Branch, Address, Mask, GlobalStore };
+enum class Use : uint8_t { Branch, Address, Mask, Barrier, GlobalStore };
 
 /// Puts faults into words, in terms of the user's source. FaultLog adds the code and the severity.
 class Wording {
@@ -30,6 +30,9 @@ class Wording {
   Diagnostic assertion(const Step& step, std::string_view text) const;
 
   Diagnostic divergentBarrier(const Step& step, const Thread& other) const;
+  Diagnostic oversizedBarrier(const Step& step) const;
+  Diagnostic absentBlock(const Step& step, uint64_t block) const;
+  Diagnostic oversizedGrid(const Step& step, uint64_t room) const;
   Diagnostic missingFromMask(const Step& step) const;
   Diagnostic absentMember(const Step& step, const Thread& member) const;
 

@@ -123,15 +123,8 @@ def test_16_bit_floats_on_the_host(tmp_path):
                 assert repr(function(ctypes.c_double(x))) == repr(want), f"{name}_{suffix}({x})"
 
 
-@pytest.mark.parametrize(
-    ("expression", "named"),
-    [
-        ("(cooperative_groups::this_grid().sync(), 0)", "grid sync"),
-    ],
-)
-def test_what_cannot_run_is_refused_by_name(rewarp, expression, named):
-    source = f"#include <cooperative_groups.h>\n__global__ void k(float* out) {{\n out[threadIdx.x] = {expression};\n}}"
-    result = rewarp.run(source, SPEC)
+def test_what_a_header_cannot_express_is_refused_by_name(rewarp):
+    result = rewarp.run('__global__ void k(float* out) {\n __rewarp_unsupported("cluster sync");\n}', SPEC)
     assert result.status == 3
-    assert named in result.error["message"]
-    assert result.error["line"] == 3
+    assert "cluster sync" in result.error["message"]
+    assert result.error["line"] == 2

@@ -1,5 +1,5 @@
-add_library(rewarp_random_kernels STATIC control_flow.cpp expressions.cpp idioms.cpp memory.cpp random_kernel.cpp
-                                         waiting.cpp)
+add_library(rewarp_random_kernels STATIC control_flow.cpp expressions.cpp idioms.cpp meetings.cpp memory.cpp
+                                         random_kernel.cpp waiting.cpp)
 target_include_directories(rewarp_random_kernels PUBLIC .)
 target_link_libraries(rewarp_random_kernels PUBLIC rewarp_runtime)
 target_compile_options(rewarp_random_kernels PUBLIC -O0)

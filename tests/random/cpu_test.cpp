@@ -96,9 +96,12 @@ std::set<std::string> loweringOf(const RandomKernel& test) {
   if (has(Opcode::Loop, wasInterchanged)) facts.insert("interchanged");
   const auto stepsThroughRows = [&](const ir::Op& loop) {
     return ir::anyOp(original, original.body,
-                     [&](const ir::Op& op) { return op.location == loop.location && cpu::isDivision(op.opcode); });
+                     [&](const ir::Op& op) { return op.location == loop.location && ir::isDivision(op.opcode); });
   };
   if (has(Opcode::Loop, stepsThroughRows)) facts.insert("split into rows");
+  if (has(Opcode::GridBarrier, any)) facts.insert("split into phases");
+  if (ir::anyOp(original, original.body, [](const ir::Op& op) { return op.opcode == Opcode::NamedArrive; }))
+    facts.insert("named barriers");
   if (has(Opcode::Prefetch, any)) facts.insert("prefetched");
   if (has(Opcode::Threads, isNarrowed)) facts.insert("narrowed");
   return facts;
@@ -117,6 +120,8 @@ TEST(RandomKernels, ReachEveryPathOfTheCpuBackEnd) {
                            "resumable, for warp ops",
                            "resumable, for barriers",
                            "interchanged",
+                           "split into phases",
+                           "named barriers",
                            "prefetched",
                            "split into rows",
                            "with lanes swapped",

@@ -42,7 +42,7 @@ class GuardedCopy {
 
 }  // namespace
 
-RandomKernel::RandomKernel(uint64_t seed) { Writer(*this, seed).write(); }
+RandomKernel::RandomKernel(uint64_t seed) { Writer(*this, seed).write(seed % 8 == 0); }
 
 Output RandomKernel::outputOf(const std::function<void(const runtime::Launch&)>& run) const {
   const GuardedCopy in(input);
@@ -66,10 +66,11 @@ Output RandomKernel::outputOf(const std::function<void(const runtime::Launch&)>&
 Writer::Writer(RandomKernel& result, uint64_t seed)
     : result_(result), kernel_(result.program.kernels.emplace_back()), out_(kernel_, kernel_.body.ops), random_(seed) {}
 
-void Writer::write() {
+void Writer::write(bool meets) {
   result_.block = oneOf<Dim3>(
       {{1}, {5}, {7, 5, 3}, {32}, {32}, {48}, {64}, {64}, {128}, {8, 4}, {4, 4, 4}, {16, 16}, {32, 8}, {256}});
   style_ = oneIn(2) ? Style::Plain : oneOf({Style::Flat, Style::HidesUniformity, Style::SplitsWarps, Style::Waits});
+  if (meets) style_ = Style::Meets;
   if (style_ == Style::Flat && !oneIn(4)) result_.block = oneOf<Dim3>({{7, 5, 3}, {8, 4}, {16, 16}, {32, 8}});
   if (style_ == Style::Plain && result_.block.count() % 64 == 0 && oneIn(3)) style_ = Style::Recurrent;
   blockSize_ = result_.block.count();
@@ -95,6 +96,7 @@ void Writer::write() {
   count_ = remember(kernel_.addParameter({.name = "count"}, Type::I32), true);
   prologue();
   while (statementsLeft_ > 0) statements();
+  if (meets) meetFromAfar();
   observe(known_.back().value);
   if (oneIn(2)) branchOrBlock();
   out_.emit(Opcode::Exit);

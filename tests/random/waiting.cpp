@@ -19,6 +19,7 @@ void Writer::waitForOthers() {
     return when(op(Eq, op(And, thread_, oneOf({5, 13, 30})), 0), [&] { addUnderLock(); });
   }
   if (!together()) return anyOp();
+  if (style_ == Style::Meets) return meetFromAfar();
   if (style_ != Style::HidesUniformity) return meetAcrossArms();
   const OpId id = out_.ifElse(secretlyUniform(Type::I1));
   for (const size_t arm : {0, 1}) inside({id, true}, arm, [&] { oneIn(4) ? statements() : blockWide(); });

@@ -16,7 +16,8 @@ namespace rewarp::testing {
 class Writer {
  public:
   Writer(RandomKernel& result, uint64_t seed);
-  void write();
+  /// With `meets`, the kernel is one of the style Meets.
+  void write(bool meets);
 
  private:
   using Opcode = ir::Opcode;
@@ -29,8 +30,8 @@ class Writer {
   static constexpr uint32_t kPlateauStart = 3000;
   static constexpr uint32_t kLocalBytes = 32;
 
-  /// One statement of the last three kinds makes the CPU back end resume the whole kernel, so few kernels have any.
-  enum class Style : uint8_t { Plain, Flat, Recurrent, HidesUniformity, SplitsWarps, Waits };
+  /// One statement of the last four kinds can make the CPU back end resume the whole kernel, so few kernels have any.
+  enum class Style : uint8_t { Plain, Flat, Recurrent, HidesUniformity, SplitsWarps, Waits, Meets };
 
   struct Known {
     Value value;
@@ -113,6 +114,12 @@ class Writer {
   void addUnderLock();
   void passAlong();
   void meetAcrossArms();
+
+  // Grid barriers, named barriers, and lanes in different iterations: meetings.cpp.
+  void meetFromAfar();
+  void exchangeAcrossGrid();
+  void exchangeBetweenWarps();
+  void meetAcrossIterations();
 
   RandomKernel& result_;
   ir::Kernel& kernel_;

@@ -84,6 +84,9 @@ enum { kBlockScope, kDeviceScope, kSystemScope };
 
 __device__ void __rewarp_barrier();
 __device__ int __rewarp_barrier_count(bool);
+__device__ void __rewarp_grid_barrier();
+__device__ void __rewarp_named_barrier(unsigned number, unsigned threads);
+__device__ void __rewarp_named_arrive(unsigned number, unsigned threads);
 
 __device__ void __rewarp_sync_warp(unsigned mask);
 __device__ unsigned __rewarp_ballot(unsigned mask, bool);

@@ -10,8 +10,12 @@ __device__ inline int __syncthreads_count(int predicate) { return __rewarp_barri
 __device__ inline int __syncthreads_or(int predicate) { return __rewarp_barrier_count(predicate != 0) != 0; }
 __device__ inline int __syncthreads_and(int predicate) { return __rewarp_barrier_count(predicate == 0) == 0; }
 
-__device__ inline void __barrier_sync(unsigned) { __rewarp_unsupported("named barrier"); }
-__device__ inline void __barrier_sync_count(unsigned, unsigned) { __rewarp_unsupported("named barrier"); }
+__device__ inline void __barrier_sync_count(unsigned number, unsigned threads) {
+  __rewarp_named_barrier(number, threads);
+}
+__device__ inline void __barrier_sync(unsigned number) {
+  __barrier_sync_count(number, (blockDim.x * blockDim.y * blockDim.z + warpSize - 1) / warpSize * warpSize);
+}
 
 __device__ inline void __threadfence_block() { __rewarp_fence(__rewarp::kBlockScope); }
 __device__ inline void __threadfence() { __rewarp_fence(__rewarp::kDeviceScope); }

@@ -35,7 +35,13 @@ struct KernelInfo {
   uint64_t blockCost;
   /// Nonzero if a block may wait for another. Blocks must then start one at a time, in increasing order.
   uint64_t waits;
+  /// Where in `scratch` the block's ResumePoint is; 0 for a kernel without a grid barrier.
+  uint64_t resumeOffset;
 };
+
+/// A block returns at a grid barrier, and leaves the barrier's number here. Entered again with the same scratch, it
+/// goes on from there. 0 stands for its start, and for its end.
+using ResumePoint = uint32_t;
 
 inline constexpr const char* kEntrySymbol = "rewarp_entry";
 inline constexpr const char* kInfoSymbol = "rewarp_info";

@@ -41,11 +41,13 @@ class CpuPipeline final : public runtime::Pipeline {
     std::ranges::transform(launch.globals, globals.begin(), &runtime::Buffer::data);
 
     Execution execution(code, *program_, program_->kernels[kernel_], launch, globals);
-    if (code.info.waits != 0) {
-      runWaitingBlocks(execution, WorkerPool::shared());
-    } else {
-      runIndependentBlocks(execution, WorkerPool::shared());
-    }
+    do {
+      if (code.info.waits != 0) {
+        runWaitingBlocks(execution, WorkerPool::shared());
+      } else {
+        runIndependentBlocks(execution, WorkerPool::shared());
+      }
+    } while (execution.startNextPhase());
     execution.throwIfFailed();
   }
 

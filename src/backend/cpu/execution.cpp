@@ -97,20 +97,31 @@ void Execution::work(Source& source) noexcept {
                         this,
                         &source};
   const DefaultFloatingPoint floatingPoint;
-  const size_t scratchBytes = code_.info.scratchBytes + launch_.dynamicSharedBytes + abi::kScratchPadding;
   AlignedBytes scratch = SpareScratch::isGone ? AlignedBytes() : std::move(spareScratch.bytes);
   try {
-    if (scratch.size() < scratchBytes) scratch = AlignedBytes(scratchBytes, abi::kScratchAlignment);
     while (!failed()) {
       const Blocks blocks = source.next();
       if (blocks.count == 0) break;
-      const auto enter = [&] { code_.entry(&context, blocks.first, blocks.count, scratch.data()); };
-      if (const auto access = catchWildAccess(std::ref(enter))) fail(describe(*access));
+      run(context, blocks, scratch);
     }
   } catch (...) {
     fail(std::current_exception());
   }
   if (!SpareScratch::isGone) spareScratch.bytes = std::move(scratch);
+}
+
+void Execution::run(const Context& context, Blocks blocks, AlignedBytes& scratch) {
+  const size_t scratchBytes = code_.info.scratchBytes + launch_.dynamicSharedBytes + abi::kScratchPadding;
+  const bool hasPhases = code_.info.resumeOffset != 0;
+  const uint64_t count = hasPhases ? 1 : blocks.count;
+  for (uint64_t first = blocks.first; first < blocks.first + blocks.count && !failed(); first += count) {
+    if (scratch.size() < scratchBytes) scratch = AlignedBytes(scratchBytes, abi::kScratchAlignment);
+    const auto enter = [&](std::byte* memory) {
+      const auto call = [&] { code_.entry(&context, first, count, memory); };
+      if (const auto access = catchWildAccess(std::ref(call))) fail(describe(*access));
+    };
+    hasPhases ? phases_.run(first, scratch, std::ref(enter)) : enter(scratch.data());
+  }
 }
 
 void Execution::fail(Diagnostic fault) {

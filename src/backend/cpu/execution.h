@@ -6,6 +6,7 @@
 #include <span>
 
 #include "backend/cpu/abi.h"
+#include "backend/cpu/phases.h"
 #include "ir/program.h"
 #include "runtime/heap.h"
 #include "runtime/launch.h"
@@ -42,13 +43,20 @@ class Execution {
   /// `globals` has the address of each of the launch's.
   Execution(const Code& code, const ir::Program& program, const ir::Kernel& kernel, const runtime::Launch& launch,
             std::span<std::byte* const> globals)
-      : code_(code), program_(program), kernel_(kernel), launch_(launch), globals_(globals) {}
+      : code_(code),
+        program_(program),
+        kernel_(kernel),
+        launch_(launch),
+        globals_(globals),
+        phases_(code.info, blockCount()) {}
 
   uint64_t blockCount() const { return launch_.grid.count() / code_.merged; }
   const abi::KernelInfo& info() const { return code_.info; }
 
   /// Runs blocks on this thread until `source` has no more, or the launch fails.
   void work(Source& source) noexcept;
+  /// For when every thread has stopped. Returns whether blocks wait at a grid barrier; the grid must then run again.
+  bool startNextPhase() { return phases_.advance() && !failed(); }
 
   /// Only the first failure is kept. A fault without a location gets the kernel's.
   void fail(Diagnostic fault);
@@ -59,6 +67,7 @@ class Execution {
  private:
   struct Context;
 
+  void run(const Context& context, Blocks blocks, AlignedBytes& scratch);
   void fail(std::exception_ptr failure);
   void print(const char* format, const std::byte* arguments);
   void trap(const char* text, ir::Location location);
@@ -71,6 +80,7 @@ class Execution {
   const runtime::Launch& launch_;
   std::span<std::byte* const> globals_;
   runtime::Heap ownHeap_;
+  Phases phases_;
   std::mutex printing_;
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;

@@ -30,6 +30,9 @@ std::string_view featureOf(const ir::Op& op) {
   switch (op.opcode) {
     case Opcode::Barrier: return "syncthreads";
     case Opcode::BarrierCount: return "syncthreads_vote";
+    case Opcode::GridBarrier: return "grid_sync";
+    case Opcode::NamedBarrier:
+    case Opcode::NamedArrive: return "named_barrier";
     case Opcode::SyncWarp: return "syncwarp";
     case Opcode::Ballot: return "warp_vote";
     case Opcode::MatchAny: return "warp_match";
@@ -140,9 +143,10 @@ class Scanner {
       addEffect({"assertion", "<launch>", "trap"}, cite("trap", "may fail the launch", op.location).first);
     } else if (op.has(ir::BlockWide | ir::WarpWide) || op.opcode == Opcode::Fence) {
       const std::string kind(featureOf(op));
-      const std::string scope(op.has(ir::BlockWide)  ? "block"
-                              : op.has(ir::WarpWide) ? "warp"
-                                                     : scopeName(op.access.scope));
+      const std::string scope(op.opcode == Opcode::GridBarrier ? "grid"
+                              : op.has(ir::BlockWide)          ? "block"
+                              : op.has(ir::WarpWide)           ? "warp"
+                                                               : scopeName(op.access.scope));
       const auto [evidence, added] = cite("sync", fmt::format("{} across a {}", kind, scope), op.location);
       if (added) result_.sync.push_back({kind, scope, resolve(op.location), evidence});
     } else if (op.opcode == Opcode::If || op.opcode == Opcode::Loop) {

@@ -141,7 +141,13 @@ std::unique_ptr<Workload> checkUserLaunch(Checker& checker, Reference& reference
     return std::move(reference.workload);
   }
 
-  if (reference.result.outcome == Outcome::BudgetExpired) result.detail = "one block exceeds the interpreter's budget";
+  if (reference.result.outcome == Outcome::BudgetExpired) {
+    const ir::Kernel& kernel = checker.binding().kernel();
+    const auto joinsBlocks = [](const ir::Op& op) { return op.opcode == ir::Opcode::GridBarrier; };
+    result.detail = ir::anyOp(kernel, kernel.body, joinsBlocks)
+                        ? "its blocks wait for each other, and together exceed the interpreter's budget"
+                        : "one block exceeds the interpreter's budget";
+  }
   if (reference.result.outcome == Outcome::NeedsAllBlocks)
     result.detail = "a sample of its blocks cannot run without the rest";
   options.progress("compiling");

@@ -6,6 +6,7 @@
 
 #include <llvm/IR/MDBuilder.h>
 
+#include <memory>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -14,6 +15,7 @@
 #include "backend/cpu/codegen/memory.h"
 #include "backend/cpu/codegen/predicates.h"
 #include "backend/cpu/codegen/record_access.h"
+#include "backend/cpu/codegen/resumption.h"
 #include "backend/cpu/codegen/warp_ops.h"
 #include "ir/walk.h"
 
@@ -64,6 +66,7 @@ class ControlEmitter {
 
   void emitBlock() {
     scopes_.push_back({.end = f_.newBlock("block.end")});
+    resumption_ = std::make_unique<Resumption>(lanes_);
     emitRegion(kernel_.body);
     b_.SetInsertPoint(scopes_.back().end);
   }
@@ -106,6 +109,8 @@ class ControlEmitter {
         lanes_.compute(op);
       } else if (op.opcode == Opcode::Threads) {
         emitThreadLoop(id);
+      } else if (op.opcode == Opcode::GridBarrier) {
+        resumption_->emitGridBarrier(id, scopes_.front().end);
       } else if (op.has(ir::Construct)) {
         emitConstruct(id);
       } else if (op.has(ir::Terminator)) {
@@ -401,6 +406,7 @@ class ControlEmitter {
   const ir::Kernel& kernel_;
   const analysis::Uniformity& control_;
   Lanes lanes_;
+  std::unique_ptr<Resumption> resumption_;  ///< Only for the block's own code.
   RecordAccesses records_;
   std::unordered_set<OpId> open_;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backend/cpu/abi.h"
+#include "backend/cpu/codegen/resumption.h"
 #include "backend/cpu/lower/gang.h"
 #include "ir/walk.h"
 
@@ -61,6 +62,10 @@ llvm::Value* Function::shouldStream(ir::Value address) {
 
 void Function::layOutScratch() {
   scratchBytes_ = abi::kScratchPadding;
+  if (const uint64_t bytes = resumptionBytes(kernel)) {
+    resumeOffset_ = scratchBytes_;
+    scratchBytes_ += bytes;
+  }
   for (const ir::Variable& variable : kernel.variables) {
     scratchBytes_ = llvm::alignTo(scratchBytes_, std::max<uint64_t>(variable.alignment, kCacheLine));
     offsets_.push_back(scratchBytes_);
@@ -120,9 +125,13 @@ llvm::Value* Function::laneBuffer(unsigned index) {
   return laneBuffers_[index];
 }
 
+llvm::Value* Function::scratchAt(uint64_t offset) {
+  return b.CreatePtrAdd(function_.getArg(kScratchArgument), b.getInt64(offset));
+}
+
 llvm::Value* Function::spareMemory() {
   // Lanes may run down from it as well as up.
-  return b.CreatePtrAdd(function_.getArg(kScratchArgument), b.getInt64(abi::kScratchPadding / 2));
+  return scratchAt(abi::kScratchPadding / 2);
 }
 
 llvm::Value* Function::gridDim(unsigned axis) {
@@ -136,7 +145,7 @@ llvm::Value* Function::leaf(const ir::Op& op) {
     case Opcode::BlockId: return blockId[op.immediate];
     case Opcode::BlockDim: return b.getInt32(variant.block[op.immediate]);
     case Opcode::GridDim: return gridDim(op.immediate);
-    case Opcode::Address: return b.CreatePtrAdd(function_.getArg(kScratchArgument), b.getInt64(offsets_[op.immediate]));
+    case Opcode::Address: return scratchAt(offsets_[op.immediate]);
     case Opcode::GlobalAddress: {
       llvm::Value* table =
           loadInvariant(b.getPtrTy(), function_.getArg(kContextArgument), offsetof(abi::Context, globals));

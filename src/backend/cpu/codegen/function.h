@@ -65,7 +65,10 @@ class Function {
 
   /// An address that every inactive lane may read and write.
   llvm::Value* spareMemory();
+  llvm::Value* scratchAt(uint64_t offset);
   uint64_t scratchBytes() const { return scratchBytes_; }
+  /// As in abi::KernelInfo.
+  uint64_t resumeOffset() const { return resumeOffset_; }
 
   /// Runs `body(index)` for `index` from `first` while it is below `end`.
   void countedLoop(llvm::Value* first, llvm::Value* end, uint64_t step, llvm::function_ref<void(llvm::Value*)> body);
@@ -85,6 +88,7 @@ class Function {
   std::vector<llvm::AllocaInst*> laneBuffers_;
   std::vector<uint64_t> offsets_;
   uint64_t scratchBytes_ = 0;
+  uint64_t resumeOffset_ = 0;
 };
 
 }  // namespace rewarp::cpu

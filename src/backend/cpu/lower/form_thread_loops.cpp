@@ -77,10 +77,12 @@ class Former {
       location_ = op.location;
       if (op.has(ir::Terminator)) {
         placeJump(id);
-      } else if (op.opcode == Opcode::Barrier) {
-        closeLoop();
       } else if (op.opcode == Opcode::BarrierCount) {
         countVotes(op);
+      } else if (op.has(ir::BlockWide)) {
+        // Every thread gets here, so a named barrier may as well wait for them all.
+        closeLoop();
+        if (op.opcode == Opcode::GridBarrier) block().append(id);
       } else if (isBlockLevel(id)) {
         placeConstruct(id);
       } else if (canHoist(op)) {

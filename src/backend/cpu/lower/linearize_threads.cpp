@@ -3,12 +3,14 @@
 #include "ir/builder.h"
 #include "ir/rewrite.h"
 #include "ir/walk.h"
+#include "transform/optimize.h"
 
 namespace rewarp::cpu {
 
 using ir::Opcode;
 
 void linearizeThreads(ir::Kernel& kernel, Dim3 block, bool smallGrid) {
+  transform::specializeBlock(kernel, block);
   std::vector<ir::OpId> prologue;
   ir::Builder b(kernel, prologue);
   const ir::Value linear = b.leaf(Opcode::ThreadId, 0);
@@ -16,9 +18,6 @@ void linearizeThreads(ir::Kernel& kernel, Dim3 block, bool smallGrid) {
   const ir::Value coordinates[] = {block.count() == block.x ? linear : b.withConstant(Opcode::URem, linear, block.x),
                                    block.z == 1 ? row : b.withConstant(Opcode::URem, row, block.y),
                                    b.withConstant(Opcode::UDiv, row, block.y)};
-  const ir::Value extents[] = {b.constant(ir::Type::I32, block.x), b.constant(ir::Type::I32, block.y),
-                               b.constant(ir::Type::I32, block.z)};
-  const ir::Value zero = b.constant(ir::Type::I32, 0);
   const uint64_t mostBlocks = smallGrid ? INT32_MAX / block.count() : INT32_MAX;
   const ir::Value blockX = b.withConstant(Opcode::UMin, b.leaf(Opcode::BlockId, 0), mostBlocks - 1);
 
@@ -26,9 +25,7 @@ void linearizeThreads(ir::Kernel& kernel, Dim3 block, bool smallGrid) {
   ir::walk(kernel, kernel.body, [&](ir::OpId id) {
     const ir::Op& op = kernel[id];
     if (op.opcode == Opcode::ThreadId) {
-      replacements[op.result()] = block[op.immediate] == 1 ? zero : coordinates[op.immediate];
-    } else if (op.opcode == Opcode::BlockDim) {
-      replacements[op.result()] = extents[op.immediate];
+      replacements[op.result()] = coordinates[op.immediate];
     } else if (op.opcode == Opcode::BlockId && op.immediate == 0) {
       replacements[op.result()] = blockX;
     }

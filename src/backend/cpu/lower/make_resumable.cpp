@@ -46,7 +46,7 @@ class Rewriter {
     hoistThreadConstants(original, b);
     number(original);
     setPoint(b, 0);
-    rendezvous_.setStatus(b, Status::Ready);
+    rendezvous_.start(b);
 
     const OpId rounds = b.loop({});
     b.emit(Opcode::Unreachable);
@@ -181,7 +181,7 @@ class Rewriter {
     ir::Op& op = kernel_[id];
     for (Value& operand : op.operands) operand = fetch(before, operand);
     ir::Builder arrival = inside(before);
-    rendezvous_.arrive(arrival, op);
+    rendezvous_.arrive(arrival, op, points_.at(id).first);
     suspend(arrival, id);
 
     resume(b, id);

@@ -1,6 +1,7 @@
 #include "backend/cpu/lower/exit_early.h"
 #include "backend/cpu/lower/form_thread_loops.h"
 #include "backend/cpu/lower/interchange_strided_loops.h"
+#include "backend/cpu/lower/lane_drift.h"
 #include "backend/cpu/lower/linearize_threads.h"
 #include "backend/cpu/lower/lower.h"
 #include "backend/cpu/lower/merge_blocks.h"
@@ -56,9 +57,13 @@ TEST(Lowering, FormThreadLoops) {
 }
 TEST(Lowering, NarrowThreadLoops) { checkFile("narrow_thread_loops", narrowThreadLoops); }
 
+ir::Program kernelWith(const std::string& body) {
+  return ir::parse("kernel k(%p: ptr, %n: i32) { %t = thread_id x %c = ult %t, %n " + body + " }");
+}
+
 /// Only the resumable form has a loop that these kernels do not.
 bool becomesResumable(const std::string& body) {
-  ir::Program program = ir::parse("kernel k(%p: ptr, %n: i32) { %t = thread_id x %c = ult %t, %n " + body + " }");
+  ir::Program program = kernelWith(body);
   Kernel& kernel = program.kernels[0];
   lower(kernel, {.block = {kThreads}});
   EXPECT_TRUE(ir::verify(program).empty());
@@ -70,6 +75,45 @@ TEST(Lowering, KeepsTheResumableFormForKernelsThatNeedIt) {
   EXPECT_TRUE(becomesResumable("if %c { barrier } store %p, %t"));
   EXPECT_FALSE(becomesResumable("if %c { sync_warp i32 -1 } store %p, %t"));
   EXPECT_TRUE(becomesResumable("if %c { store %p, %t sync_warp i32 -1 } else { sync_warp i32 -1 store %p, %n }"));
+  EXPECT_FALSE(becomesResumable("%half = lshr %t, i32 6 named_barrier %half, i32 64 grid_barrier store %p, %t"));
+  EXPECT_TRUE(becomesResumable("if %c { named_arrive i32 1, i32 128 } else { named_barrier i32 1, i32 128 }"));
+}
+
+bool drifts(const std::string& body) { return lanesMeetOutOfStep(kernelWith(body).kernels[0], kThreads); }
+
+/// A loop whose test comes first.
+std::string until(const std::string& limit, const std::string& body) {
+  return "loop %i = i32 0 { %done = ule " + limit + ", %i if %done { break } %next = add %i, i32 1 " + body +
+         " continue %next } ";
+}
+
+TEST(Lowering, FindsLanesThatMeetOutOfStep) {
+  const std::string sync = " sync_warp i32 -1 ";
+  EXPECT_TRUE(drifts(until("%n", "%turn = eq %i, %t if %turn {" + sync + "}")));
+  EXPECT_TRUE(drifts(until("%n", "if %c { continue %next }" + sync)));
+  EXPECT_TRUE(drifts(until("%t", sync) + sync));
+  EXPECT_TRUE(drifts("loop {" + sync + "if %c { break } continue }" + sync));
+  EXPECT_TRUE(drifts("%any = ne %n, i32 0 if %any { if %c {" + sync + "} }" + sync));
+  EXPECT_TRUE(drifts("block ^b { if %c { break ^b }" + sync + "}" + sync));
+  EXPECT_TRUE(drifts("%m = active_mask if %c { sync_warp %m } else {" + sync + "}"));
+  EXPECT_TRUE(drifts("%odd: i1 = trunc %t " + until("%n", "if %odd { sync_warp i32 65535 }")));
+}
+
+TEST(Lowering, LeavesOrdinaryWarpOpsInStep) {
+  const std::string sync = " sync_warp i32 -1 ";
+  EXPECT_FALSE(drifts(until("%t", sync)));
+  EXPECT_FALSE(drifts(until("%t", sync) + "barrier" + sync));
+  EXPECT_FALSE(drifts(until("%t", "store %p, %i") + sync + sync));
+  EXPECT_FALSE(drifts("%warp = lshr %t, i32 5 " + until("%warp", sync) + sync));
+  EXPECT_FALSE(drifts("%first = ult %t, i32 32 " + until("%n", sync + "barrier if %first {" + sync + "}")));
+  EXPECT_FALSE(drifts("%low = ult %t, i32 16 " + until("%n", "if %low { sync_warp i32 65535 }")));
+  EXPECT_FALSE(drifts(until("%t", "%m = active_mask sync_warp %m") + sync));
+  EXPECT_FALSE(drifts("%m = ballot i32 -1, %c " + until("%n", "if %c { sync_warp %m }") + sync));
+  EXPECT_FALSE(drifts("%m = match_any i32 -1, %t %size = popcount %m " + until("%size", "sync_warp %m") + sync));
+  EXPECT_FALSE(
+      drifts("%at = and %t, i32 24 %m = shl i32 255, %at %b = block_id x %base = shl %b, i32 7 "
+             "%all = add %base, %t %tile = lshr %all, i32 3 " +
+             until("%tile", "sync_warp %m") + "sync_warp %m"));
 }
 
 }  // namespace
