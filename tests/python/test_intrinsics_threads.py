@@ -126,12 +126,73 @@ def test_cooperative_groups(rewarp, backend):
         "mirrored(EIGHT, v)": lambda t, v: VALUES[t ^ 7],
         "mirrored(cg::tiled_partition(BLOCK, 4), v)": lambda t, v: VALUES[t ^ 3],
         "staged(all_v)": lambda t, v: VALUES[99 - t % 64],
+        "cg::labeled_partition(WARP, t % 3).meta_group_rank()": lambda t, v: t % 32 % 3,
+        "cg::binary_partition(EIGHT, t % 8 < 3).shfl(v, 1)": lambda t, v: VALUES[t - t % 8 + (1 if t % 8 < 3 else 4)],
+        "cg::invoke_one_broadcast(EIGHT, [](int x) { return x + 1; }, v)": lambda t, v: VALUES[t - t % 8] + 1,
+        if_sparse("__ballot(v > 0)"): among_sparse(lambda t, members: sum((VALUES[m] > 0) << m % 32 for m in members)),
+        if_sparse("__shfl(v, 5) + __any(t == 5) + 2 * __all(t != 37)"): among_sparse(
+            lambda t, members: VALUES[tile(t, 32)[5]] + (5 in members) + 2 * (37 not in members)
+        ),
         if_sparse("ACTIVE.thread_rank()"): among_sparse(lambda t, members: members.index(t)),
         if_sparse("ACTIVE.shfl(v, 5)"): among_sparse(lambda t, members: VALUES[members[5]]),
         if_sparse("ACTIVE.ballot(v > 0)"): among_sparse(lambda t, members: mask(x > 0 for x in values(members))),
         if_sparse("cg::reduce(ACTIVE, v, cg::plus<int>())"): among_sparse(lambda t, members: sum(values(members))),
     }
     check(rewarp, backend, answers, "int64", OPERANDS, prelude=prelude, block=BLOCK)
+
+
+@on_each_backend
+def test_groups_larger_than_a_warp(rewarp, backend):
+    prelude = """
+        #include <cooperative_groups.h>
+        #include <cooperative_groups/reduce.h>
+        namespace cg = cooperative_groups;
+        __device__ cg::thread_block block() {
+          __shared__ cg::block_tile_memory<256> memory;
+          return cg::this_thread_block(memory);
+        }
+        #define HALF cg::tiled_partition<128>(block())
+        #define PAIR cg::tiled_partition<64>(HALF)
+
+        __device__ int mirrored(cg::thread_group group, int t, int v) {
+          static __device__ int slots[512];
+          cg::this_grid().sync();
+          slots[t] = v;
+          group.sync();
+          return slots[t ^ (group.size() - 1)];
+        }
+
+        // Has the members that the collectives use of cuda::atomic.
+        struct Counter {
+          int value;
+          __device__ int fetch_add(int term) { return atomicAdd(&value, term); }
+        };
+        __device__ int offset(int t, int v) {
+          __shared__ Counter counters[4];
+          Counter& own = counters[t % 256 / 64];
+          cg::invoke_one(PAIR, [&] { own.value = 1000; });
+          cg::reduce_update_async(PAIR, own, 1, cg::plus<int>());
+          PAIR.sync();
+          return cg::exclusive_scan_update(PAIR, own, v);
+        }
+    """
+    data = VALUES * 2 + VALUES[::-1] * 2
+    data[200] = 99
+    answers = {
+        "PAIR.meta_group_rank() * 100 + PAIR.thread_rank()": lambda t, v: t % 128 // 64 * 100 + t % 64,
+        "HALF.shfl(make_int2(t, v), 70).y": lambda t, v: data[t - t % 128 + 70],
+        "PAIR.any(t == 100) + 2 * PAIR.all(t != 300)": lambda t, v: (t // 64 == 1) + 2 * (t // 64 != 4),
+        "cg::reduce(HALF, v, cg::plus<double>())": lambda t, v: sum(data[u] for u in tile(t, 128)),
+        "t / 64 % 2 ? cg::reduce(PAIR, v, cg::greater<int>()) : -1": lambda t, v: (
+            max(data[u] for u in tile(t, 64)) if t // 64 % 2 else -1
+        ),
+        "cg::inclusive_scan(HALF, v)": lambda t, v: sum(data[t - t % 128 : t + 1]),
+        "offset(t, v)": lambda t, v: 1064 + sum(data[t - t % 64 : t]),
+        "mirrored(PAIR, t, v)": lambda t, v: data[t ^ 63],
+        "mirrored(cg::this_grid(), t, v)": lambda t, v: data[t ^ 511],
+    }
+    operands = {"t": np.arange(512, dtype="int32"), "v": np.array(data, "int32")}
+    check(rewarp, backend, answers, "int64", operands, prelude=prelude, block=(64, 4))
 
 
 @on_each_backend

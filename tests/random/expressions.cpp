@@ -93,9 +93,7 @@ Value Writer::condition(bool uniform) {
 void Writer::anyOp() {
   const auto opcode = static_cast<Opcode>(below(std::size(kOpTable)));
   const OpInfo& info = infoOf(opcode);
-  if (!has(opcode, Pure) || has(opcode, Maths) || info.operands.empty() || info.operands[0] == 'p' ||
-      opcode == SharedPointer)
-    return anyOp();
+  if (!has(opcode, Pure) || has(opcode, Maths) || info.operands.empty() || info.t == TypeClass::None) return anyOp();
   Type t{};
   Type u{};
   do {

@@ -68,13 +68,20 @@ class Formula {
 
 }  // namespace
 
+std::vector<uint64_t> tabulate(const ir::Kernel& kernel, ir::Value value, uint32_t threads) {
+  Formula formula(kernel);
+  std::vector<uint64_t> table(formula.add(value) ? threads : 0);
+  for (uint32_t thread = 0; thread < table.size(); ++thread) table[thread] = formula.evaluate(thread);
+  return table;
+}
+
 std::optional<std::array<unsigned, ir::kWarpSize>> findLanePattern(const ir::Kernel& kernel, ir::Value source,
                                                                    uint32_t threads) {
-  Formula formula(kernel);
-  if (!formula.add(source)) return std::nullopt;
+  const std::vector<uint64_t> sources = tabulate(kernel, source, threads);
+  if (sources.empty()) return std::nullopt;
   std::array<unsigned, ir::kWarpSize> pattern{};
   for (uint32_t thread = 0; thread < threads; ++thread) {
-    const unsigned lane = formula.evaluate(thread) % ir::kWarpSize;
+    const unsigned lane = sources[thread] % ir::kWarpSize;
     if (thread < ir::kWarpSize) pattern[thread] = lane;
     if (lane != pattern[thread % ir::kWarpSize]) return std::nullopt;
   }

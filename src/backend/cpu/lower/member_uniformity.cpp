@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "ir/evaluate.h"
+#include "backend/cpu/lower/lane_pattern.h"
 #include "ir/walk.h"
 #include "ir/warp.h"
 
@@ -35,7 +35,7 @@ const analysis::Uniformity& MemberUniformity::of(Value mask) {
   if (mask && kernel_.constant(mask) == UINT32_MAX) mask = {};
   if (const auto known = byMask_.find(mask); known != byMask_.end()) return known->second;
 
-  const Table masks = mask && !tabulate(mask).empty() ? tabulate(mask) : Table(threads_, UINT32_MAX);
+  const Table masks = mask && !tableOf(mask).empty() ? tableOf(mask) : Table(threads_, UINT32_MAX);
   const Shapes& shapes = shapesAmong(masks);
   const std::vector<Value> shared = sharedByMembers(mask);
   std::vector<Value> stale = carriedAround(mask);
@@ -74,32 +74,14 @@ std::vector<Value> MemberUniformity::carriedAround(Value mask) const {
   return carried;
 }
 
-const MemberUniformity::Table& MemberUniformity::tabulate(Value value, int depth) {
-  constexpr int kDeepest = 32;
+const MemberUniformity::Table& MemberUniformity::tableOf(Value value) {
   const auto [entry, isNew] = tables_.try_emplace(value);
-  Table& table = entry->second;
-  const ir::Op* op = kernel_.definition(value);
-  if (!isNew || op == nullptr || depth == kDeepest) return table;
-  if (op->opcode == Opcode::Constant) table.assign(threads_, op->immediate);
-  for (uint32_t thread = 0; op->opcode == Opcode::ThreadId && thread < threads_; ++thread) table.push_back(thread);
-
-  const auto isKnown = [&](Value operand) {
-    return kernel_.typeOf(operand) != ir::Type::Ptr && !tabulate(operand, depth + 1).empty();
-  };
-  if (!op->has(ir::Pure) || op->operands.empty() || kernel_.typeOf(value) == ir::Type::Ptr ||
-      !std::ranges::all_of(op->operands, isKnown)) {
-    return table;
-  }
-  const auto operand = [&](size_t i) -> const Table& { return tables_[op->operands[i % op->operands.size()]]; };
-  const Table &a = operand(0), &b = operand(1), &c = operand(2);
-  const ir::Type type = kernel_.typeOf(op->operands.back());
-  for (uint32_t i = 0; i < threads_; ++i)
-    table.push_back(ir::evaluate(op->opcode, type, kernel_.typeOf(value), a[i], b[i], c[i]));
-  return table;
+  if (isNew) entry->second = tabulate(kernel_, value, threads_);
+  return entry->second;
 }
 
 bool MemberUniformity::agreesAmong(Value value, const Table& masks) {
-  const Table& table = tabulate(value);
+  const Table& table = tableOf(value);
   for (uint32_t thread = 0; thread < table.size(); ++thread) {
     const uint32_t leader = thread / kWarpSize * kWarpSize + std::countr_zero(masks[thread]);
     if (isMember(thread, masks[thread]) && table[thread] != table[leader]) return false;

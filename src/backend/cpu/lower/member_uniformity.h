@@ -27,7 +27,7 @@ class MemberUniformity {
   using Table = std::vector<uint64_t>;
 
   /// Empty unless the value is a function of the thread's index alone.
-  const Table& tabulate(ir::Value value, int depth = 0);
+  const Table& tableOf(ir::Value value);
   bool agreesAmong(ir::Value value, const Table& masks);
   const Shapes& shapesAmong(const Table& masks);
   std::vector<ir::Value> sharedByMembers(ir::Value mask) const;
