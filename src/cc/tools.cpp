@@ -29,7 +29,7 @@ Words linesOf(const std::string& text) {
 /// The archive that the linker takes for -lNAME, if it takes one from these folders.
 std::optional<std::string> findArchive(const std::string& name, const Words& folders) {
   for (const fs::path folder : folders) {
-    const fs::path file = folder / (name.starts_with(':') ? name.substr(1) : "lib" + name + ".a");
+    fs::path file = folder / (name.starts_with(':') ? name.substr(1) : "lib" + name + ".a");
     std::error_code ignored;
     if (fs::exists(fs::path(file).replace_extension(".so"), ignored)) break;
     if (fs::exists(file, ignored)) return file;
