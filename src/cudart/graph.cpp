@@ -46,6 +46,7 @@ void setEdges(const Graph& graph, const cudaGraphNode_t* from, const cudaGraphNo
     require((std::erase(after, ends[0]) == 0) == present);
     if (present) after.push_back(ends[0]);
   }
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): each node is set on its own.
   for (auto& [node, after] : changed) node->after = std::move(after);
 }
 

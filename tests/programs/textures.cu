@@ -176,11 +176,21 @@ void testErrors() {
   EXPECT(cudaGetLastError() == cudaErrorInvalidNormSetting);
 }
 
+/// Leaves the device with a fault.
+void testSurfaceTrap() {
+  const cudaResourceDesc resource = counting({3, 2, 0}, cudaArraySurfaceLoadStore);
+  cudaSurfaceObject_t surface;
+  CHECK(cudaCreateSurfaceObject(&surface, &resource));
+  shiftRows<<<1, dim3(1, 3)>>>(surface, surface, cudaBoundaryModeTrap);
+  EXPECT(cudaDeviceSynchronize() == cudaErrorIllegalAddress);
+}
+
 int main() {
   testAddressModes();
   testShapes();
   testFormats();
   testSurfacesAndCopies();
   testErrors();
+  testSurfaceTrap();
   puts("PASS");
 }
