@@ -52,8 +52,10 @@ template <Rounding kMode, class Bits>
 __host__ __device__ Bits redirect(Bits nearest, bool above, bool below) {
   if (kMode == Rounding::_rn) return nearest;
   bool negative = nearest >> (8 * sizeof(Bits) - 1);
-  bool outward = negative ? below : above, inward = negative ? above : below;
-  return kMode == (negative ? Rounding::_rd : Rounding::_ru) ? nearest + outward : nearest - inward;
+  Bits away = negative ? Bits(-1) : 1;
+  if (kMode == Rounding::_ru) return Bits(nearest + above * away);
+  if (kMode == Rounding::_rd) return Bits(nearest - below * away);
+  return nearest - ((negative & above) | (!negative & below));
 }
 
 /// A double that rounds to any narrower format as the integer does: bits that do not fit make the last one odd.

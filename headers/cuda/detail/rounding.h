@@ -62,24 +62,37 @@ __device__ Float multiplyAdd(Float a, Float b, Float c) {
   return corrected<kMode>(nearest, residual(a, b, c, nearest));
 }
 
+/// Whether a * b < c exactly, unless both are zeros of different signs. A difference too small to hold rounds to a zero
+/// that keeps its sign, while that of equals is +0.
+template <class Float>
+__device__ bool isProductBelow(Float a, Float b, Float c) {
+  Float difference = __rewarp_fma(a, b, -c);
+  return (difference <= 0) & (bitsOf(difference) != 0);
+}
+
+/// `nearest` rounded as asked, where the exact value lies on the same side of it as a * b does of c.
+template <Rounding kMode, class Float>
+__device__ Float correctedByProduct(Float nearest, Float a, Float b, Float c) {
+  if (kMode == Rounding::_rn) return nearest;
+  return bitCast<Float>(redirect<kMode>(bitsOf(nearest), isProductBelow(-a, b, -c), isProductBelow(a, b, c)));
+}
+
 template <Rounding kMode, class Float>
 __device__ Float multiply(Float a, Float b) {
   Float product = __rewarp_fmul(a, b);
-  return kMode == Rounding::_rn ? product : corrected<kMode>(product, residual(a, b, Float(0), product));
+  return correctedByProduct<kMode>(product, a, b, product);
 }
 
 template <Rounding kMode, class Float>
 __device__ Float divide(Float a, Float b) {
   Float quotient = __rewarp_fdiv(a, b);
-  if (kMode == Rounding::_rn) return quotient;
-  Float excess = residual(quotient, b, Float(0), a);
-  return corrected<kMode>(quotient, b < 0 ? excess : -excess);
+  return correctedByProduct<kMode>(quotient, -quotient, fabs(b), __rewarp_fmul(a, copysign(Float(1), -b)));
 }
 
 template <Rounding kMode, class Float>
 __device__ Float squareRoot(Float x) {
   Float root = sqrt(x);
-  return kMode == Rounding::_rn ? root : corrected<kMode>(root, -residual(root, root, Float(0), x));
+  return correctedByProduct<kMode>(root, -root, root, -fabs(x));
 }
 
 }  // namespace __rewarp
