@@ -97,6 +97,10 @@ __global__ void tiles() {
   asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(back) : "r"(turned));
   EXPECT(first == (rows[group][column] | rows[group][column + 1] << 16) && second == first + 0x400040);
   EXPECT(turned == (rows[column][group] | rows[column + 1][group] << 16) && back == first);
+  asm volatile("stmatrix.sync.aligned.m8n8.x1.trans.shared.b16 [%0], {%1};" ::"r"(inShared(rows[8 + lane % 8])),
+               "r"(first)
+               : "memory");
+  EXPECT(rows[8 + group][column] == rows[column][group]);
 }
 
 // Small whole numbers, whose products and sums are exact in every format.
@@ -159,6 +163,17 @@ __global__ void products() {
       : "+r"(*(uint32_t*)&sums[0]), "+r"(*(uint32_t*)&sums[1])
       : "r"(f.a[0]), "r"(f.a[1]), "r"(f.a[2]), "r"(f.a[3]), "r"(f.b[0]), "r"(f.b[1]));
   EXPECT(__high2float(sums[0]) == product(1, 16) && __low2float(sums[1]) == product(2, 16));
+
+  // Every register of a factor is the same, so a result is its addend and a multiple of one register's products.
+  int n[4];
+  asm("mma.sync.aligned.m16n8k64.row.col.s32.s4.u4.s32 {%0, %1, %2, %3}, {%4, %4, %4, %4}, {%5, %5}, {0, 1, 2, 3};"
+      : "=r"(n[0]), "=r"(n[1]), "=r"(n[2]), "=r"(n[3])
+      : "r"(0xf0000002), "r"(0xf0000003));
+  EXPECT(n[3] == 3 + 8 * (2 * 3 - 15));
+  asm("mma.sync.aligned.m8n8k128.row.col.s32.b1.b1.s32.xor.popc {%0, %1}, {0xff}, {%2}, {0, 1};"
+      : "=r"(n[0]), "=r"(n[1])
+      : "r"(0x10f));
+  EXPECT(n[1] == 1 + 4 * 5);
 
   double d[2] = {0, 1};
   asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"

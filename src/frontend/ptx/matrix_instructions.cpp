@@ -118,7 +118,7 @@ class MatrixProduct {
     if (left_.width == 1 && in.take("popc")) bitProduct_ = in.require({"and", "xor"}) == 0 ? Opcode::And : Opcode::Xor;
   }
 
-  /// A loop over the members of a group keeps the code small. Each turn takes one register of every tile.
+  /// A loop keeps the code small. Each turn takes the depth that one register covers.
   void emit() {
     const std::vector<Value> a = read(1, rowTiles_ * depthTiles_, word_);
     const std::vector<Value> b = read(2, depthTiles_, word_);
@@ -129,15 +129,18 @@ class MatrixProduct {
 
     // B is held by columns, and a lane's results are in two neighbouring ones.
     const Value firstHolder = Place(laneId(in_.code)).member * (2 * kGroupSize);
-    in_.code.repeat(in_.code.word(kGroupSize), [&](Value member) {
+    in_.code.repeat(in_.code.word(kGroupSize * depthTiles_), [&](Value turn) {
+      const Value member = turn & (kGroupSize - 1);
+      const auto atDepth = [&](const std::vector<Value>& tiles, unsigned tile) {
+        return depthTiles_ == 1 ? tiles[tile] : select(turn < kGroupSize, tiles[tile], tiles[tile + tiles.size() / 2]);
+      };
       const Value holder = firstHolder + member;
-      for (unsigned depth = 0; depth < depthTiles_; ++depth) {
-        const std::vector<Value> columns[] = {unpack(fromLane(b[depth], holder), right_),
-                                              unpack(fromLane(b[depth], holder + kGroupSize), right_)};
-        for (unsigned tile = 0; tile < rowTiles_; ++tile) {
-          const std::vector<Value> row = unpack(fromLane(a[depth * rowTiles_ + tile], member, kGroupSize), left_);
-          for (const unsigned i : {0, 1}) accumulate(sums[2 * tile + i], row, columns[i]);
-        }
+      const Value column = atDepth(b, 0);
+      const std::vector<Value> columns[] = {unpack(fromLane(column, holder), right_),
+                                            unpack(fromLane(column, holder + kGroupSize), right_)};
+      for (unsigned tile = 0; tile < rowTiles_; ++tile) {
+        const std::vector<Value> row = unpack(fromLane(atDepth(a, tile), member, kGroupSize), left_);
+        for (const unsigned i : {0, 1}) accumulate(sums[2 * tile + i], row, columns[i]);
       }
     });
 
