@@ -1,6 +1,5 @@
 // CUB's device-wide algorithms, on more than one tile each, against the standard library's.
 #include <algorithm>
-#include <cstdio>
 #include <cub/device/device_histogram.cuh>
 #include <cub/device/device_merge_sort.cuh>
 #include <cub/device/device_radix_sort.cuh>
@@ -13,12 +12,10 @@
 #include <numeric>
 #include <vector>
 
-#define EXPECT(...) \
-  if (!(__VA_ARGS__)) ++failures, printf("line %d: expected %s\n", __LINE__, #__VA_ARGS__)
+#include "expect.h"
+
 #define RUN(algorithm, ...) \
   EXPECT(run([&](void* scratch, size_t& bytes) { return cub::algorithm(scratch, bytes, __VA_ARGS__); }))
-
-int failures = 0;
 
 template <class T>
 T* managed(size_t count) {
@@ -93,6 +90,5 @@ int main() {
   for (int i = 0; i < 6; ++i) std::sort(want.begin() + bounds[i], want.begin() + bounds[i + 1]);
   EXPECT(same(want, out));
 
-  puts(failures ? "FAIL" : "PASS");
-  return failures;
+  puts("PASS");
 }

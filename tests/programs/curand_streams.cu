@@ -1,16 +1,14 @@
 // flags: -lcublas -lcurand
-// cuRAND in kernels, against numbers recorded from NVIDIA's; and both libraries in their turn on a stream or in a graph.
+// cuRAND in kernels, against numbers recorded from NVIDIA's; and both libraries in their turn on a stream or in a
+// graph.
 #include <cublas_v2.h>
 #include <curand_kernel.h>
 
-#include <cstdio>
 #include <vector>
 
-#define EXPECT(...) \
-  if (!(__VA_ARGS__)) ++failures, printf("line %d: expected %s\n", __LINE__, #__VA_ARGS__)
+#include "expect.h"
 
 constexpr int kThreads = 64;
-int failures = 0;
 
 template <class T>
 T* managed(size_t count) {
@@ -101,11 +99,13 @@ void checkGraph() {
 }
 
 int main() {
-  checkGenerator<curandState>({1922707969, 2022977672, 0.7031567, 0.5412415, 0.09619369, 0.8824899, -1.811276, 3.090963, 4995});
-  checkGenerator<curandStateMRG32k3a>({3887475878, 3655770745, 0.7673568, 0.9669158, -0.7646908, 1.169373, 0.9758495, 4.024306, 5025});
-  checkGenerator<curandStatePhilox4_32_10_t>({856543932, 2462961150, 0.738452, 0.115785, 0.7324482, -0.1692906, -0.9099695, 3.896502, 5130});
+  checkGenerator<curandState>(
+      {1922707969, 2022977672, 0.7031567, 0.5412415, 0.09619369, 0.8824899, -1.811276, 3.090963, 4995});
+  checkGenerator<curandStateMRG32k3a>(
+      {3887475878, 3655770745, 0.7673568, 0.9669158, -0.7646908, 1.169373, 0.9758495, 4.024306, 5025});
+  checkGenerator<curandStatePhilox4_32_10_t>(
+      {856543932, 2462961150, 0.738452, 0.115785, 0.7324482, -0.1692906, -0.9099695, 3.896502, 5130});
   checkSobol();
   checkGraph();
-  puts(failures ? "FAIL" : "PASS");
-  return failures;
+  puts("PASS");
 }

@@ -1,7 +1,6 @@
 // libcu++ in kernels: atomics, barriers, pipelines, and the standard library of cuda::std.
 #include <cooperative_groups.h>
 
-#include <cstdio>
 #include <cuda/annotated_ptr>
 #include <cuda/atomic>
 #include <cuda/barrier>
@@ -12,8 +11,7 @@
 #include <cuda/std/complex>
 #include <cuda/std/tuple>
 
-#define EXPECT(...) \
-  if (!(__VA_ARGS__)) ++failures, printf("line %d: expected %s\n", __LINE__, #__VA_ARGS__)
+#include "expect.h"
 
 namespace cg = cooperative_groups;
 constexpr int kThreads = 64, kStages = 2, kTiles = 5;
@@ -61,7 +59,8 @@ __global__ void sumWithPipelines(const int* in, int* out) {
   for (int used = 0, fetched = 0; used < kTiles; ++used) {
     for (; fetched < kTiles && fetched < used + kStages; ++fetched) {
       pipeline.producer_acquire();
-      cuda::memcpy_async(block, tiles[fetched % kStages], in + fetched * kThreads, cuda::aligned_size_t<16>(sizeof tiles[0]), pipeline);
+      cuda::memcpy_async(block, tiles[fetched % kStages], in + fetched * kThreads,
+                         cuda::aligned_size_t<16>(sizeof tiles[0]), pipeline);
       pipeline.producer_commit();
     }
     pipeline.consumer_wait();
@@ -86,7 +85,7 @@ __global__ void standardLibrary(cuda::annotated_ptr<const int, cuda::access_prop
 }
 
 int main() {
-  int failures = 0, *in, *out;
+  int *in, *out;
   Counters* counters;
   cudaMallocManaged(&in, kTiles * kThreads * sizeof(int));
   cudaMallocManaged(&out, kThreads * sizeof(int));
@@ -109,6 +108,5 @@ int main() {
   standardLibrary<<<1, 1>>>(cuda::annotated_ptr<const int, cuda::access_property::streaming>(in), out);
   EXPECT(cudaDeviceSynchronize() == cudaSuccess && out[0] == 5 && out[1] == 293);
 
-  puts(failures ? "FAIL" : "PASS");
-  return failures;
+  puts("PASS");
 }

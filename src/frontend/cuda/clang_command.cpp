@@ -19,6 +19,8 @@ constexpr std::string_view kCudaFlags =
     "-Xclang -target-sdk-version=12.4 --no-offload-new-driver -Xclang -fcuda-allow-variadic-functions";
 
 constexpr std::string_view kFlags =
+    // CUB would otherwise mark its calls for a profiler, with headers of the toolkit's.
+    "-DCCCL_DISABLE_NVTX "
     // What nvcc lets pass.
     "-std=gnu++17 -Wno-c++11-narrowing -Wno-register -Wno-reserved-user-defined-literal -Wno-dynamic-exception-spec "
     "-Wno-non-pod-varargs -Wno-missing-template-arg-list-after-template-kw -Wno-invalid-constexpr "
