@@ -162,7 +162,7 @@ def test_matrix_vector(blas, uplo):
     near(x, old)
 
 
-@pytest.mark.parametrize(("op_a", "op_b"), itertools.product(OPS, OPS))
+@pytest.mark.parametrize(("op_a", "op_b"), list(itertools.product(OPS, OPS)))
 def test_gemm_across_tiles(blas, op_a, op_b):
     m, n, k = 270, 259, 5
     a, b, c = blas.matrix(m, k, op_a), blas.matrix(k, n, op_b), blas.matrix(m, n)

@@ -20,6 +20,7 @@
 #include "backend/cpu/lower/split_rows.h"
 #include "backend/cpu/lower/stripe_locals.h"
 #include "backend/cpu/lower/widen_halves.h"
+#include "ir/barriers.h"
 #include "ir/walk.h"
 #include "transform/eliminate_common_subexpressions.h"
 #include "transform/eliminate_dead_code.h"
@@ -35,6 +36,17 @@ bool barriersAreConvergent(const ir::Kernel& kernel) {
   ir::walk(kernel, kernel.body,
            [&](ir::OpId id) { convergent &= !kernel[id].has(ir::BlockWide) || uniformity.isConvergent(id); });
   return convergent;
+}
+
+/// Tries to leave all but the waits in lock step, which is both faster and far less code.
+bool confineWaits(ir::Kernel& kernel, const std::unordered_set<ir::OpId>& waitingLoops, uint32_t threads) {
+  if (ir::anyOp(kernel, kernel.body, [](const ir::Op& op) { return ir::isNamedBarrier(op.opcode); })) return false;
+  if (!barriersAreConvergent(kernel) || lanesMeetOutOfStep(kernel, threads)) return false;
+  ir::Kernel confined = kernel;
+  makeWaitsResumable(confined, waitingLoops);
+  if (!barriersAreConvergent(confined)) return false;
+  kernel = std::move(confined);
+  return true;
 }
 
 }  // namespace
@@ -62,9 +74,10 @@ void lower(ir::Kernel& kernel, const LowerOptions& options) {
   tidy();
 
   const std::unordered_set<ir::OpId> waitingLoops = analysis::findWaitingLoops(kernel);
-  const bool lanesDrift = !waitingLoops.empty() || lanesMeetOutOfStep(kernel, threads);
-  if (lanesDrift || !barriersAreConvergent(kernel)) {
-    makeResumable(kernel, waitingLoops, lanesDrift);
+  if (!waitingLoops.empty()) {
+    if (!confineWaits(kernel, waitingLoops, threads)) makeResumable(kernel, waitingLoops, true);
+  } else if (const bool drift = lanesMeetOutOfStep(kernel, threads); drift || !barriersAreConvergent(kernel)) {
+    makeResumable(kernel, waitingLoops, drift);
   } else if (options.optimize) {
     interchangeStridedLoops(kernel, threads);
     prefetchAhead(kernel, threads);

@@ -8,6 +8,7 @@
 
 #include "backend/cpu/lower/rendezvous.h"
 #include "backend/cpu/lower/slot.h"
+#include "backend/cpu/lower/waiting_stretches.h"
 #include "ir/rewrite.h"
 #include "ir/walk.h"
 
@@ -40,40 +41,24 @@ class Rewriter {
         rendezvous_(kernel),
         resumeAt_(kernel, Type::I32, ir::Variable::Space::Local) {}
 
-  void run() {
-    ir::Region original = std::exchange(kernel_.body, {});
-    ir::Builder b(kernel_, kernel_.body.ops);
-    hoistThreadConstants(original, b);
+  /// Emits rounds that run `original`, until each thread has come to one of its exits.
+  void run(const ir::Region& original, ir::Builder& b) {
     number(original);
     setPoint(b, 0);
     rendezvous_.start(b);
 
     const OpId rounds = b.loop({});
-    b.emit(Opcode::Unreachable);
     ir::Builder body = b.inside(rounds);
     const Value polling = rendezvous_.hasStatus(body, Status::Polling);
     round_ = body.ifElse(body.emit(Opcode::Or, {rendezvous_.hasStatus(body, Status::Ready), polling}));
     body.inside(round_, 1).breakFrom(round_);
     kernel_[round_].regions[0] = original;
     rewrite(kernel_[round_].regions[0]);
-    rendezvous_.settle(body, !waitingLoops_.empty());
+    rendezvous_.settle(body, rounds, !waitingLoops_.empty());
     body.continueWith(rounds);
   }
 
  private:
-  /// What depends only on parameters and indices need not be kept, and stays visibly linear.
-  void hoistThreadConstants(ir::Region& region, ir::Builder& prologue) {
-    std::erase_if(region.ops, [&](OpId id) {
-      ir::Op& op = kernel_[id];
-      for (ir::Region& nested : op.regions) hoistThreadConstants(nested, prologue);
-      const auto isHoisted = [&](Value value) { return !kernel_[value].owner || hoisted_.contains(value); };
-      if (!op.has(ir::Pure) || !std::ranges::all_of(op.operands, isHoisted)) return false;
-      hoisted_.insert(op.result());
-      prologue.append(id);
-      return true;
-    });
-  }
-
   /// A waiting loop's point is the start of its body.
   void number(const ir::Region& region) {
     for (const OpId id : region.ops) {
@@ -238,7 +223,6 @@ class Rewriter {
   const Slot resumeAt_;
   OpId round_;
 
-  std::unordered_set<Value> hoisted_;
   uint32_t nextPoint_ = 1;
   std::unordered_map<OpId, Points> points_;
   std::deque<Segment> segments_;
@@ -246,10 +230,82 @@ class Rewriter {
   std::unordered_map<Value, Slot> slots_;
 };
 
+/// What depends only on values from outside need not be kept, and stays visibly linear.
+void hoistThreadConstants(ir::Kernel& kernel, ir::Region& region, ir::Builder& prologue,
+                          std::unordered_set<OpId>& staying) {
+  std::erase_if(region.ops, [&](OpId id) {
+    ir::Op& op = kernel[id];
+    if (op.has(ir::Pure) &&
+        std::ranges::none_of(op.operands, [&](Value value) { return staying.contains(kernel[value].owner); })) {
+      prologue.append(id);
+      return true;
+    }
+    staying.insert(id);
+    for (ir::Region& nested : op.regions) hoistThreadConstants(kernel, nested, prologue, staying);
+    return false;
+  });
+}
+
+/// The stretch becomes a kernel of its own, as it were, which leaves its results in slots. One of them says whether the
+/// thread came to its end or exited.
+void rewriteStretch(ir::Kernel& kernel, const Stretch& stretch, const std::unordered_set<OpId>& waitingLoops) {
+  std::vector<OpId>& ops = stretch.region->ops;
+  const auto first = std::ranges::find(ops, stretch.first), end = std::ranges::find(ops, stretch.end);
+  ir::Region inner{.ops = {first, end}};
+  const ir::Region rest{.ops = {end, ops.end()}};
+  ops.erase(first, ops.end());
+
+  ir::Builder b(kernel, ops, kernel[stretch.first].location);
+  std::unordered_set<OpId> staying;
+  hoistThreadConstants(kernel, inner, b, staying);
+  const bool mayExit = ir::anyOp(kernel, inner, [](const ir::Op& op) { return op.opcode == Opcode::Exit; });
+
+  ir::Builder last(kernel, inner.ops, b.location);
+  std::vector<OpId> loads;
+  ir::Builder after(kernel, loads, b.location);
+  ir::ValueMap loaded;
+  const auto keep = [&](Value value) {
+    const Slot slot(kernel, kernel.typeOf(value), ir::Variable::Space::Local);
+    slot.store(last, value);
+    loaded[value] = slot.load(after);
+  };
+  ir::walk(kernel, rest, [&](OpId id) {
+    for (Value& operand : kernel[id].operands) {
+      if (!staying.contains(kernel[operand].owner)) continue;
+      if (!loaded.contains(operand)) keep(operand);
+      operand = loaded.at(operand);
+    }
+  });
+  if (mayExit) {
+    const Slot exited(kernel, Type::I1, ir::Variable::Space::Local);
+    exited.store(b, b.constant(Type::I1, 1));
+    exited.store(last, last.constant(Type::I1, 0));
+    const OpId branch = after.ifElse(exited.load(after));
+    after.inside(branch, 0).emit(Opcode::Exit);
+    after.inside(branch, 1).breakFrom(branch);
+  }
+  last.emit(Opcode::Exit);
+
+  Rewriter(kernel, waitingLoops, true).run(inner, b);
+  ops.insert(ops.end(), loads.begin(), loads.end());
+  ops.insert(ops.end(), rest.ops.begin(), rest.ops.end());
+}
+
 }  // namespace
 
 void makeResumable(ir::Kernel& kernel, const std::unordered_set<ir::OpId>& waitingLoops, bool suspendAtWarpOps) {
-  Rewriter(kernel, waitingLoops, suspendAtWarpOps).run();
+  Rewriter rewriter(kernel, waitingLoops, suspendAtWarpOps);
+  ir::Region original = std::exchange(kernel.body, {});
+  ir::Builder b(kernel, kernel.body.ops);
+  std::unordered_set<OpId> staying;
+  hoistThreadConstants(kernel, original, b, staying);
+  rewriter.run(original, b);
+  b.emit(Opcode::Exit);
+}
+
+void makeWaitsResumable(ir::Kernel& kernel, const std::unordered_set<ir::OpId>& waitingLoops) {
+  for (const Stretch& stretch : findWaitingStretches(kernel, waitingLoops))
+    rewriteStretch(kernel, stretch, waitingLoops);
 }
 
 }  // namespace rewarp::cpu

@@ -12,4 +12,8 @@ namespace rewarp::cpu {
 /// `suspendAtWarpOps`, its next warp op. The only barriers left are those between rounds, and they are convergent.
 void makeResumable(ir::Kernel& kernel, const std::unordered_set<ir::OpId>& waitingLoops, bool suspendAtWarpOps);
 
+/// Does that only from each waiting loop to the next barrier, as for the look-back of a scan. Every barrier must be
+/// convergent, and none named. Values that come out of such a stretch no longer count as uniform.
+void makeWaitsResumable(ir::Kernel& kernel, const std::unordered_set<ir::OpId>& waitingLoops);
+
 }  // namespace rewarp::cpu

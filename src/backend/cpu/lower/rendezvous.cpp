@@ -161,10 +161,10 @@ void Rendezvous::settleNamedBarriers(ir::Builder& b, const NamedBarriers& named)
 }
 
 /// No thread can move, so whichever barriers they are at count as one.
-void Rendezvous::completeBarrier(ir::Builder& b) const {
+void Rendezvous::completeBarrier(ir::Builder& b, ir::OpId rounds) const {
   const Value waiting = isBefore(b, Status::Done);
   const ir::OpId over = b.ifElse(b.logicalNot(anyInBlock(b, waiting)));
-  b.inside(over, 0).emit(Opcode::Exit);
+  b.inside(over, 0).breakFrom(rounds);
   b.inside(over, 1).breakFrom(over);
   if (hasGridBarriers_) {
     when(b, anyInBlock(b, hasStatus(b, Status::AtGridBarrier)),
@@ -177,7 +177,7 @@ void Rendezvous::completeBarrier(ir::Builder& b) const {
   status_.store(b, b.emit(Opcode::Select, {waiting, ready, status_.load(b)}));
 }
 
-void Rendezvous::settle(ir::Builder& b, bool anyPolls) const {
+void Rendezvous::settle(ir::Builder& b, ir::OpId rounds, bool anyPolls) const {
   if (lastWarpOp_ != 0) settleWarpOps(b);
   if (named_) settleNamedBarriers(b, *named_);
   const ir::OpId busy = b.ifElse(anyInBlock(b, isBefore(b, Status::AtBarrier)));
@@ -188,7 +188,7 @@ void Rendezvous::settle(ir::Builder& b, bool anyPolls) const {
   }
   some.breakFrom(busy);
   ir::Builder none = b.inside(busy, 1);
-  completeBarrier(none);
+  completeBarrier(none, rounds);
   none.breakFrom(busy);
 }
 

@@ -27,15 +27,15 @@ class Rendezvous {
   /// The op's result, once the thread runs again.
   ir::Value depart(ir::Builder& b, const ir::Op& op) const;
 
-  /// Makes ready the threads whose wait is over, and exits when all are done.
-  void settle(ir::Builder& b, bool anyPolls) const;
+  /// Makes ready the threads whose wait is over, and leaves the loop `rounds` when all are done.
+  void settle(ir::Builder& b, ir::OpId rounds, bool anyPolls) const;
 
  private:
   ir::Value isBefore(ir::Builder& b, Status status) const;
   ir::Value isHindmost(ir::Builder& b, ir::Value isWaiting) const;
   void settleWarpOps(ir::Builder& b) const;
   void settleNamedBarriers(ir::Builder& b, const NamedBarriers& named) const;
-  void completeBarrier(ir::Builder& b) const;
+  void completeBarrier(ir::Builder& b, ir::OpId rounds) const;
 
   Slot status_;
   Slot meeting_;  ///< The mask, and above it the opcode.
