@@ -37,6 +37,7 @@ std::unordered_map<const void*, RegisteredKernel> kernels;
 std::unordered_map<const void*, RegisteredVariable> variables;
 
 const OnReset kOnReset([] {
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order)
   for (auto& [stub, kernel] : kernels) {
     if (kernel.function) kernel.function->resetAttributes();
   }
