@@ -105,6 +105,28 @@ BOTH Word virtualCalls(Word x) {
   return nodes[x % 6]->value(x) + (nodes[x % 5]->*member)(2);
 }
 
+// A cycle that only pointers close, with a switch, a variable that is set late, and a lambda.
+BOTH Word evaluate(Word code, int depth);
+BOTH Word sum(Word code, int depth) { return evaluate(code / 3, depth) + evaluate(code / 5 + 1, depth); }
+BOTH Word series(Word code, int depth) {
+  const auto term = [&](int i) { return evaluate(code + i, depth); };
+  Word last;
+  for (int i = 0;; ++i) {
+    last = term(i);
+    if (i == 2 || last % 4 == 0) break;
+  }
+  return last + 1;
+}
+BOTH Word evaluate(Word code, int depth) {
+  Word (*const rules[])(Word, int) = {sum, series};
+  switch (depth == 0 ? 0 : code % 4) {
+    case 0: return code;
+    case 1: code += evaluate(code + 1, depth - 1); [[fallthrough]];
+    default: return 3 * rules[code / 4 % 2](code, depth - 1);
+  }
+}
+BOTH Word throughPointers(Word x) { return evaluate(x * 7, 4); }
+
 template <Word (*kFunction)(Word)>
 __global__ void apply(Word* out) {
   out[threadIdx.x] = kFunction(threadIdx.x);
@@ -179,6 +201,7 @@ int main() {
   CHECK(agrees<tailCall>(out));
   CHECK(agrees<allocas>(out));
   CHECK(agrees<virtualCalls>(out));
+  CHECK(agrees<throughPointers>(out));
 
   together<<<1, 32>>>(out);
   CHECK(cudaDeviceSynchronize() == cudaSuccess);
