@@ -1,3 +1,4 @@
+// flags: -O2
 // What nvcc accepts and Clang alone does not, and builtins that the C++ libraries reach.
 #include <algorithm>
 #include <cstdio>
@@ -60,7 +61,12 @@ __host__ __device__ void compute(double x, double* out) {
 }
 __global__ void computeOnDevice(double x, double* out) { compute(x, out); }
 
+int nextRandom(unsigned short seed) { return 1103515245 * seed + 12345; }
+
 int main() {
+  const volatile unsigned short seed = 2;
+  CHECK(nextRandom(seed) < 0);
+
   int* counts;
   double* got;
   CHECK(cudaMallocManaged(&counts, 2 * sizeof(int)) == cudaSuccess);

@@ -34,9 +34,11 @@ constexpr std::string_view kDeviceFlags =
     // Warnings come from the host's side, so that each is printed once.
     "-w -fno-caret-diagnostics -fno-diagnostics-show-option -fno-diagnostics-fixit-info";
 
-/// Code written for g++ gets no warning for these.
 constexpr std::string_view kHostFlags =
-    "--cuda-host-only -Wno-unknown-warning-option -Wno-ignored-optimization-argument -Wno-vla-cxx-extension "
+    // Programs count on signed overflow to wrap wherever g++ lets it, and Clang exploits it in other places.
+    "--cuda-host-only -fwrapv "
+    // Code written for g++ gets no warning for these.
+    "-Wno-unknown-warning-option -Wno-ignored-optimization-argument -Wno-vla-cxx-extension "
     "-Wno-unknown-pragmas -Wno-c99-designator -Wno-cuda-compat";
 
 }  // namespace
