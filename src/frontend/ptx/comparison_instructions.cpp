@@ -62,6 +62,7 @@ void set(Instruction& in) {
   if (lane.width < 16 || (type.isFloat() && type.lanes != test.lanes.size())) in.refuse();
   const Value truth = lane.isFloat() ? in.code.real(lane, 1) : in.code.constant(lane, UINT64_MAX);
   std::vector<Value> results;
+  results.reserve(test.lanes.size());
   for (const Value result : test.lanes) results.push_back(select(test.combine(result), truth, 0));
   in.write(0, pack(results));
 }

@@ -192,7 +192,7 @@ class Lowering {
     body.emit(fragment.statements, {kFeature, [&](const std::string& name) { return findOutside(body.code(), name); }});
 
     llvm::Type* type = fragment.function->getReturnType();
-    std::vector<llvm::Value*> results;
+    llvm::SmallVector<llvm::Value*> results;
     for (const Cell& output : outputs) {
       results.push_back(
           fromRegister(body, output.get(), outputs.size() > 1 ? type->getContainedType(results.size()) : type));

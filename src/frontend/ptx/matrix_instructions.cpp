@@ -125,6 +125,7 @@ class MatrixProduct {
     const std::vector<Value> c = readAddend();
     const bool saturates = sum_ == kS32 && in_.take("satfinite");
     std::vector<Cell> sums;
+    sums.reserve(c.size());
     for (const Value addend : c) sums.push_back(in_.code.cell(saturates ? addend.like(0) : addend));
 
     // B is held by columns, and a lane's results are in two neighbouring ones.
@@ -145,6 +146,7 @@ class MatrixProduct {
     });
 
     std::vector<Value> d;
+    d.reserve(c.size());
     for (const Cell& sum : sums) {
       d.push_back(saturates ? saturate(sum.get().to(kS64) + c[d.size()], 32, true).to(kS32) : sum.get().to(result_));
     }
@@ -185,8 +187,8 @@ class MatrixProduct {
   /// Single bits stay together.
   std::vector<Value> unpack(Value word, const Element& element) const {
     if (bitProduct_) return {word};
-    std::vector<Value> values;
-    for (unsigned i = 0; i < word_.width / element.width; ++i) values.push_back(elementOf(word, element, i));
+    std::vector<Value> values(word_.width / element.width);
+    for (unsigned i = 0; i < values.size(); ++i) values[i] = elementOf(word, element, i);
     return values;
   }
 
