@@ -71,6 +71,7 @@ struct PatchFlags {
   std::vector<std::string> command;
   RecordFlags record;
   std::string cacheRoot;
+  bool verify = false;
   bool captureOnly = false;
   bool executeOriginal = false;
 };

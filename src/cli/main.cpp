@@ -211,6 +211,8 @@ class Parser {
     command.add_flag("--capture-only", patch_.captureOnly, "Record the extensions' sources, and build nothing");
     command.add_flag("--execute-original", patch_.executeOriginal, "Record them, and leave the rest to PyTorch")
         ->excludes("--capture-only");
+    command.add_flag("--verify", patch_.verify, "Save each kernel's first launch, and check it with the interpreter")
+        ->excludes("--capture-only", "--execute-original");
     command.add_option("--cache-root", patch_.cacheRoot, "In place of $REWARP_CACHE_DIR")->option_text("DIR");
     command.add_option("--out", patch_.record.out, "Keep the record there, in place of a session")->option_text("DIR");
     addSession(command, patch_.record);

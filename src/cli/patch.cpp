@@ -13,6 +13,7 @@ namespace rewarp::cli {
 namespace {
 
 namespace fs = std::filesystem;
+using Verdict = port::LaunchCheck::Verdict;
 
 constexpr size_t kListedKernels = 10;
 constexpr size_t kNameWidth = 90;
@@ -33,8 +34,23 @@ std::string describeLaunches(const port::HarnessReport& report) {
   return text;
 }
 
+size_t countOf(const port::HarnessReport& report, Verdict verdict) {
+  return std::ranges::count(report.checks, verdict, &port::LaunchCheck::verdict);
+}
+
+std::string describeChecks(const port::HarnessReport& report) {
+  if (report.checks.empty()) return "";
+  std::string text =
+      row("verified", fmt::format("the first launches of {} of {}, against the interpreter",
+                                  countOf(report, Verdict::Verified), counted(report.checks.size(), "kernel")));
+  for (const port::LaunchCheck& check : report.checks) {
+    if (check.verdict != Verdict::Verified) text += row("", fmt::format("{}: {}", nameOf(check.verdict), check.kernel));
+  }
+  return text;
+}
+
 std::string summarize(const port::HarnessReport& report) {
-  std::string text = describeLaunches(report);
+  std::string text = describeLaunches(report) + describeChecks(report);
   for (const port::CapturedExtension& extension : report.extensions) {
     text += row("extension", fmt::format("{}: {}", extension.name, report.statusOf(extension)));
   }
@@ -53,18 +69,25 @@ int patch(const PatchFlags& flags, Console& console) {
   const port::PatchMode mode = flags.captureOnly       ? port::PatchMode::CaptureOnly
                                : flags.executeOriginal ? port::PatchMode::ExecuteOriginal
                                                        : port::PatchMode::Port;
-  const port::HarnessReport report = port::runHarness({.command = flags.command,
-                                                       .mode = mode,
-                                                       .folder = folder,
-                                                       .cacheRoot = flags.cacheRoot,
-                                                       .outputToErrors = console.isJson()});
+  const port::HarnessReport report =
+      port::runHarness({.command = flags.command,
+                        .mode = mode,
+                        .folder = folder,
+                        .cacheRoot = flags.cacheRoot,
+                        .outputToErrors = console.isJson(),
+                        .verify = flags.verify,
+                        .progress = [&](std::string_view activity) { console.progress(activity); }});
+  for (const port::LaunchCheck& check : report.checks) console.add(check.diagnostics);
 
   const port::Json body = port::toJson(report);
   const fs::path saved = folder / "model_harness_report.json";
   createDirectories(folder);
   writeFile(saved, port::printDocument(body, console.diagnostics()));
+  const bool differs = countOf(report, Verdict::Differs) != 0;
+  const int status =
+      console.finish("", body, report.status == 0 && differs ? static_cast<int>(Failure::KernelFault) : report.status);
   console.printAside(summarize(report) + row("report", scratch ? "" : saved.string()));
-  return console.finish("", body, report.status);
+  return status;
 }
 
 }  // namespace rewarp::cli

@@ -10,6 +10,7 @@
 #include "analysis/waiting.h"
 #include "backend/cpu/wild_access.h"
 #include "cudart/device.h"
+#include "cudart/first_launch.h"
 #include "cudart/module.h"
 #include "cudart/output.h"
 #include "cudart/reachable.h"
@@ -134,9 +135,12 @@ std::vector<std::byte> Function::pack(void* const* arguments) const {
 void Function::dispatch(const runtime::Launch& launch) {
   if (!tally_) return pipeline_->run(launch);
   pipeline_->prepare(launch);
+  const bool saves = !settings().savedLaunches.empty() && !wasSaved_.exchange(true);
+  const std::optional<port::SavedLaunch> saved = saves ? saveFirstLaunch(*program_, launch) : std::nullopt;
   const auto start = std::chrono::steady_clock::now();
   pipeline_->run(launch);
   tally_->add(std::chrono::steady_clock::now() - start);
+  if (saved) saved->addResults();
 }
 
 void Function::run(const KernelLaunch& launch) {

@@ -49,6 +49,7 @@ class Function {
   std::atomic<int> maxDynamicShared_ = 0;
   std::atomic<int> carveout_ = 0;
   std::optional<runtime::Tally> tally_;
+  std::atomic<bool> wasSaved_ = false;
 };
 
 }  // namespace rewarp::cudart

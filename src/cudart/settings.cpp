@@ -40,6 +40,7 @@ Settings readSettings() {
   read.marksUnwritten = isChecking() && std::ranges::count(read.options.allowedFaults, "uninitialized_read") == 0;
   read.launchesBlock = environmentVariable("CUDA_LAUNCH_BLOCKING") == "1";
   read.notes = environmentVariable("REWARP_NOTES_DIR").value_or("");
+  read.savedLaunches = environmentVariable("REWARP_LAUNCHES_DIR").value_or("");
   return read;
 }
 

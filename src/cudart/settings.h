@@ -16,6 +16,8 @@ struct Settings {
   bool launchesBlock = false;
   /// Where `rewarp patch` wants launches counted. Empty without it.
   std::filesystem::path notes;
+  /// Where its --verify wants first launches saved.
+  std::filesystem::path savedLaunches;
 };
 
 /// Whether $REWARP_CHECK is set, and not to 0.

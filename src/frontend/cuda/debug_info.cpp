@@ -72,6 +72,10 @@ std::optional<DataType> scalarOf(const DIType* type) {
   const llvm::StringRef name = type->getName();
   if (name == "__half" || name == "__half_raw") return DataType::Float16;
   if (name == "__nv_bfloat16" || name == "__nv_bfloat16_raw" || name == "__bf16") return DataType::BFloat16;
+  if (type->getScope() != nullptr && type->getScope()->getName() == "c10") {
+    // PyTorch's Half, BFloat16, Float8_e4m3fn and Float8_e5m2.
+    if (const std::optional<DataType> scalar = parseDataType(name.lower())) return scalar;
+  }
   if (name == "__nv_fp8_e4m3") return DataType::Float8E4M3;
   if (name == "__nv_fp8_e5m2") return DataType::Float8E5M2;
   const auto* basic = llvm::dyn_cast<llvm::DIBasicType>(type);

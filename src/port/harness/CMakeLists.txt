@@ -1,1 +1,1 @@
-rewarp_component(PUBLIC rewarp_runtime PRIVATE nlohmann_json::nlohmann_json yaml-cpp)
+rewarp_component(PUBLIC rewarp_runtime PRIVATE rewarp_port_capture rewarp_port_verify nlohmann_json::nlohmann_json yaml-cpp)

@@ -18,6 +18,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kLaunches = "launches";
+
 template <typename Item>
 Item& findOrAdd(std::vector<Item>& items, std::string Item::* key, const std::string& value) {
   if (const auto found = std::ranges::find(items, value, key); found != items.end()) return *found;
@@ -45,9 +47,14 @@ void addNote(const nlohmann::json& note, HarnessReport& report) {
   }
 }
 
-void readNotes(const fs::path& logs, HarnessReport& report) {
-  for (const fs::path& path : std::set<fs::path>(fs::directory_iterator(logs), {})) {
-    if (path.extension() != ".jsonl") continue;
+std::set<fs::path> filesIn(const fs::path& folder, std::string_view extension) {
+  std::set<fs::path> files(fs::directory_iterator(folder), {});
+  std::erase_if(files, [&](const fs::path& file) { return file.extension() != extension; });
+  return files;
+}
+
+void readNotes(const fs::path& notes, HarnessReport& report) {
+  for (const fs::path& path : filesIn(notes, ".jsonl")) {
     std::ifstream log(path);
     // A process that was killed may leave half a line.
     for (std::string line; std::getline(log, line) && !log.eof();) addNote(nlohmann::json::parse(line), report);
@@ -77,6 +84,7 @@ std::map<std::string, std::string> environmentFor(const HarnessOptions& options,
   std::map<std::string, std::string> environment{{"PYTHONPATH", pythonPath},
                                                  {"REWARP_RECORD_DIR", folder},
                                                  {"REWARP_PATCH_MODE", std::string(nameOf(options.mode))}};
+  if (options.verify) environment["REWARP_LAUNCHES_DIR"] = folder / kLaunches;
   if (!options.cacheRoot.empty()) environment["REWARP_CACHE_DIR"] = fs::absolute(options.cacheRoot);
   return environment;
 }
@@ -113,6 +121,10 @@ HarnessReport runHarness(const HarnessOptions& options) {
   readNotes(notes.path(), report);
   report.kernels = runtime::Tally::read(notes.path());
   for (CapturedExtension& extension : report.extensions) extension.spec = writeSpec(extension, folder);
+  for (const fs::path& claim : filesIn(notes.path(), ".launch")) {
+    options.progress("verifying " + claim.stem().string());
+    report.checks.push_back(checkLaunch(folder / kLaunches / claim.stem()));
+  }
   return report;
 }
 

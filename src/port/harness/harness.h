@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
+#include "port/harness/launch_check.h"
 #include "runtime/tally.h"
 
 /// Runs a command with PyTorch patched, and gathers what its processes did. docs/pytorch.md describes both.
@@ -22,6 +24,9 @@ struct HarnessOptions {
   std::filesystem::path folder;     ///< For the record.
   std::filesystem::path cacheRoot;  ///< Empty for the usual one.
   bool outputToErrors = false;
+  /// Save each kernel's first launch, and check it once the command has ended.
+  bool verify = false;
+  std::function<void(std::string_view)> progress = [](std::string_view) {};
 };
 
 struct CapturedExtension {
@@ -49,6 +54,7 @@ struct HarnessReport {
   std::vector<CapturedExtension> extensions;
   std::vector<BlackBox> blackBoxes;
   std::vector<runtime::KernelUse> kernels;
+  std::vector<LaunchCheck> checks;
 
   uint64_t launches() const;
   /// "captured", "original", "build_failed", "built" or "cached".

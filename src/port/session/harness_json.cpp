@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "port/harness/harness.h"
@@ -31,9 +33,16 @@ Json toJson(const HarnessReport& report) {
                        {"launches", kernel.launches},
                        {"seconds", std::chrono::duration<double>(kernel.time).count()}});
   }
-  return {{"command", report.command},         {"mode", nameOf(report.mode)}, {"exit_status", report.status},
-          {"launches", report.launches()},     {"kernels", kernels},          {"captured_ops", extensions},
-          {"black_box_extensions", blackBoxes}};
+  Json checks = Json::array();
+  for (const LaunchCheck& check : report.checks) {
+    checks.push_back({{"kernel", check.kernel},
+                      {"status", nameOf(check.verdict)},
+                      {"max_abs_diff", std::min(check.maxAbsDiff, std::numeric_limits<double>::max())},
+                      {"folder", check.folder}});
+  }
+  return {{"command", report.command},          {"mode", nameOf(report.mode)}, {"exit_status", report.status},
+          {"launches", report.launches()},      {"kernels", kernels},          {"captured_ops", extensions},
+          {"black_box_extensions", blackBoxes}, {"verified_launches", checks}};
 }
 
 }  // namespace rewarp::port
