@@ -20,10 +20,10 @@ tensors:
 """
 
 
-def load(folder, body):
+def load(folder, body, includes=""):
     """A kernel over `x` and `y` of length `n`, in which `i` is the thread's index."""
     (folder / "k.cu").write_text(
-        "__global__ void k(const float* x, float* y, int n) {\n"
+        f"{includes}__global__ void k(const float* x, float* y, int n) {{\n"
         f"  int i = blockIdx.x * blockDim.x + threadIdx.x;\n  {body}\n}}\n"
     )
     (folder / "k.yaml").write_text(ELEMENTWISE)
@@ -217,3 +217,16 @@ def test_shuffle_with_the_same_pattern_in_every_warp_is_a_permutation(rewarp, so
     assert rewarp.run(kernel, spec).json["passed"]
     code = rewarp("emit", *rewarp.write(kernel, spec), "--to", "llvm", env={"REWARP_CPU": "x86-64-v4"}).stdout
     assert ("masked.gather" in code) == gathers
+
+
+def test_a_loaded_kernel_may_sync_its_grid(tmp_path):
+    body = """for (int step = 0; step < 3; ++step) {
+                float mirrored = (step == 0 ? x : y)[n - 1 - i];
+                cooperative_groups::this_grid().sync();
+                y[i] = mirrored + step;
+                cooperative_groups::this_grid().sync();
+              }"""
+    x = np.arange(300 * 256, dtype=np.float32)
+    y = np.empty_like(x)
+    load(tmp_path, body, "#include <cooperative_groups.h>\n")(x, y)
+    np.testing.assert_array_equal(y, x[::-1] + 3)
