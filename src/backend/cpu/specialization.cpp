@@ -52,12 +52,6 @@ bool parametersAreDisjoint(const ir::Kernel& kernel, const runtime::Launch& laun
     for (size_t i = 0; i < kernel.parameters.size(); ++i) count += holds(buffer, pointerOf(kernel, launch, i)) ? 1 : 0;
     return count;
   };
-  // Nothing is known of a pointer outside every buffer.
-  for (size_t i = 0; i < kernel.parameters.size(); ++i) {
-    const std::byte* pointer = pointerOf(kernel, launch, i);
-    const auto isKnown = [&](const Buffer& buffer) { return pointer == buffer.data || holds(buffer, pointer); };
-    if (pointer != nullptr && std::ranges::none_of(launch.buffers, isKnown)) return false;
-  }
   for (size_t i = 0; i < launch.buffers.size(); ++i) {
     const Buffer& a = launch.buffers[i];
     const auto overlaps = [&](const Buffer& b) {
