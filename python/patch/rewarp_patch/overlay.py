@@ -132,6 +132,17 @@ _HEADERS = (
             Edit("return at::_ops::record_stream::call(…;", ""),
         ],
     ),
+    # Many released extensions give x.type() to AT_DISPATCH, which PyTorch stopped taking in 2.6.
+    Header(
+        "ATen/core/DeprecatedTypeProperties.h",
+        [
+            Edit(
+                "ScalarType scalar_type_; }; }",
+                r"\g<0> namespace detail "
+                "{ inline auto scalar_type(const at::DeprecatedTypeProperties& type) { return type.scalarType(); } }",
+            )
+        ],
+    ),
     Header(
         "ATen/Context.h",
         [

@@ -39,7 +39,7 @@ __global__ void totalKernel(T* total, const T* x) {
 at::Tensor total(const at::Tensor& x) {
   at::Tensor sum = at::empty({1}, x.options());
   AT_CUDA_CHECK(cudaMemsetAsync(sum.data_ptr(), 0, sum.nbytes()));
-  AT_DISPATCH_ALL_TYPES_AND2(at::kHalf, at::kBFloat16, x.scalar_type(), "total", [&] {
+  AT_DISPATCH_ALL_TYPES_AND2(at::kHalf, at::kBFloat16, x.type(), "total", [&] {
     totalKernel<<<1, x.numel()>>>(sum.mutable_data_ptr<scalar_t>(), x.const_data_ptr<scalar_t>());
   });
   return sum;
