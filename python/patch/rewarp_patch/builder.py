@@ -22,7 +22,7 @@ from torch.utils import cpp_extension
 from rewarp_patch import cache, installation, overlay, precompiled, records
 
 _NVCC = installation.TOOLKIT / "bin/nvcc"
-_HEADERS = installation.HEADERS / "torch"
+_HEADERS = installation.TORCH_HEADERS
 _CUDA_SUFFIXES = (".cu", ".cuh")
 # Headers stand in for these libraries.
 _REPLACED = re.compile(r"-l(c10_cuda|torch_cuda\w*)$")
@@ -129,9 +129,9 @@ def _run(extension: Extension, commands: Sequence[Sequence[str]]) -> str:
         if extension.verbose:
             print(shlex.join(command), flush=True)
         result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
+        if extension.verbose:
+            print(result.stdout, end="", flush=True)
         if result.returncode == 0:
-            if extension.verbose:
-                print(result.stdout, end="", flush=True)
             return result.stdout
     raise RuntimeError(f"Error building extension '{extension.name}':\n{result.stdout}")
 
