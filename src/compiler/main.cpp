@@ -1,6 +1,9 @@
 // rewarp-compile is the one program that links LLVM. The command and the Python module run it as a child.
 
 #include <llvm/Support/raw_ostream.h>
+#include <sys/prctl.h>
+
+#include <csignal>
 
 #include "commands.h"
 #include "support/diagnostic.h"
@@ -33,6 +36,8 @@ int report(const Error& error) {
 
 int main(int argc, char** argv) {
   using namespace rewarp;
+  // Whoever asked waits for the answer, so once they are gone nobody wants it.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
   try {
     compiler::run(argc, argv);
     return 0;

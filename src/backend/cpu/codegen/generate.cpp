@@ -54,12 +54,24 @@ void keepBlendsBeforeStores(llvm::Module& module) {
   }
 }
 
-/// With more live values in a loop than registers, splitting their ranges makes them evict each other in long chains of
-/// moves. LLVM has only this process-wide switch for it.
-void spillWithoutSplitting() {
-  llvm::cl::Option* budget = llvm::cl::getRegisteredOptions().lookup("grow-region-complexity-budget");
-  if (budget == nullptr || budget->addOccurrence(0, "", "0"))
-    internalError("LLVM has no limit on splitting live ranges");
+void setOption(const char* name, const char* value) {
+  llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup(name);
+  if (option == nullptr || option->addOccurrence(0, "", value)) internalError(fmt::format("LLVM has no -{}", name));
+}
+
+/// LLVM has only process-wide switches for these.
+void tuneCodeGenerator(const llvm::Module& module, bool overflowsRegisters) {
+  // With more live values in a loop than registers, splitting their ranges makes them evict each other in long chains
+  // of moves.
+  if (overflowsRegisters) setOption("grow-region-complexity-budget", "0");
+
+  // Both schedulers take time quadratic in a basic block's length. The processor redoes the second one's work.
+  constexpr size_t kLongestScheduled = 3000;
+  const auto isLong = [](const llvm::BasicBlock& block) { return block.size() > kLongestScheduled; };
+  if (llvm::any_of(module, [&](const llvm::Function& function) { return llvm::any_of(function, isLong); })) {
+    setOption("enable-misched", "false");
+  }
+  setOption("post-RA-scheduler", "false");
 }
 
 std::string emitFile(llvm::Module& module, llvm::TargetMachine& machine, llvm::CodeGenFileType type) {
@@ -97,7 +109,7 @@ std::string generate(ir::Program program, size_t index, const CodeOptions& optio
   const auto [remarks, overflowsRegisters] = emitEntry(module, kernel, options.variant, target.machine);
   if (options.output == OutputKind::Remarks) return printRemarks(program, remarks);
   runPasses(module, *target.llvm, options.optimize ? kPasses : kLeastPasses);
-  if (overflowsRegisters) spillWithoutSplitting();
+  tuneCodeGenerator(module, overflowsRegisters);
   if (!target.machine.hasMaskRegisters) keepBlendsBeforeStores(module);
 
   std::string text;
