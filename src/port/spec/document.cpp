@@ -180,19 +180,6 @@ std::string normalize(std::string_view text) {
 
 }  // namespace
 
-const Node* Node::find(std::string_view key) const {
-  const auto found = std::ranges::find(items, key, &Node::name);
-  return found == items.end() ? nullptr : &*found;
-}
-
-void Node::mismatch(std::string_view expected, std::string fix) const {
-  const std::string found = kind == Kind::Null   ? "nothing"
-                            : kind == Kind::List ? fmt::format("a list of {}", items.size())
-                            : kind == Kind::Map  ? "a map"
-                                                 : fmt::format("`{:.80}`", text);
-  origin.fail("bad_spec", fmt::format("expected {}, found {}", expected, found), std::move(fix));
-}
-
 Node parseDocument(std::string_view text, const std::string& file) {
   TreeBuilder builder(file);
   std::istringstream stream(normalize(text));

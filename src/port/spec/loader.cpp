@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <tuple>
 
 #include "port/spec/spec.h"
-#include "support/files.h"
 
 namespace rewarp::port {
 namespace {
@@ -49,13 +49,15 @@ double toleranceOf(const Node& node) {
   return static_cast<double>(*number);
 }
 
-DataType dtypeOf(const Node& node) {
+std::pair<DataType, Encoding> dtypeOf(const Node& node) {
   std::string_view name = textOf(node, "a dtype");
   for (const std::string_view module : {"torch.", "numpy.", "np."}) {
     if (name.starts_with(module)) name.remove_prefix(module.size());
   }
-  if (const auto dtype = parseDataType(name)) return *dtype;
-  Names known;
+  if (const auto dtype = parseDataType(name)) return {*dtype, Encoding::Plain};
+  if (name == "tfloat32" || name == "tf32") return {DataType::Float32, Encoding::TFloat32};
+  if (name == "float4_e2m1fn" || name == "fp4" || name == "e2m1") return {DataType::UInt8, Encoding::Float4};
+  Names known = {"tfloat32", "float4_e2m1fn"};
   for (int i = 0; i <= static_cast<int>(DataType::Float8E5M2); ++i) known.push_back(nameOf(static_cast<DataType>(i)));
   node.mismatch("a dtype that rewarp knows", suggest(name, known));
 }
@@ -205,7 +207,7 @@ class Loader {
   void readTensor(const Node& map) {
     expectMap(map, {"dtype", "shape", "stride", "access", "init", "layout", "alias_group"});
     TensorSpec tensor{.name = map.name, .origin = map.origin};
-    if (const Node* node = given(map, "dtype")) tensor.dtype = dtypeOf(*node);
+    if (const Node* node = given(map, "dtype")) std::tie(tensor.dtype, tensor.encoding) = dtypeOf(*node);
     if (const Node* node = given(map, "shape")) tensor.shape = expressionsOf(*node);
     if (const Node* node = given(map, "stride")) {
       tensor.stride = expressionsOf(*node);
@@ -224,7 +226,16 @@ class Loader {
     if (const Node* node = given(map, "alias_group")) tensor.aliasGroup = textOf(*node, "a name");
     tensor.init.origin = map.origin;
     if (const Node* node = given(map, "init")) tensor.init = readInit(*node);
+    if (tensor.encoding == Encoding::Float4 && tensor.shape) packLastExtent(tensor);
     spec_.tensors.push_back(std::move(tensor));
+  }
+
+  void packLastExtent(TensorSpec& tensor) {
+    if (tensor.shape->empty() || tensor.stride) {
+      tensor.origin.fail("bad_spec", "a float4_e2m1fn tensor needs at least one extent, and takes no `stride`");
+    }
+    const Expression& values = tensor.packedExtent.emplace(tensor.shape->back());
+    tensor.shape->back() = spec_.parseExpression(fmt::format("ceil_div({}, 2)", values.text()), values.origin());
   }
 
   Init readInit(const Node& node) {
@@ -286,10 +297,6 @@ class Loader {
 
 }  // namespace
 
-Spec parseSpec(std::string_view text, const std::filesystem::path& path) {
-  return Loader(path).load(parseDocument(text, path.string()));
-}
-
-Spec loadSpec(const std::filesystem::path& path) { return parseSpec(readTextFile(path), path); }
+Spec specOf(const Node& document, const std::filesystem::path& path) { return Loader(path).load(document); }
 
 }  // namespace rewarp::port

@@ -207,7 +207,7 @@ class RecipeMaker {
     if (isUntyped(field, DataType::Int8) || (tensor.dtype == DataType::UInt8 && isPlainChar(field))) return;
     // CUDA's own storage type for fp8 is unsigned char.
     if (numpyTypeOf(*tensor.dtype) == DataType::UInt8 && field.element == DataType::UInt8) return;
-    if (tensor.dtype == DataType::Bool && sizeOf(*field.element) == 1) return;
+    if ((tensor.dtype == DataType::Bool || tensor.encoding == Encoding::Float4) && sizeOf(*field.element) == 1) return;
     Diagnostic diagnostic = tensor.origin.diagnostic(
         "dtype_mismatch",
         fmt::format("its dtype is {}, but the kernel's {}", rewarp::nameOf(*tensor.dtype), describe(field)),

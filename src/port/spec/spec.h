@@ -64,9 +64,16 @@ struct Init {
   Origin origin;
 };
 
+/// A dtype that a spec may declare, and that is stored as another.
+enum class Encoding : uint8_t {
+  Plain,
+  TFloat32,  ///< As float32.
+  Float4,    ///< E2M1, as uint8 with two values in each byte of a row.
+};
+
 struct TensorSpec {
   std::string name;
-  std::optional<DataType> dtype;
+  std::optional<DataType> dtype;                  ///< As it is stored. So is the shape.
   std::optional<std::vector<Expression>> shape;   ///< Empty for a 0-d tensor.
   std::optional<std::vector<Expression>> stride;  ///< In elements; row-major when left out.
   Access access = Access::ReadWrite;
@@ -74,6 +81,8 @@ struct TensorSpec {
   std::string layout;
   std::string aliasGroup;  ///< The tensors of one group start at one address.
   Origin origin;
+  Encoding encoding = Encoding::Plain;
+  std::optional<Expression> packedExtent;  ///< For Float4, the last extent as declared: in values, not bytes.
 
   bool isOutput() const { return access != Access::Read; }
 };
@@ -128,8 +137,9 @@ struct Spec {
   std::vector<size_t> shapeSymbols() const;
 };
 
-/// Both throw a BadInput Error that names the key and its line.
+/// Each throws a BadInput Error that names the key and its line.
 Spec loadSpec(const std::filesystem::path& path);
 Spec parseSpec(std::string_view text, const std::filesystem::path& path = "spec.yaml");
+Spec specOf(const Node& document, const std::filesystem::path& path);
 
 }  // namespace rewarp::port
