@@ -74,6 +74,21 @@ __global__ void take_turns(int turns) {
   }
 }
 
+// Lanes that have no element skip the shuffles, and add nothing. In a loop they might yet come, and are waited for.
+__device__ void sum_few(int count) {
+  int sum = __shfl_xor_sync(~0u, threadIdx.x, 1) ^ 1, present = 1;
+  if (threadIdx.x >= count) return;
+  for (int distance = 1; distance < 8; distance *= 2) {
+    sum += __shfl_down_sync(~0u, sum, distance);
+    present += __shfl_down_sync(~0u, present, distance);
+  }
+  if (threadIdx.x == 0) out[0] = 100 * sum + present;
+}
+__global__ void sum_few_once(int count) { sum_few(count); }
+__global__ void sum_few_in_loop(int count, int rounds) {
+  for (int round = 0; round < rounds; ++round) sum_few(count);
+}
+
 int main() {
   int* steps;
   CHECK(cudaMallocManaged(&steps, sizeof(int)) == cudaSuccess);
@@ -95,5 +110,10 @@ int main() {
   take_turns<<<1, kThreads>>>(3);
   CHECK(cudaDeviceSynchronize() == cudaSuccess);
   for (int i = 0; i < kThreads; ++i) CHECK(out[i] == 10 * (i ^ 1) + (i ^ 1) % 3);
+
+  sum_few_once<<<1, 32>>>(5);
+  CHECK(cudaDeviceSynchronize() == cudaSuccess && out[0] == 1005);
+  sum_few_in_loop<<<1, 32>>>(3, 1);
+  CHECK(cudaDeviceSynchronize() == cudaSuccess && out[0] == 303);
   puts("PASS");
 }

@@ -7,10 +7,22 @@ namespace rewarp::testing {
 using namespace ir;
 using enum Opcode;
 
+bool Writer::gridIsWhole() const {
+  return open_.empty() && !ir::anyOp(kernel_, kernel_.body, [](const Op& op) { return op.opcode == Exit; });
+}
+
+bool Writer::warpsPairUp() const { return blockSize_ % (2 * kWarpSize) == 0 && !exitsApart_; }
+
 void Writer::meetFromAfar() {
-  const bool mayHaveExited = ir::anyOp(kernel_, kernel_.body, [](const Op& op) { return op.opcode == Exit; });
-  if (open_.empty() && !mayHaveExited && !oneIn(3)) return exchangeAcrossGrid();
-  if (blockSize_ % (2 * kWarpSize) == 0 && !exitsApart_ && !oneIn(3)) return exchangeBetweenWarps();
+  if (gridIsWhole() && !oneIn(3)) return exchangeAcrossGrid();
+  if (warpsPairUp() && !oneIn(3)) return exchangeBetweenWarps();
+  meetAcrossIterations();
+}
+
+void Writer::meetInEveryWay() {
+  if (gridIsWhole()) exchangeAcrossGrid();
+  if (warpsPairUp()) exchangeBetweenWarps();
+  drawTicket();
   meetAcrossIterations();
 }
 
@@ -34,7 +46,7 @@ void Writer::exchangeBetweenWarps() {
   const auto meet = [&](Opcode opcode, Value barrier) { out_.emit(opcode, {barrier, i32(2 * kWarpSize)}); };
   const bool bothWrite = oneIn(3);
   const Value writes = op(Eq, op(And, thread_, kWarpSize), oneIn(2) ? 0 : kWarpSize);
-  countedLoop(i32(0), i32(1 + below(20)), Add, i32(1), [&](Value step) {
+  countedLoop(i32(0), op(Add, op(And, count_, 7), 1 + below(20)), Add, i32(1), [&](Value step) {
     const auto write = [&] { store(words, global_, op(Add, pick(Type::I32), step)); };
     const auto read = [&] { observe(load(words, op(Xor, global_, kWarpSize + below(kWarpSize)), Type::I32)); };
     if (bothWrite) {

@@ -71,6 +71,7 @@ void Writer::write(bool meets) {
       {{1}, {5}, {7, 5, 3}, {32}, {32}, {48}, {64}, {64}, {128}, {8, 4}, {4, 4, 4}, {16, 16}, {32, 8}, {256}});
   style_ = oneIn(2) ? Style::Plain : oneOf({Style::Flat, Style::HidesUniformity, Style::SplitsWarps, Style::Waits});
   if (meets) style_ = Style::Meets;
+  if (meets && !oneIn(4)) result_.block = oneOf<Dim3>({{64}, {128}, {4, 4, 4}});
   if (style_ == Style::Flat && !oneIn(4)) result_.block = oneOf<Dim3>({{7, 5, 3}, {8, 4}, {16, 16}, {32, 8}});
   if (style_ == Style::Plain && result_.block.count() % 64 == 0 && oneIn(3)) style_ = Style::Recurrent;
   blockSize_ = result_.block.count();
@@ -96,7 +97,7 @@ void Writer::write(bool meets) {
   count_ = remember(kernel_.addParameter({.name = "count"}, Type::I32), true);
   prologue();
   while (statementsLeft_ > 0) statements();
-  if (meets) meetFromAfar();
+  if (meets) meetInEveryWay();
   observe(known_.back().value);
   if (oneIn(2)) branchOrBlock();
   out_.emit(Opcode::Exit);

@@ -116,7 +116,10 @@ class Writer {
   void meetAcrossArms();
 
   // Grid barriers, named barriers, and lanes in different iterations: meetings.cpp.
+  bool gridIsWhole() const;
+  bool warpsPairUp() const;
   void meetFromAfar();
+  void meetInEveryWay();
   void exchangeAcrossGrid();
   void exchangeBetweenWarps();
   void meetAcrossIterations();

@@ -58,30 +58,41 @@ Values matchAny(Lanes& lanes, const ir::Op& op, const Mask& mask) {
   return answers;
 }
 
-Values permute(Lanes& lanes, const ir::Op& op, uint32_t operand, uint32_t width) {
+/// A lane that takes no part gives zero. CUDA promises nothing there, but released reductions count on it.
+Values offeredBy(Lanes& lanes, ir::Value value, const Mask& mask) {
+  Values vectors = lanes.vectors(value);
+  for (size_t i = 0; i < mask.size(); ++i) {
+    Value* zero = llvm::Constant::getNullValue(vectors[i]->getType());
+    vectors[i] = lanes.f.b.CreateSelect(lanes.toCondition(mask[i]), vectors[i], zero);
+  }
+  return vectors;
+}
+
+Values permute(Lanes& lanes, const ir::Op& op, const Values& offered, uint32_t operand, uint32_t width) {
   llvm::SmallVector<unsigned, ir::kWarpSize> sources;
   for (unsigned lane = 0; lane < ir::kWarpSize; ++lane)
     sources.push_back(ir::shuffleSource(op.opcode, lane, operand, width));
-  return pickLanes(lanes.f.b, lanes.vectors(op.operands[1]), sources);
+  return pickLanes(lanes.f.b, offered, sources);
 }
 
-Values shuffle(Lanes& lanes, const ir::Op& op) {
+Values shuffle(Lanes& lanes, const ir::Op& op, const Mask& mask) {
   llvm::IRBuilder<>& b = lanes.f.b;
   const ir::Value value = op.operands[1];
-  if (lanes.shapes.isUniform(value)) return {lanes.scalar(value)};
+  if (mask.empty() && lanes.shapes.isUniform(value)) return lanes.piecesFor(op.result(), value);
+  const Values offered = offeredBy(lanes, value, mask);
   const bool broadcasts = lanes.shapes.isUniform(op.result());
   if (const std::optional<uint64_t> operand = lanes.f.kernel.constant(op.operands[2])) {
-    const Values permuted = permute(lanes, op, *operand, *lanes.f.kernel.constant(op.operands[3]));
+    const Values permuted = permute(lanes, op, offered, *operand, *lanes.f.kernel.constant(op.operands[3]));
     return broadcasts ? Values{b.CreateExtractElement(permuted[0], uint64_t{0})} : permuted;
   }
 
   // resolveShuffles leaves only a source lane for each lane.
   if (!broadcasts) {
     const auto pattern = findLanePattern(lanes.f.kernel, op.operands[2], lanes.f.variant.threads());
-    if (pattern) return pickLanes(b, lanes.vectors(value), *pattern);
+    if (pattern) return pickLanes(b, offered, *pattern);
   }
   const ir::Type type = lanes.f.kernel.typeOf(value);
-  Value* buffer = lanes.spill(lanes.vectors(value), 0);
+  Value* buffer = lanes.spill(offered, 0);
   Values result = lanes.piecesFor(op.result(), op.operands[2]);
   for (Value*& piece : result) {
     Value* address = b.CreateGEP(lanes.f.typeOf(type), buffer, b.CreateAnd(piece, ir::kWarpSize - 1));
@@ -99,7 +110,7 @@ void emitWarpOp(Lanes& lanes, const ir::Op& op, const Mask& mask) {
     case Opcode::ActiveMask: return lanes.define(op.result(), {laneBits(lanes, mask)});
     case Opcode::Ballot: return lanes.define(op.result(), ballot(lanes, op, mask));
     case Opcode::MatchAny: return lanes.define(op.result(), matchAny(lanes, op, mask));
-    default: return lanes.define(op.result(), shuffle(lanes, op));
+    default: return lanes.define(op.result(), shuffle(lanes, op, mask));
   }
 }
 

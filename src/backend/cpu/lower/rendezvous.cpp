@@ -142,7 +142,8 @@ void Rendezvous::settleWarpOps(ir::Builder& b) const {
                                     b.emit(Opcode::MatchAny, {all, offered}), lanes});
   }
   when(b, b.kernel()[stuck].result(), [&](ir::Builder& then) {
-    received_.store(then, received);
+    const Value isAbsent = isZero(then, then.withConstant(Opcode::And, then.emit(Opcode::LShr, {arrived, source}), 1));
+    received_.store(then, then.emit(Opcode::Select, {isAbsent, then.constant(Type::I64, 0), received}));
     lanes_.store(then, then.emit(Opcode::And, {lanes, then.emit(Opcode::And, {members, arrived})}));
     setStatus(then, Status::Ready);
   });

@@ -176,7 +176,7 @@ Shape Shapes::inferWarpOp(const ir::Op& op, const analysis::Uniformity& known) c
   if (op.opcode == Opcode::MatchAny) return {.irregular = true};
   const bool broadcasts = op.opcode == Opcode::ShuffleIndex && !known.varies(op.operands[2]) &&
                           kernel_.constant(op.operands[3]) == ir::kWarpSize;
-  return broadcasts || !known.varies(op.operands[1]) ? uniform() : Shape{};
+  return broadcasts ? uniform() : Shape{};
 }
 
 Shape Shapes::inferLinear(const ir::Op& op, const Shape& a, const Shape& b) const {
