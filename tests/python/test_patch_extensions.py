@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 CALLS = Path(__file__).parent / "patched/extension/calls.py"
-PYTEST = ("-m", "pytest", "-qs", "-p", "no:cacheprovider")
+PYTEST = ("-m", "pytest", "-qs", "--noconftest", "-p", "no:cacheprovider")
 
 KERNEL = """
 #include "value.h"

@@ -11,6 +11,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from torch.utils import cpp_extension
+
 from rewarp_patch import builder, cache, installation
 from rewarp_patch.hooks import Function, around
 
@@ -68,7 +70,7 @@ def _compile_and_load(original: Function, *arguments: Any, **keywords: Any) -> A
     )
     if given["is_standalone"]:
         return str(library)
-    module = builder.cpp_extension._import_module_from_library(name, str(library.parent), given["is_python_module"])
+    module = cpp_extension._import_module_from_library(name, str(library.parent), given["is_python_module"])
     if given["is_python_module"]:
         # Packages import it by name afterwards, which only pybind11 2 arranges by itself.
         sys.modules.setdefault(name, module)
@@ -125,7 +127,7 @@ def _copy_in_place(original: Function, command: Any) -> None:
     original(command)
 
 
-def install(cpp_extension: ModuleType) -> None:
+def install(_: ModuleType) -> None:
     vars(cpp_extension).update(
         CUDA_HOME=str(installation.TOOLKIT),
         # Neither PyTorch's CUDA nor nvcc's limits on g++ have a part in these builds.
