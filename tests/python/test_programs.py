@@ -11,7 +11,7 @@ import pytest
 
 PROGRAMS = sorted((Path(__file__).resolve().parents[1] / "programs").glob("*.cu"))
 # These take many seconds to build.
-SLOW = {"cub_algorithms", "cub_device_thrust", "libcudacxx"}
+SLOW = {"cub_algorithms", "cub_device_thrust", "libcudacxx", "thrust_in_kernel"}
 
 
 def flags_of(source):
