@@ -35,6 +35,44 @@ void countTwice(int* out) {
 }
 // clang-format on
 
+// The execution spaces are in only one of each function's declarations.
+template <class T>
+struct Box {
+  __host__ __device__ Box(T);
+  __host__ __device__ ~Box();
+  __host__ __device__ T& operator*();
+  __device__ void addRank();
+  void negate();
+  T value;
+};
+template <class T>
+Box<T>::Box(T value) : value(value) {}
+template <class T>
+Box<T>::~Box() {}
+template <class T>
+T& Box<T>::operator*() {
+  return value;
+}
+template <class T>
+void Box<T>::addRank() {
+  value += threadIdx.x;
+}
+template <class T>
+__device__ void Box<T>::negate() {
+  value = -value;
+}
+int twice(int);
+__host__ __device__ int twice(int n) { return 2 * n; }
+
+__global__ void unbox(int* out) {
+  __device__ __shared__ int sixes[2];
+  sixes[threadIdx.x] = twice(3);
+  Box<int> box(sixes[threadIdx.x]);
+  box.addRank();
+  box.negate();
+  out[threadIdx.x] = *box;
+}
+
 constexpr int kResults = 14;
 
 __host__ __device__ void compute(double x, double* out) {
@@ -63,9 +101,13 @@ __global__ void computeOnDevice(double x, double* out) { compute(x, out); }
 
 int nextRandom(unsigned short seed) { return 1103515245 * seed + 12345; }
 
-int main() {
+main() {
   const volatile unsigned short seed = 2;
   CHECK(nextRandom(seed) < 0);
+  for (int round = 0; round < 2; ++round) {
+    float sums[seed + 1][seed] = {{0.0f}};
+    CHECK(++sums[2][1] == 1);
+  }
 
   int* counts;
   double* got;
@@ -73,6 +115,8 @@ int main() {
   CHECK(cudaMallocManaged(&got, kResults * sizeof(double)) == cudaSuccess);
   countTwice(counts);
   CHECK(cudaDeviceSynchronize() == cudaSuccess && counts[0] == 5 && counts[1] == 13 && digits(123) == 3);
+  unbox<<<1, 2>>>(counts);
+  CHECK(cudaDeviceSynchronize() == cudaSuccess && counts[1] == -7 && *Box<int>(twice(2)) == 4);
 
   for (const double x : {3.3, -1234.56789, 1e-9, -0x1p40}) {
     double expected[kResults];

@@ -24,7 +24,7 @@ constexpr std::string_view kFlags =
     // What nvcc lets pass.
     "-std=gnu++17 -Wno-c++11-narrowing -Wno-register -Wno-reserved-user-defined-literal -Wno-dynamic-exception-spec "
     "-Wno-non-pod-varargs -Wno-missing-template-arg-list-after-template-kw -Wno-invalid-constexpr "
-    "-fno-strict-return -Qunused-arguments -fno-color-diagnostics -fno-crash-diagnostics";
+    "-Wno-error=parentheses -fno-strict-return -Qunused-arguments -fno-color-diagnostics -fno-crash-diagnostics";
 
 constexpr std::string_view kDeviceFlags =
     // IR in the shape of the source, with nothing assumed that a GPU does not need. The importer reads the names.
@@ -39,7 +39,7 @@ constexpr std::string_view kHostFlags =
     "--cuda-host-only -fwrapv "
     // Code written for g++ gets no warning for these.
     "-Wno-unknown-warning-option -Wno-ignored-optimization-argument -Wno-vla-cxx-extension "
-    "-Wno-unknown-pragmas -Wno-c99-designator -Wno-cuda-compat";
+    "-Wno-unknown-pragmas -Wno-c99-designator -Wno-cuda-compat -Wno-nan-infinity-disabled -Wno-deprecated-ofast";
 
 }  // namespace
 

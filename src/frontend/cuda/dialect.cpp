@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
 
 #include <algorithm>
 
@@ -10,6 +11,10 @@
 
 namespace rewarp::frontend {
 namespace {
+
+constexpr std::string_view kBothSpaces = "__host__ __device__ ";
+
+bool isInName(char c) { return llvm::isAlnum(c) || c == '_'; }
 
 bool addOnce(Arguments& command, std::string flag) {
   if (llvm::is_contained(command, flag)) return false;
@@ -51,7 +56,6 @@ bool dropUnrollPragma(std::string& text, size_t statement) {
 
 /// Clang leaves an array of objects unconstructed, and not a lone one, so this declares an array and a reference.
 bool makeArrayOfOne(std::string& text, size_t start) {
-  const auto isInName = [](char c) { return llvm::isAlnum(c) || c == '_'; };
   const std::string name = llvm::StringRef(text).substr(start).take_while(isInName).str();
   const size_t next = text.find_first_not_of(" \t", start + name.size());
   const size_t end = text.find(';', start);
@@ -77,26 +81,116 @@ bool escapeRegisters(std::string& text, size_t offset) {
   return text.size() > size;
 }
 
+/// Where the scopes before a name start, as those of `Matrix<T>::at`.
+size_t startOfScopes(llvm::StringRef text, size_t name) {
+  for (llvm::StringRef before = text.take_front(name).rtrim(); before.consume_back("::"); before = before.rtrim()) {
+    before = before.rtrim();
+    for (int depth = 0; !before.empty() && (depth > 0 || before.back() == '>'); before = before.drop_back()) {
+      depth += before.back() == '>' ? 1 : before.back() == '<' ? -1 : 0;
+    }
+    while (!before.empty() && isInName(before.back())) before = before.drop_back();
+    name = before.size();
+  }
+  return name;
+}
+
+/// nvcc merges the execution spaces of a function's declarations, where Clang takes each as another function. This
+/// gives `spaces` to the one at the error and to the one at the note with that text.
+bool mergeSpaces(const Diagnostic& error, std::string_view note, llvm::StringRef spaces, Overlay& overlay) {
+  const auto earlier = std::ranges::find(error.related, note, &RelatedLocation::label);
+  if (earlier == error.related.end()) return false;
+  // A clash with a function of CUDA's or of the C library's stays an error.
+  const std::string& file = earlier->location.file;
+  if (file.starts_with(installation::cudaHeaders().native()) || file.starts_with("/usr/include/")) return false;
+  const llvm::StringRef name = llvm::StringRef(error.message).split('\'').second.ltrim('~').take_while(isInName);
+  const auto annotate = [&](std::string& text, size_t offset) {
+    // Another edit may have moved the name, and Clang's next run then says where to.
+    if (!llvm::StringRef(text).substr(offset).ltrim('~').starts_with(name)) return false;
+    const size_t start = startOfScopes(text, offset);
+    if (llvm::StringRef(text).take_front(start).ends_with(spaces)) return false;
+    text.insert(start, spaces);
+    return true;
+  };
+  const bool changed = editAt(error.location, overlay, annotate);
+  return editAt(earlier->location, overlay, annotate) || changed;
+}
+
+/// Clang takes a destructor's definition without its spaces as a second destructor, and says so only at a use.
+bool shareDestructor(std::string& text, size_t tilde) {
+  const size_t definition = text.find("::~" + llvm::StringRef(text).substr(tilde + 1).take_while(isInName).str());
+  if (definition == std::string::npos) return false;
+  const size_t start = startOfScopes(text, definition + 2);
+  if (llvm::StringRef(text).take_front(start).ends_with(kBothSpaces)) return false;
+  text.insert(start, kBothSpaces);
+  return true;
+}
+
+/// `__device__ __shared__` means `__shared__`.
+bool dropDeviceOfShared(std::string& text, size_t word) {
+  constexpr std::string_view kDevice = "__device__";
+  const size_t start = text.find_last_of(";{}\n", word) + 1;
+  const llvm::StringRef declaration = llvm::StringRef(text).slice(start, text.find(';', word));
+  if (!declaration.contains("__shared__") || text.compare(word, kDevice.size(), kDevice) != 0) return false;
+  text.replace(word, kDevice.size(), kDevice.size(), ' ');
+  return true;
+}
+
+/// g++ takes `int counts[n] = {0};` for any n. Clang points between the brackets.
+bool zeroAfterDeclaring(std::string& text, size_t extent) {
+  const llvm::Regex zeroed(R"(([A-Za-z_0-9]+) *\[[^=;]*\]( *=? *\{[{} 0.f]*\} *;)$)");
+  const size_t end = text.find(';', extent) + 1;
+  llvm::SmallVector<llvm::StringRef> match;
+  if (!zeroed.match(llvm::StringRef(text).slice(text.rfind('\n', extent) + 1, end), &match)) return false;
+  const std::string fill = fmt::format(
+      "; static_assert(__is_trivial(__remove_all_extents(__typeof__({0})))); __builtin_memset({0}, 0, sizeof {0});",
+      match[1].str());
+  text.replace(end - match[2].size(), match[2].size(), fill);
+  return true;
+}
+
+/// g++ takes a `main` with no type as returning int.
+bool giveMainItsType(std::string& text, size_t name) {
+  if (llvm::StringRef(text).substr(name).take_while(isInName) != "main") return false;
+  text.insert(name, "int ");
+  return true;
+}
+
+/// Parts of messages, and what answers each by an edit at the error's own place.
+constexpr std::pair<std::string_view, bool (*)(std::string&, size_t)> kEdits[] = {
+    {"variable with 'loader_uninitialized' attribute must have a trivial default constructor", makeArrayOfOne},
+    {"expected a for, while, or do-while loop to follow '#pragma", dropUnrollPragma},
+    {"a type specifier is required for all declarations", giveMainItsType},
+    {"are not allowed on non-static local variables", dropDeviceOfShared},
+    {"variable-sized object may not be initialized", zeroAfterDeclaring},
+};
+
 bool follow(const Diagnostic& error, Arguments& command, Overlay& overlay) {
   const llvm::StringRef message = error.message;
+  for (const auto& [part, edit] : kEdits) {
+    if (message.contains(part)) return editAt(error.location, overlay, edit);
+  }
   if (message == "initialization is not supported for __shared__ variables") {
     // nvcc skips the constructor. host_defines.h looks for this macro.
     return addOnce(command, fmt::format("-D__rewarp_shared_at_{}=,static __attribute__((loader_uninitialized))",
                                         error.location.line));
   }
-  if (message == "variable with 'loader_uninitialized' attribute must have a trivial default constructor") {
-    return editAt(error.location, overlay, makeArrayOfOne);
+  if (message.starts_with("reference to __host__ function '~") && !error.related.empty() &&
+      editAt(error.related.back().location, overlay, shareDestructor)) {
+    return true;
   }
   if (message.starts_with("reference to __host__ ") && message.ends_with(" in __host__ __device__ function")) {
     return addOnce(command, "--include=" + (installation::cudaHeaders() / "detail/lazy_host_device.h").string());
-  }
-  if (message.starts_with("expected a for, while, or do-while loop to follow '#pragma")) {
-    return editAt(error.location, overlay, dropUnrollPragma);
   }
   if (message.starts_with("invalid % escape") || message.starts_with("invalid operand number in inline asm")) {
     // The string may be in any of the macros that the notes name.
     const auto escapeAt = [&](const auto& place) { return editAt(place.location, overlay, escapeRegisters); };
     return escapeAt(error) || llvm::any_of(error.related, escapeAt);
+  }
+  if (message.contains(" cannot overload ") && !message.contains("__global__")) {
+    return mergeSpaces(error, "previous declaration is here", kBothSpaces, overlay);
+  }
+  if (message.starts_with("out-of-line definition of ")) {
+    return mergeSpaces(error, "member declaration nearly matches", "__attribute__((device)) ", overlay);
   }
   if (message != "expected expression") return false;
   // In a macro, the last note says where the text is.
