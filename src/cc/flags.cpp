@@ -25,6 +25,19 @@ bool isCommonToBoth(const std::string& flag) {
          flag == "-g";
 }
 
+/// The link is g++'s, whose library for these has other functions.
+bool needsClangsRuntime(const std::string& flag) {
+  return startsWithAny(flag, {"--coverage", "-coverage", "-ftest-coverage", "-fprofile-"});
+}
+
+void leaveOut(Words& flags, const std::string& flag) {
+  const Diagnostic warning{.severity = Severity::Warning,
+                           .code = "unused_flag",
+                           .message = fmt::format("{} has no effect on .cu files, which Clang compiles", flag)};
+  if (std::ranges::count(flags, "-w") == 0) fmt::print(stderr, "{}", renderDiagnostics({&warning, 1}));
+  flags.erase(std::ranges::find(flags, flag));
+}
+
 /// Clang quotes a flag whole, or its name and its value apart.
 bool isQuotedIn(const std::string& error, const std::string& flag) {
   const auto quotes = [&](const std::string& text) { return error.find("'" + text + "'") != std::string::npos; };
@@ -87,6 +100,9 @@ Words knownToClang(Words hostFlags) {
   std::erase_if(hostFlags, [](const std::string& flag) {
     return startsWithAny(flag, {"-Werror", "-pedantic-errors", "-flto", "-fdiagnostics-color", "-std="});
   });
+  for (const std::string& flag : Words(hostFlags)) {
+    if (needsClangsRuntime(flag)) leaveOut(hostFlags, flag);
+  }
   if (std::ranges::all_of(hostFlags, isCommonToBoth)) return hostFlags;
 
   Words probe{installation::clang(), "-###", "-c", "-x", "c++", "/dev/null"};
@@ -95,12 +111,7 @@ Words knownToClang(Words hostFlags) {
   for (std::string error; std::getline(errors, error);) {
     if (error.find(": error: ") == std::string::npos) continue;
     const auto flag = std::ranges::find_if(hostFlags, [&](const std::string& word) { return isQuotedIn(error, word); });
-    if (flag == hostFlags.end()) continue;
-    const Diagnostic warning{.severity = Severity::Warning,
-                             .code = "unused_flag",
-                             .message = fmt::format("{} has no effect on .cu files, which Clang compiles", *flag)};
-    if (std::ranges::count(hostFlags, "-w") == 0) fmt::print(stderr, "{}", renderDiagnostics({&warning, 1}));
-    hostFlags.erase(flag);
+    if (flag != hostFlags.end()) leaveOut(hostFlags, *flag);
   }
   return hostFlags;
 }

@@ -59,6 +59,15 @@ void chooseDefaultStream(Invocation& to, Text value) {
   if (value == "per-thread") addHostFlag(to, "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1");
 }
 
+void optimize(Invocation& to, Text level) {
+  // A bare -O has taken the next word.
+  const bool isNumber = level.find_first_not_of("0123456789") == std::string::npos;
+  if (!isNumber && std::ranges::count(std::array{"s", "z", "g", "fast"}, level) == 0) {
+    badUsage(fmt::format("-O takes a level, not '{}'", level), "write it as -O2");
+  }
+  addHostFlag(to, "-O" + level);
+}
+
 void passToLinker(Invocation& to, Text value) {
   to.inputs.insert(to.inputs.end(), {{"-Xlinker", true}, {value, true}});
 }
@@ -131,8 +140,7 @@ constexpr Option kOptions[] = {
     {"compiler-options", "Xcompiler", Flags, addHostFlag, "Flags for host code"},
     {"linker-options", "Xlinker", Flags, passToLinker, "Flags for the linker"},
     {"archive-options", "Xarchive", Flags, add<&Invocation::archiverFlags>, "Flags for the archiver"},
-    {"optimize", "O", Value, [](Invocation& to, Text level) { addHostFlag(to, "-O" + level); },
-     "Optimise host code; kernels always are"},
+    {"optimize", "O", Value, optimize, "Optimise host code; kernels always are"},
     {"debug", "g", Nothing, [](Invocation& to, Text) { addHostFlag(to, "-g"); }, "Debug information for host code"},
     {"profile", "pg", Nothing, [](Invocation& to, Text) { addHostFlag(to, "-pg"); }, "Instrument it for gprof"},
     {"no-exceptions", "noeh", Nothing, [](Invocation& to, Text) { addHostFlag(to, "-fno-exceptions"); },

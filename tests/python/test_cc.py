@@ -91,6 +91,7 @@ def test_options_files_and_the_environment(project):
         ("a.cu -o", 2, "-o needs a value"),
         ("a.cu -rdc=yes", 2, "-rdc takes true|false, not 'yes'"),
         ("a.cu -arch=pascal", 2, "'pascal' is not a GPU architecture"),
+        ("a.cu -O -g", 2, "-O takes a level, not '-g'"),
         ("-lm", 2, "no input file"),
         ("b.cu", 2, "there is no file 'b.cu'"),
         ("loop", 2, "does not tell its language"),
@@ -165,6 +166,8 @@ def test_warnings_and_errors_are_printed_once(project):
     printed = project.cc("-c", "a.cu", "-Xcompiler", "-Wall,-Werror,-Wlogical-op,-fno-gnu-unique").stderr
     assert [printed.count(f"warning: {text}") for text in ("mind this", "unused variable", "-fno-gnu")] == [1, 1, 1]
     assert "logical-op" not in printed
+    project.write("a.cu", "int main() { return 3 < 2 < 0; }")
+    assert "--coverage has no effect" in project.cc("a.cu", "-Xcompiler", "--coverage", "-run").stderr
 
     for condition in ("1", "defined __CUDA_ARCH__", "!defined __CUDA_ARCH__"):
         project.write("b.cu", f"#if {condition}\nint x = missing;\n#endif")
