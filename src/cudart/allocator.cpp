@@ -61,7 +61,8 @@ const OnReset kOnReset([] {
   const auto lock = lockState();
   for (auto next = entries.begin(); next != entries.end();) {
     const auto position = next++;
-    if (position->second.allocation.kind != MemoryKind::Variable) extract(position);
+    const Entry& entry = position->second;
+    if (entry.allocation.kind != MemoryKind::Variable && !entry.usage) extract(position);
   }
 });
 

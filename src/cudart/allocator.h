@@ -44,8 +44,8 @@ struct Usage {
 
 inline constexpr size_t kAllocationAlignment = 512;
 
-/// Zeroed memory with room on both sides for the small overruns that a GPU forgives. It lasts until `release` or a
-/// reset of the device. Fails with cudaErrorMemoryAllocation.
+/// Zeroed memory with room on both sides for the small overruns that a GPU forgives. It lasts until `release` or,
+/// unless it is a pool's, a reset of the device. Fails with cudaErrorMemoryAllocation.
 std::byte* allocate(size_t size, MemoryKind kind, std::string_view origin, unsigned flags = 0,
                     std::shared_ptr<Usage> usage = nullptr);
 /// Makes known memory that belongs to someone else. False if it overlaps an allocation.

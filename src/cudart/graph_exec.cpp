@@ -104,7 +104,7 @@ class Executable {
       fail(cudaErrorStreamCaptureUnsupported);
     }
     const std::scoped_lock lock(launching_);
-    const HostCall marker{[] {}, false};
+    const HostCall marker{.function = [] {}, .mayWait = false};
     if (last_.stream && last_.stream != stream) stream->submit(marker, {last_});
     for (const Step& step : steps_) {
       if (step.isEnabled) std::visit(Submitter{handle, *stream}, step.action);

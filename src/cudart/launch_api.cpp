@@ -4,7 +4,9 @@
 #include "cudart/device.h"
 #include "cudart/framework.h"
 #include "cudart/function.h"
+#include "cudart/null_stream.h"
 #include "cudart/registration.h"
+#include "cudart/settings.h"
 #include "cudart/status.h"
 #include "cudart/stream.h"
 
@@ -52,7 +54,8 @@ void launch(const void* kernel, const Configuration& configuration, void** argum
     const uint64_t resident = residentBlocks(*work.function, work.block.count(), sharedBytes);
     require(work.grid.count() <= resident * deviceProperties().multiProcessorCount, cudaErrorCooperativeLaunchTooLarge);
   }
-  Stream::of(stream)->submit(std::move(work));
+  const Stream::Point end = Stream::of(stream)->submit(std::move(work));
+  if (settings().launchesBlock) waitFor(end);
 }
 
 /// Every other attribute is a hint, or allows what need not happen.
@@ -75,7 +78,8 @@ using namespace rewarp::cudart;
 
 // An argument that throws leaves its configuration behind, so the stack wraps around and cannot fill.
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t sharedBytes, cudaStream_t stream) {
-  configurations.stack[configurations.pushed++ % Configurations::kDepth] = {grid, block, sharedBytes, stream};
+  configurations.stack[configurations.pushed++ % Configurations::kDepth] = {grid, block, sharedBytes,
+                                                                            resolveNull(stream)};
   return 0;
 }
 

@@ -52,8 +52,8 @@ void freeWhenIdle(void* pointer, std::initializer_list<MemoryKind> kinds,
 }
 
 /// Managed memory has one place here, so whatever says where it should be has only its arguments checked.
-void requireManaged(const void* pointer, size_t bytes) {
-  holderOf(pointer, bytes, {MemoryKind::Managed, MemoryKind::Variable});
+Allocation requireManaged(const void* pointer, size_t bytes) {
+  return holderOf(pointer, bytes, {MemoryKind::Managed, MemoryKind::Variable});
 }
 
 cudaMemoryType typeOf(const Allocation& allocation) {
@@ -70,6 +70,7 @@ cudaError_t cudaMalloc(void** pointer, size_t bytes) {
   return guard([&] { give(pointer, bytes, MemoryKind::Device, "cudaMalloc"); });
 }
 
+// CUDA documents a size of 0 as an error, and on a GPU it gives null.
 cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned flags) {
   return guard([&] {
     require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost);
@@ -178,7 +179,7 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void* pointer, size_t 
   return guard([&] {
     const bool isLegacy = Stream::of(stream)->isLegacy();
     require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost || (flags == cudaMemAttachSingle && !isLegacy));
-    requireManaged(pointer, bytes);
+    require(requireManaged(pointer, bytes).size == bytes || bytes == 0);
   });
 }
 

@@ -121,8 +121,9 @@ class Scheduler {
     lock.unlock();
     run(Work(std::move(work)));
     lock.lock();
-    if (++stream.finished_ == stream.submitted_)
+    if (++stream.finished_ == stream.submitted_) {
       std::erase_if(busy_, [&](auto& busy) { return busy.get() == &stream; });
+    }
     progress_.notify_all();
   }
 
@@ -170,10 +171,20 @@ const OnReset kOnReset([] {
   while (!scheduler.capturing.empty()) std::shared_ptr(scheduler.capturing.back())->setCapture(nullptr);
 });
 
-/// The program's own memory, which it may use again as soon as a call that copies it has returned.
-bool isPageable(const Pitched& place) {
+/// What decides whether a copy makes the host wait.
+enum class Residence : uint8_t {
+  Pageable,  ///< The program may use it again as soon as a call that copies it has returned.
+  Pinned,
+  Both,
+  Device,
+};
+
+Residence residenceOf(const Pitched& place) {
   const std::optional<Allocation> allocation = findAllocation(place.data);
-  return !allocation || !allocation->holds(place.data, 1);
+  if (!allocation || !allocation->holds(place.data, 1)) return Residence::Pageable;
+  if (allocation->isOnHost()) return Residence::Pinned;
+  const bool isDeviceOnly = allocation->kind == MemoryKind::Device || allocation->kind == MemoryKind::Internal;
+  return isDeviceOnly ? Residence::Device : Residence::Both;
 }
 
 Copy staged(Copy copy) {
@@ -181,11 +192,6 @@ Copy staged(Copy copy) {
   std::copy_n(copy.from.data, copy.box.width, copy.staging.get());
   copy.from.data = copy.staging.get();
   return copy;
-}
-
-bool isDeviceOnly(const Pitched& place) {
-  const std::optional<Allocation> allocation = findAllocation(place.data);
-  return allocation && (allocation->kind == MemoryKind::Device || allocation->kind == MemoryKind::Internal);
 }
 
 }  // namespace
@@ -207,14 +213,17 @@ Stream::Point Stream::submit(Work work, std::vector<Point> after) {
 
 void Stream::copy(const Copy& copy, bool async) {
   if (copy.box.empty()) return;
+  using enum Residence;
+  const Residence to = residenceOf(copy.to);
+  const Residence from = residenceOf(copy.from);
   const bool isSmall = copy.box.width <= kLargestStaged && copy.box.height == 1 && copy.box.depth == 1;
-  if (async && isSmall && isPageable(copy.from) && !isPageable(copy.to) && !capture()) {
+  if (async && isSmall && from == Pageable && (to == Device || to == Both) && !capture()) {
     submit(staged(copy));
     return;
   }
   const Point end = submit(copy);
   const bool waits =
-      async ? isPageable(copy.to) || isPageable(copy.from) : !isDeviceOnly(copy.to) || !isDeviceOnly(copy.from);
+      async ? to == Pageable || from == Pageable || (to == Pinned && from == Pinned) : to != Device || from != Device;
   if (waits && end.stream) waitFor(end);
 }
 

@@ -53,7 +53,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
 
   Stream(unsigned flags, int priority) : flags(flags), priority(priority) {}
 
-  /// Null and cudaStreamLegacy are the legacy stream. Fails for a handle that is not live.
+  /// Takes null and CUDA's special handles too. Fails for a handle that is not live.
   static std::shared_ptr<Stream> of(cudaStream_t handle);
   static const std::shared_ptr<Stream>& legacy();
   bool isLegacy() const;

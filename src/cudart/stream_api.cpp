@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cudart/device.h"
+#include "cudart/null_stream.h"
 #include "cudart/state.h"
 #include "cudart/stream.h"
 
@@ -13,7 +14,8 @@ thread_local cudaStream_t perThread = nullptr;
 }  // namespace
 
 std::shared_ptr<Stream> Stream::of(cudaStream_t handle) {
-  if (handle == nullptr || handle == cudaStreamLegacy) return legacy();
+  handle = resolveNull(handle);
+  if (handle == cudaStreamLegacy) return legacy();
   if (handle != cudaStreamPerThread) return streams.at(handle);
   if (!streams.find(perThread)) perThread = streams.add(std::make_shared<Stream>(cudaStreamDefault, 0));
   return streams.at(perThread);
@@ -53,10 +55,9 @@ cudaError_t cudaStreamGetPriority(cudaStream_t stream, int* priority) {
 
 cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
   return guard([&] {
-    const bool isLegacy = Stream::of(stream)->isLegacy();
-    deref(id) = reinterpret_cast<uintptr_t>(isLegacy                        ? cudaStreamLegacy
-                                            : stream == cudaStreamPerThread ? perThread
-                                                                            : stream);
+    Stream::of(stream);
+    stream = resolveNull(stream);
+    deref(id) = reinterpret_cast<uintptr_t>(stream == cudaStreamPerThread ? perThread : stream);
   });
 }
 

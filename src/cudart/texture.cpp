@@ -10,6 +10,7 @@
 #include "cudart/array.h"
 #include "cudart/state.h"
 #include "cudart/stream.h"
+#include "support/diagnostic.h"
 
 namespace rewarp::cudart {
 namespace {
@@ -123,7 +124,10 @@ Image imageOf(const Array& array, const cudaTextureDesc& sampling, size_t levels
   const bool isFiltered = sampling.filterMode == cudaFilterModeLinear;
   require(sampling.readMode != cudaReadModeNormalizedFloat || format.channelBytes < 4, cudaErrorInvalidNormSetting);
   require(!isFiltered || isFloat || normalizes, cudaErrorInvalidFilterSetting);
-  require(sampling.sRGB == 0 || !normalizes, cudaErrorNotSupported);
+  if (sampling.sRGB != 0 && normalizes) {
+    throw Error(Failure::Unsupported,
+                Diagnostic{.code = "unsupported_construct", .message = "a texture cannot decode sRGB"});
+  }
 
   const auto axis = [&](int index, size_t length, size_t stride) {
     return axisOf(length, stride, sampling.addressMode[index], sampling.normalizedCoords != 0);

@@ -8,7 +8,6 @@
 #include "cudart/function.h"
 #include "cudart/output.h"
 #include "cudart/registration.h"
-#include "cudart/settings.h"
 #include "cudart/status.h"
 
 namespace rewarp::cudart {
@@ -140,9 +139,7 @@ Fill makeFill(Pitched to, Box box, uint32_t value, uint32_t elementSize) {
 }
 
 bool mayWait(const Work& work) {
-  if (const auto* launch = std::get_if<KernelLaunch>(&work)) {
-    return launch->function->mayWait() && !settings().launchesBlock;
-  }
+  if (const auto* launch = std::get_if<KernelLaunch>(&work)) return launch->function->mayWait();
   const auto* call = std::get_if<HostCall>(&work);
   return call != nullptr && call->mayWait;
 }

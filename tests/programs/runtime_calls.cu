@@ -1,5 +1,6 @@
 // What each call of the runtime answers, to good arguments and to bad ones.
 #include <cuda_profiler_api.h>
+#include <driver_functions.h>
 #include <nvtx3/nvToolsExt.h>
 
 #include <cstdint>
@@ -70,7 +71,8 @@ void allocations() {
   FAILS(cudaMalloc(&device, size_t{1} << 50), cudaErrorMemoryAllocation);
   FAILS(cudaMalloc(&device, SIZE_MAX), cudaErrorMemoryAllocation);
   CHECK(cudaMalloc(&device, 0));
-  EXPECT(device == nullptr);
+  CHECK(cudaMallocManaged(&managed, 0));
+  EXPECT(device == nullptr && managed == nullptr);
   CHECK(cudaMalloc(&device, 400));
   CHECK(cudaMallocManaged(&managed, 4));
   CHECK(cudaHostAlloc(&pinned, 4, cudaHostAllocMapped));
@@ -91,6 +93,8 @@ void allocations() {
   CHECK(cudaMemcpy(own, device, 4, cudaMemcpyDefault));
   EXPECT(own[0] == 1);
   CHECK(cudaMemPrefetchAsync(managed, 4, cudaCpuDeviceId));
+  CHECK(cudaStreamAttachMemAsync(cudaStreamPerThread, managed, 4));
+  FAILS(cudaStreamAttachMemAsync(cudaStreamPerThread, managed, 2), cudaErrorInvalidValue);
   FAILS(cudaMemPrefetchAsync(device, 4, 0), cudaErrorInvalidValue);
   FAILS(cudaMemcpy(own, device + 99, 8, cudaMemcpyDeviceToHost), cudaErrorInvalidValue);
   FAILS(cudaMemcpy(own, device, 4, cudaMemcpyHostToDevice), cudaErrorInvalidValue);
@@ -132,7 +136,7 @@ void pools() {
   void *first, *second;
   CHECK(cudaDeviceGetDefaultMemPool(&pool, 0));
   CHECK(cudaMallocAsync(&first, 1000, 0));
-  CHECK(cudaMallocFromPoolAsync(&second, 24, pool, 0));
+  CHECK(cudaMallocAsync(&second, 24, pool, 0));
   CHECK(cudaFreeAsync(first, 0));
   CHECK(cudaStreamSynchronize(0));
   CHECK(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &used));
@@ -184,11 +188,13 @@ void device() {
   FAILS(cudaDeviceSetLimit(cudaLimit(7), 1), cudaErrorUnsupportedLimit);
   EXPECT(strcmp(cudaGetErrorString(cudaErrorMemoryAllocation), "out of memory") == 0);
 
-  void* memory;
+  void *memory, *pooled;
   cudaStream_t stream;
   CHECK(cudaMalloc(&memory, 1));
   CHECK(cudaStreamCreate(&stream));
+  CHECK(cudaMallocAsync(&pooled, 1, stream));
   CHECK(cudaDeviceReset());
+  CHECK(cudaFree(pooled));
   FAILS(cudaFree(memory), cudaErrorInvalidValue);
   FAILS(cudaStreamSynchronize(stream), cudaErrorInvalidResourceHandle);
   CHECK(cudaDeviceGetLimit(&limit, cudaLimitMallocHeapSize));

@@ -92,6 +92,15 @@ void hostFunctionWaitsForHost() {
   EXPECT(result == 5124 && *staged == 1);
 }
 
+void copyWithinHostWaits() {
+  int* pinned;
+  CHECK(cudaMallocHost(&pinned, 2 * sizeof(int)));
+  pinned[0] = pinned[1] = 0;
+  CHECK(cudaLaunchHostFunc(0, [](void* value) { usleep(20000), *static_cast<int*>(value) = 6; }, pinned));
+  CHECK(cudaMemcpyAsync(pinned + 1, pinned, sizeof(int), cudaMemcpyHostToHost));
+  EXPECT(pinned[1] == 6);
+}
+
 // Not atomic, so that two launches at once would lose a step.
 __global__ void increment(int* value) { ++*value; }
 
@@ -134,5 +143,6 @@ struct Lasting {
 int main() {
   kernelWaitsForHost();
   hostFunctionWaitsForHost();
+  copyWithinHostWaits();
   manyThreads();
 }

@@ -57,6 +57,19 @@ def test_the_hosts_own_crash_stays_its_own(program, case, status):
     assert (done.returncode, done.stdout.split()) == (status, statuses("cudaErrorIllegalAddress"))
 
 
+def test_a_blocking_launch_returns_its_fault_and_prints_its_text(program):
+    blocking = {"CUDA_LAUNCH_BLOCKING": "1"}
+    assert run(program, "trap", blocking).stdout.split()[0] == "cudaErrorLaunchFailure"
+    assert run(program, "print", blocking).stdout.split()[:2] == ["kernel", "host"]
+
+
+def test_each_file_has_its_own_default_stream(rewarp):
+    for name in ("per_thread.cu", "null_stream.c"):
+        built = rewarp("cc", "-c", SOURCES / name, "--default-stream", "per-thread", "-DidOfNullStream=perThreadId")
+        assert built.status == 0, built.stderr
+    assert rewarp("cc", "per_thread.o", "null_stream.o", SOURCES / "null_stream.c", "-run").stdout == "PASS\n"
+
+
 def test_a_kernels_text_appears_at_synchronisation(program):
     assert run(program, "print").stdout.split() == ["host", "kernel", *statuses("cudaSuccess")]
 
@@ -100,7 +113,7 @@ def test_an_unsupported_call_fails_the_build_by_name_and_line(rewarp):
     source = "#include <cuda.h>\nint main() {\n  cuInit(0);\n  cudaIpcCloseMemHandle(0);\n}\n"
     (rewarp.folder / "lacks.cu").write_text(source)
     built = rewarp("cc", "-c", "lacks.cu")
-    assert built.status != 0
+    assert built.status == 3
     assert re.search(r"lacks.cu:3:.*cuInit.*rewarp does not support the driver API", built.stderr)
     assert re.search(r"lacks.cu:4:.*cudaIpcCloseMemHandle.*rewarp does not support", built.stderr)
 
@@ -117,6 +130,9 @@ def test_headers_exports_and_docs_agree(program):
     declared = {name for name, _ in declarations} - lacking
     library = re.search(r"(/.*cudart\.so\S*) \(", output_of("ldd", program))[1]
     assert set(re.findall(r" T (cuda\w+)", output_of("nm", "-D", library))) == declared
+
+    with_stream = {name for name, rest in declarations if "cudaStream_t " in rest}
+    assert with_stream - set(re.findall(r" i (cuda\w+)_ptsz", output_of("nm", "-D", library))) == {"cudaStreamDestroy"}
 
     listing = (ROOT / "docs/cudart.md").read_text().partition("\n## Calls\n")[2]
     supported, _, unsupported = listing.partition("\n### Unsupported\n")

@@ -11,6 +11,14 @@
 #define __REWARP_DEFAULT(value)
 #endif
 
+// In a unit with a default stream for each thread, a call links to its twin, which takes the null stream as that one.
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+#define __REWARP_PRAGMA(text) _Pragma(#text)
+#define __REWARP_STREAM_CALL(name) __REWARP_PRAGMA(redefine_extname name name##_ptsz)
+#include "host_stream_calls.def"
+#undef __REWARP_STREAM_CALL
+#endif
+
 // On a function that rewarp lacks, so that a use of it fails the build. The device's pass allows it, so that the
 // kernels of a file with such host code can still be read.
 #ifdef __CUDA_ARCH__

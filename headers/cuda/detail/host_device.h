@@ -40,6 +40,8 @@ typedef CUuuid_st cudaUUID_t;
 typedef struct cudaDeviceProp {
   char name[256];
   cudaUUID_t uuid;
+  char luid[8];
+  unsigned luidDeviceNodeMask;
   int major, minor;
   int pciBusID, pciDeviceID, pciDomainID, multiGpuBoardGroupID;
   int multiProcessorCount, warpSize, clockRate, computeMode, asyncEngineCount, singleToDoublePrecisionPerfRatio;
@@ -56,7 +58,9 @@ typedef struct cudaDeviceProp {
   int maxTexture1D, maxTexture1DLinear, maxTexture2D[2], maxTexture2DLinear[3], maxTexture3D[3];
   int maxTexture1DLayered[2], maxTexture2DLayered[3], maxTexture2DGather[2];
   int maxTextureCubemap, maxTextureCubemapLayered[2];
+  int maxTexture1DMipmap, maxTexture2DMipmap[2], maxTexture3DAlt[3];
   int maxSurface1D, maxSurface2D[2], maxSurface3D[3], maxSurface1DLayered[2], maxSurface2DLayered[3];
+  int maxSurfaceCubemap, maxSurfaceCubemapLayered[2];
 
   // Each is 0 or 1.
   int integrated, isMultiGpuBoard, tccDriver, ECCEnabled, kernelExecTimeoutEnabled;
@@ -67,6 +71,7 @@ typedef struct cudaDeviceProp {
   int hostNativeAtomicSupported, hostRegisterSupported, memoryPoolsSupported;
   int globalL1CacheSupported, localL1CacheSupported;
   int hostRegisterReadOnlySupported, sparseCudaArraySupported, gpuDirectRDMASupported, ipcEventSupported;
+  int timelineSemaphoreInteropSupported, deferredMappingCudaArraySupported, unifiedFunctionPointers;
 } cudaDeviceProp;
 
 typedef struct cudaFuncAttributes {

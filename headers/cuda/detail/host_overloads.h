@@ -24,6 +24,10 @@ cudaError_t cudaMallocAsync(Element** pointer, size_t bytes, cudaStream_t stream
   return cudaMallocAsync((void**)pointer, bytes, stream);
 }
 template <class Element>
+cudaError_t cudaMallocAsync(Element** pointer, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
+  return cudaMallocFromPoolAsync((void**)pointer, bytes, pool, stream);
+}
+template <class Element>
 cudaError_t cudaMallocFromPoolAsync(Element** pointer, size_t bytes, cudaMemPool_t pool, cudaStream_t stream) {
   return cudaMallocFromPoolAsync((void**)pointer, bytes, pool, stream);
 }

@@ -42,6 +42,18 @@ void rejectDeviceLaunches(const std::vector<Diagnostic>& errors) {
   }
 }
 
+/// A call that rewarp's headers mark as lacking is no fault of the source.
+void rejectLackingCalls(std::vector<Diagnostic> errors) {
+  std::erase_if(errors, [](const Diagnostic& error) {
+    return !llvm::StringRef(error.message).contains("' is unavailable: rewarp ");
+  });
+  for (Diagnostic& error : errors) {
+    error.code = "unsupported_construct";
+    error.related.clear();
+  }
+  if (!errors.empty()) throw Error(Failure::Unsupported, std::move(errors));
+}
+
 /// Refuses a source whose first error comes of including one of NVIDIA's libraries. Such a header is either missing,
 /// or is an installed toolkit's and clashes with rewarp's own.
 void rejectLibraries(llvm::StringRef text) {
@@ -85,6 +97,7 @@ std::vector<Diagnostic> errorsOf(const ProcessResult& clang) {
   rejectLibraries(clang.errors);
   std::vector<Diagnostic> errors = locatedErrors(clang.errors);
   rejectDeviceLaunches(errors);
+  rejectLackingCalls(errors);
   if (errors.empty()) {
     errors.push_back(
         {.code = "compile_error",
