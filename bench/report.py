@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bench import builds, chart, solo
+from bench import builds, chart, checks, solo
 from bench.figures import Figure, table
 from bench.race import ROOT, add_peers_option, require_peers
 from bench.races import Suite, empty_launch, race_suite
@@ -21,6 +21,7 @@ SOLO = {
     "scaling": solo.scaling,
     "cold": solo.cold_run,
     "cc": builds.small_program,
+    "checks": checks.three_tensors,
 }
 PARTS = (*SUITES, "empty", *SOLO)
 

@@ -14,7 +14,7 @@ endfunction()
 find_python_package(nanobind nanobind_folder)
 find_package(nanobind CONFIG REQUIRED HINTS ${nanobind_folder}/cmake)
 
-# Debian's dlpack.h is older than version 1. TVM FFI ships the current one, and nothing else of it is used.
+# Debian's dlpack.h is older than version 1. TVM FFI ships the current one, and its own c_api.h. Nothing of it is linked.
 find_python_package(tvm_ffi tvm_ffi_folder)
 add_library(rewarp_dlpack INTERFACE)
 target_include_directories(rewarp_dlpack SYSTEM INTERFACE ${tvm_ffi_folder}/include)

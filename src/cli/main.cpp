@@ -5,6 +5,7 @@
 
 #include "cc/driver.h"
 #include "cli/commands.h"
+#include "cli/export.h"
 #include "interpreter/interpreter.h"
 #include "support/installation.h"
 
@@ -46,6 +47,9 @@ class Parser {
     addRun();
     addBench();
     addEmit();
+#ifdef REWARP_HAS_EXPORT
+    addExport();
+#endif
     app_.add_subcommand("cc", "Build a CUDA program, with nvcc's command line");
     addPatch();
     addCommand("doctor", "Show which tools and back ends work here", "  rewarp doctor",
@@ -63,7 +67,7 @@ class Parser {
     }
     if (!action_)
       usageError("no command is given",
-                 "use info, run, bench, emit, cc, patch or doctor; `rewarp --help` describes them");
+                 "use info, run, bench, emit, export, cc, patch or doctor; `rewarp --help` describes them");
     for (const CLI::Option* option : inert_) {
       if (option->empty()) continue;
       console_.add({.severity = Severity::Note,
@@ -200,6 +204,20 @@ class Parser {
     inert_.push_back(command.add_option("--arch")->group(""));
   }
 
+  void addExport() {
+    CLI::App& command = addCommand("export", "Write a kernel as a shared library that checks its calls, and a C header",
+                                   "  rewarp export softmax.cu --spec spec.yaml -o libsoftmax.so\n"
+                                   "  rewarp export softmax.cu --spec spec.yaml -o libsoftmax.so --processor x86-64-v3",
+                                   [&] { return exportLibrary(export_, console_); });
+    addSource(command, export_.source, true);
+    command.add_option("-o,--output", export_.output, "The library")->required()->option_text("LIB.so");
+    command.add_option("--header", export_.header, "The header (default: LIB.h)")->option_text("FILE");
+    command.add_option("--name", export_.name, "The function's name, in place of the kernel's")->option_text("NAME");
+    command.add_option("--processor", export_.processor, "LLVM's name for a CPU (default: this one)")
+        ->option_text("NAME");
+    addList(command, "--block", export_.blocks, "X[,Y[,Z]]", "A block size that calls may need, beside the spec's");
+  }
+
   void addPatch() {
     CLI::App& command = addCommand("patch", "Run a command with PyTorch's CUDA extensions ported; options come first",
                                    "  rewarp patch python train.py\n"
@@ -227,6 +245,7 @@ class Parser {
   RunFlags run_;
   BenchFlags bench_;
   EmitFlags emit_;
+  ExportFlags export_;
   PatchFlags patch_;
 };
 

@@ -17,6 +17,7 @@ struct Command : llvm::cl::SubCommand {
 extern Command cpuCommand;
 extern Command cudaCommand;
 extern Command describeCommand;
+extern Command libraryCommand;
 extern Command linkCommand;
 extern Command objectCommand;
 

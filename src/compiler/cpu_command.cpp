@@ -22,6 +22,7 @@ cl::opt<bool> disjoint(cl::sub(cpuCommand), "disjoint", cl::desc("Assume that pa
 cl::opt<unsigned> merged(cl::sub(cpuCommand), "merged", cl::init(1), cl::desc("Run this many blocks as one"));
 cl::opt<bool> noOptimize(cl::sub(cpuCommand), "no-optimize", cl::desc("Run only the passes that are needed"));
 cl::opt<std::string> processor(cl::sub(cpuCommand), "processor", cl::desc("LLVM's name; by default, this machine's"));
+cl::opt<std::string> suffix(cl::sub(cpuCommand), "object", cl::desc("Do not link, and end the symbols with this"));
 cl::opt<OutputKind> kind(cl::sub(cpuCommand), "emit", cl::desc("What to write"),
                          cl::values(clEnumValN(OutputKind::SharedObject, "so", "A shared object"),
                                     clEnumValN(OutputKind::Assembly, "asm", "Assembly"),
@@ -37,7 +38,8 @@ static void compileForCpu() {
       .optimize = !noOptimize,
       .processor = processor,
       .output = kind};
-  writeFile(output.getValue(), cpu::generate(ir::parse(readTextFile(input.getValue()), input), kernel, options));
+  writeFile(output.getValue(),
+            cpu::generate(ir::parse(readTextFile(input.getValue()), input), kernel, options, suffix));
 }
 
 }  // namespace rewarp::compiler

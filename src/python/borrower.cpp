@@ -49,6 +49,9 @@ nb::object exportCapsule(nb::handle object) {
 
 void takeTensor(const DLManagedTensorVersioned& managed, port::CallValue& value) {
   if (managed.version.major != DLPACK_MAJOR_VERSION) throw nb::buffer_error("the array's DLPack version is not 1.x");
+  if ((managed.flags & DLPACK_FLAG_BITMASK_IS_SUBBYTE_TYPE_PADDED) != 0) {
+    throw nb::buffer_error("the array pads each value to a byte, and a kernel takes them packed");
+  }
   value.tensor = &managed.dl_tensor;
   // What a kernel wrote to a copy would be lost.
   value.isReadOnly = (managed.flags & (DLPACK_FLAG_BITMASK_READ_ONLY | DLPACK_FLAG_BITMASK_IS_COPIED)) != 0;

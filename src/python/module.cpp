@@ -4,15 +4,11 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
-#include <mutex>
-
 #include "backend/registry/registry.h"
 #include "borrower.h"
-#include "port/call/signature.h"
+#include "port/call/callable.h"
 #include "port/contract/accesses.h"
-#include "port/spec/arguments.h"
 #include "port/spec/source.h"
-#include "runtime/globals.h"
 #include "support/diagnostic_json.h"
 #include "support/diagnostic_text.h"
 #include "support/installation.h"
@@ -43,17 +39,17 @@ class Kernel {
   Kernel(const Path& source, const Path& spec, const runtime::Backend& backend)
       : backend_(backend),
         binding_(bindSource(source, port::loadSpec(spec))),
-        signature_(binding_),
         warnings_(port::checkAccess(binding_)),
-        globals_(binding_.program()),
-        pipeline_(backend.createPipeline(binding_.sharedProgram(), binding_.kernelIndex(), {})) {
+        callable_(binding_, backend.createPipeline(binding_.sharedProgram(), binding_.kernelIndex(), {})) {
     warnings_.insert(warnings_.begin(), binding_.spec().warnings.begin(), binding_.spec().warnings.end());
   }
 
   const std::string& name() const { return binding_.kernel().name; }
   std::string_view backend() const { return backend_.name(); }
   const std::vector<Diagnostic>& warnings() const { return warnings_; }
-  std::string describe() const { return fmt::format("<rewarp kernel {} on {}>", signature_.describe(), backend()); }
+  std::string describe() const {
+    return fmt::format("<rewarp kernel {} on {}>", callable_.signature().describe(), backend());
+  }
 
   void call(const nb::args& args, const nb::kwargs& kwargs) {
     Borrower borrower(args.size() + kwargs.size());
@@ -64,24 +60,16 @@ class Kernel {
     keywords.reserve(kwargs.size());
     for (const auto [name, value] : kwargs)
       keywords.push_back({nb::cast<std::string_view>(name), borrower.borrow(value)});
-    const port::CheckedCall checked = signature_.check(positional, keywords);
 
     const nb::gil_scoped_release released;
-    // Variables that the spec gives are written for each launch, so such launches take turns.
-    std::unique_lock lock(variables_, std::defer_lock);
-    if (!binding_.variables().empty()) lock.lock();
-    port::Arguments arguments(binding_);
-    pipeline_->run(arguments.bind(checked.values, checked.tensors, globals_.buffers()));
+    callable_.call(positional, keywords);
   }
 
  private:
   const runtime::Backend& backend_;
   port::Binding binding_;
-  port::Signature signature_;
   std::vector<Diagnostic> warnings_;
-  runtime::Globals globals_;
-  std::unique_ptr<runtime::Pipeline> pipeline_;
-  std::mutex variables_;
+  port::Callable callable_;
 };
 
 nb::tuple load(const Path& source, const Path& spec, std::string_view backend) {

@@ -197,6 +197,24 @@ def test_strides_give_symbols(tmp_path, backend):
     np.testing.assert_array_equal(matrix, np.pad(np.ones((3, 5)), ((1, 1), (2, 2))))
 
 
+def test_tensors_that_interleave_do_not_overlap(tmp_path):
+    source = "__global__ void copy(const int* a, int* b, int ld) { b[blockIdx.x * ld] = a[blockIdx.x * ld]; }"
+    spec = """
+    launch: {grid: rows, block: 1}
+    tensors:
+      a: {dtype: int32, shape: [rows, cols], stride: [ld, 1], access: read, alias_group: both}
+      b: {dtype: int32, shape: [rows, cols], stride: [ld, 1], alias_group: both}
+    assumptions: [{id: no_alias}]
+    """
+    copy = build(tmp_path, source, spec, "reference")
+    matrix = np.arange(8, dtype=np.int32).reshape(2, 4)
+    copy(matrix[:, 2:], matrix[:, :2])
+    copy(matrix, matrix)
+    assert matrix.tolist() == [[2, 1, 2, 3], [6, 5, 6, 7]]
+    with pytest.raises(CallError, match="inputs a and b overlap"):
+        copy(matrix[:, :2], matrix[:, 1:3])
+
+
 def test_a_fault_names_its_line(tmp_path):
     kernel = build(tmp_path, SAXPY.replace("i < n", "i <= n"), SAXPY_SPEC, "reference")
     with pytest.raises(KernelFault, match=r"y\[i\] \+= a \* x\[i\]") as caught:

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <memory_resource>
 #include <utility>
 
 #include "backend/cpu/compilation.h"
@@ -33,22 +32,7 @@ class CpuPipeline final : public runtime::Pipeline {
 
   void run(const runtime::Launch& launch) override {
     std::shared_ptr<const Module> holder;
-    const Code& code = moduleFor(launch, holder).code();
-
-    std::array<std::byte, 512> stack;
-    std::pmr::monotonic_buffer_resource arena(stack.data(), stack.size());
-    std::pmr::vector<std::byte*> globals(launch.globals.size(), &arena);
-    std::ranges::transform(launch.globals, globals.begin(), &runtime::Buffer::data);
-
-    Execution execution(code, *program_, program_->kernels[kernel_], launch, globals);
-    do {
-      if (code.info.waits != 0) {
-        runWaitingBlocks(execution, WorkerPool::shared());
-      } else {
-        runIndependentBlocks(execution, WorkerPool::shared());
-      }
-    } while (execution.startNextPhase());
-    execution.throwIfFailed();
+    runGrid(moduleFor(launch, holder).code(), *program_, program_->kernels[kernel_], launch);
   }
 
  private:

@@ -44,4 +44,10 @@ std::string Compilation::run() const {
   return readFile(output);
 }
 
+std::string Compilation::runForObject(const std::string& suffix) const {
+  Compilation object = *this;
+  object.flags_.push_back("--object=" + suffix);
+  return object.run();
+}
+
 }  // namespace rewarp::cpu

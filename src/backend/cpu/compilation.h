@@ -20,6 +20,8 @@ class Compilation {
   std::string key() const;
   /// Returns the output.
   std::string run() const;
+  /// Returns an object file, whose symbols end in `suffix`, in place of a shared object.
+  std::string runForObject(const std::string& suffix) const;
 
  private:
   std::string input_;

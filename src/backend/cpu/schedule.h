@@ -26,4 +26,7 @@ struct ResidencyLimits {
 /// start more, as a hand-made grid barrier needs every block to be resident.
 void runWaitingBlocks(Execution& execution, WorkerPool& pool, const ResidencyLimits& limits = {});
 
+/// Runs a whole launch on the process's pool, in the way that `code` needs. Throws its first failure.
+void runGrid(const Code& code, const ir::Program& program, const ir::Kernel& kernel, const runtime::Launch& launch);
+
 }  // namespace rewarp::cpu

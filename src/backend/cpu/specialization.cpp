@@ -62,10 +62,11 @@ bool parametersAreDisjoint(const ir::Kernel& kernel, const runtime::Launch& laun
   return std::ranges::all_of(launch.globals, [&](const Buffer& global) { return pointersInto(global) == 0; });
 }
 
+bool isRowOfWarps(Dim3 block) { return block.count() == block.x && block.x % ir::kWarpSize == 0; }
+
 /// Warps must stay whole, and every core must still get several turns.
 bool canMerge(const runtime::Launch& launch) {
-  return launch.block.count() == launch.block.x && launch.block.x % ir::kWarpSize == 0 &&
-         launch.grid.x % kMergedBlocks == 0 &&
+  return isRowOfWarps(launch.block) && launch.grid.x % kMergedBlocks == 0 &&
          launch.grid.count() >= kMergedBlocks * kTurnsPerCore * WorkerPool::shared().threads();
 }
 
@@ -90,6 +91,18 @@ Variant variantFor(const ir::Kernel& kernel, const runtime::Launch& launch, bool
                   std::ranges::any_of(launch.buffers, isHuge) || std::ranges::any_of(launch.globals, isHuge),
           .disjoint = !unknown && parametersAreDisjoint(kernel, launch),
           .merged = merge && canMerge(launch) ? kMergedBlocks : 1};
+}
+
+std::vector<Variant> allVariants(const ir::Kernel& kernel, Dim3 block) {
+  const bool merge = isRowOfWarps(block) && gainsFromMerging(kernel);
+  std::vector<Variant> variants;
+  for (const bool huge : {false, true}) {
+    for (const bool disjoint : {true, false}) {
+      variants.push_back({block, huge, disjoint});
+      if (merge) variants.push_back({block, huge, disjoint, kMergedBlocks});
+    }
+  }
+  return variants;
 }
 
 uint64_t parametersToStream(const ir::Kernel& kernel, const runtime::Launch& launch) {

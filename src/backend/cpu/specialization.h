@@ -13,6 +13,9 @@ bool gainsFromMerging(const ir::Kernel& kernel);
 /// The variant whose assumptions this launch meets.
 Variant variantFor(const ir::Kernel& kernel, const runtime::Launch& launch, bool merge);
 
+/// All that variantFor may return for blocks of this size.
+std::vector<Variant> allVariants(const ir::Kernel& kernel, Dim3 block);
+
 /// abi::Context::streamed for this launch.
 uint64_t parametersToStream(const ir::Kernel& kernel, const runtime::Launch& launch);
 

@@ -1,1 +1,1 @@
-rewarp_component(PUBLIC rewarp_port_spec rewarp_dlpack)
+rewarp_component(PUBLIC rewarp_port_spec rewarp_dlpack PRIVATE rewarp_analysis)

@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "port/call/dtype.h"
+#include "port/call/overlap.h"
 #include "port/call/signature.h"
 
 namespace rewarp::port {
@@ -15,158 +17,225 @@ std::span<const int64_t> shapeOf(const DLTensor& tensor) { return {tensor.shape,
 
 bool isEmpty(const DLTensor& tensor) { return std::ranges::count(shapeOf(tensor), 0) != 0; }
 
-int64_t denseStride(const DLTensor& tensor, size_t axis) {
-  int64_t stride = 1;
-  for (const int64_t extent : shapeOf(tensor).subspan(axis + 1)) stride *= extent;
-  return stride;
+/// The product of the extents from `axis` on.
+uint64_t countFrom(const DLTensor& tensor, size_t axis) {
+  uint64_t count = 1;
+  for (const int64_t extent : shapeOf(tensor).subspan(axis)) count *= extent;
+  return count;
 }
 
 /// Before version 1.2, DLPack let a row-major tensor leave its strides out.
 int64_t strideOf(const DLTensor& tensor, size_t axis) {
-  return tensor.strides != nullptr ? tensor.strides[axis] : denseStride(tensor, axis);
+  return tensor.strides != nullptr ? tensor.strides[axis] : static_cast<int64_t>(countFrom(tensor, axis + 1));
 }
 
 /// A stride that never moves an address may be anything.
 bool strideMatters(const DLTensor& tensor, size_t axis) { return tensor.shape[axis] > 1 && !isEmpty(tensor); }
 
+constexpr uint64_t kPackedBits = 4;
+
+uint64_t bitsOf(const DLTensor& tensor) { return uint64_t{tensor.dtype.bits} * tensor.dtype.lanes; }
+
+template <typename... Values>
+[[noreturn, gnu::cold, gnu::noinline]] void fail(std::string_view fix, fmt::format_string<Values...> format,
+                                                 Values&&... values) {
+  Origin{}.fail("bad_call", fmt::format(format, std::forward<Values>(values)...), std::string(fix));
+}
+
 }  // namespace
 
-/// The state of checking one call. Nothing is formatted unless it fails.
+/// The state of checking one call. A good call formats and allocates nothing, and what is rare stays out of its way.
 class Signature::Call {
  public:
-  explicit Call(const Signature& signature)
-      : signature_(signature),
-        spec_(signature.binding_->spec()),
-        kernel_(signature.binding_->kernel().name),
-        given_(signature.slots_.size()),
-        result_{SymbolValues(spec_.symbols.size()), std::vector<runtime::Buffer>(spec_.tensors.size())} {}
-
-  CheckedCall check(std::span<const CallValue> positional, std::span<const Keyword> keywords) && {
-    placePositional(positional);
-    for (const Keyword& keyword : keywords) place(findSlot(keyword.name), keyword.value);
-    forEachSlot(Slot::Kind::Symbol, &Call::takeScalar);
-    forEachSlot(Slot::Kind::Tensor, &Call::checkPresence);
-    forEachTensor(&Call::checkRankAndDtype);
-    settleSymbols();
-    forEachTensor(&Call::checkShape);
-    forEachTensor(&Call::checkStrides);
-    forEachSlot(Slot::Kind::Tensor, &Call::takeMemory);
-    requireSymbols();
-    return std::move(result_);
+  Call(const Signature& signature, CheckedCall& result)
+      : signature_(signature), spec_(signature.binding_->spec()), result_(result) {
+    result.given.resize(signature.slots_.size());
+    result.values.resize(spec_.symbols.size());
+    result.tensors.resize(spec_.tensors.size());
+    std::ranges::fill(result.given, nullptr);
+    for (std::optional<Number>& value : result.values) value.reset();
   }
 
- private:
-  [[noreturn]] static void fail(std::string_view message, std::string fix = {}) {
-    Origin{}.fail("bad_call", message, std::move(fix));
-  }
-
-  std::string usage() const { return "call it as " + signature_.describe(); }
-
-  void forEachSlot(Slot::Kind kind, void (Call::*visit)(const Slot&, const CallValue*)) {
-    for (size_t i = 0; i < given_.size(); ++i) {
-      if (signature_.slots_[i].kind == kind) (this->*visit)(signature_.slots_[i], given_[i]);
-    }
-  }
-
-  void forEachTensor(void (Call::*visit)(const TensorSpec&, const DLTensor&)) {
-    for (const size_t slot : signature_.tensorSlots_) {
-      if (given_[slot]->kind == Kind::Tensor)
-        (this->*visit)(spec_.tensors[signature_.slots_[slot].index], *given_[slot]->tensor);
-    }
+  void placeInOrder(std::span<const CallValue> values) {
+    for (size_t i = 0; i < values.size(); ++i) place(i, values[i]);
   }
 
   void placePositional(std::span<const CallValue> values) {
     const auto isTensor = [](const CallValue& value) { return value.kind == Kind::Tensor; };
-    const bool onlyTensors = values.size() <= signature_.tensorSlots_.size() && std::ranges::all_of(values, isTensor);
-    const std::vector<size_t>& order = onlyTensors ? signature_.tensorSlots_ : signature_.parameterSlots_;
-    if (values.size() > order.size()) {
-      fail(fmt::format("{}: num_args should be {}, got {}", kernel_, order.size(), values.size()), usage());
+    if (values.size() <= signature_.tensors_.size() && std::ranges::all_of(values, isTensor)) {
+      for (size_t i = 0; i < values.size(); ++i) place(signature_.tensors_[i].slot, values[i]);
+      return;
     }
-    for (size_t i = 0; i < values.size(); ++i) place(order[i], values[i]);
+    const size_t count = signature_.binding_->parameters().size();
+    if (values.size() > count) fail(usage(), "{}: num_args should be {}, got {}", kernel(), count, values.size());
+    placeInOrder(values);
+  }
+
+  void placeKeywords(std::span<const Keyword> keywords) {
+    for (const Keyword& keyword : keywords) place(findSlot(keyword.name), keyword.value);
+    for (const TensorRule& rule : signature_.tensors_) {
+      if (result_.given[rule.slot] != nullptr) continue;
+      fail(usage(), "{}: num_args should be {}, counting tensors, and {} is missing", kernel(),
+           signature_.tensors_.size(), rule.spec->name);
+    }
+  }
+
+  void check() {
+    for (size_t i = 0; i < result_.given.size(); ++i) {
+      const Slot& slot = signature_.slots_[i];
+      if (slot.kind == Slot::Kind::Symbol && result_.given[i] != nullptr) takeScalar(slot, *result_.given[i]);
+    }
+    if (!std::ranges::all_of(signature_.tensors_, [&](const auto& rule) { return tensorOf(rule) != nullptr; })) {
+      checkAbsentTensors();
+    }
+    forEachTensor<&Call::checkRank>();
+    forEachTensor<&Call::checkDtype>();
+    settleSymbols();
+    if (hasPacked_) forEachTensor<&Call::checkTotalBits>();
+    forEachTensor<&Call::checkShape>();
+    forEachTensor<&Call::checkStrides>();
+    forEachTensor<&Call::takeMemory>();
+    for (const auto& [a, b] : signature_.apart_) checkApart(signature_.tensors_[a], signature_.tensors_[b]);
+    for (size_t symbol = 0; !isSettled(); ++symbol) requireSymbol(symbol);
+  }
+
+ private:
+  const std::string& kernel() const { return signature_.binding_->kernel().name; }
+  std::string usage() const { return "call it as " + signature_.describe(); }
+  std::string input(const TensorRule& rule) const {
+    return fmt::format("kernel {} input {}", kernel(), rule.spec->name);
+  }
+
+  const DLTensor* tensorOf(const TensorRule& rule) const { return result_.given[rule.slot]->tensor; }
+
+  template <void (Call::*Visit)(const TensorRule&, const DLTensor&)>
+  void forEachTensor() {
+    for (const TensorRule& rule : signature_.tensors_) {
+      if (const DLTensor* tensor = tensorOf(rule)) (this->*Visit)(rule, *tensor);
+    }
   }
 
   size_t findSlot(std::string_view name) const {
     const std::vector<Slot>& slots = signature_.slots_;
-    const auto found = std::ranges::find(slots, name, &Slot::name);
+    // A parameter that the spec gives may have the name of the tensor or the symbol that it is given.
+    const auto found = std::ranges::find_if(
+        slots, [&](const Slot& slot) { return slot.kind != Slot::Kind::Fixed && slot.name == name; });
     if (found != slots.end()) return found - slots.begin();
     std::vector<std::string_view> known;
-    for (const Slot& slot : slots) {
-      if (slot.kind != Slot::Kind::Fixed) known.push_back(slot.name);
+    for (size_t i = 0; i < slots.size(); ++i) {
+      if (slots[i].name == name) return i;
+      if (slots[i].kind != Slot::Kind::Fixed) known.push_back(slots[i].name);
     }
-    fail(fmt::format("kernel {} has no argument {}", kernel_, name), suggest(name, known));
+    fail(suggest(name, known), "kernel {} has no argument {}", kernel(), name);
   }
 
   void place(size_t index, const CallValue& value) {
     const Slot& slot = signature_.slots_[index];
-    if (given_[index] != nullptr) fail(fmt::format("kernel {} got argument {} twice", kernel_, slot.name), usage());
+    if (result_.given[index] != nullptr) fail(usage(), "kernel {} got argument {} twice", kernel(), slot.name);
     if (slot.kind == Slot::Kind::Fixed && value.kind != Kind::None) {
-      fail(fmt::format("kernel {} argument {} is given by the spec, and takes only None", kernel_, slot.name), usage());
+      fail(usage(), "kernel {} argument {} is given by the spec, and takes only None", kernel(), slot.name);
     }
-    given_[index] = &value;
+    result_.given[index] = &value;
   }
 
-  void takeScalar(const Slot& slot, const CallValue* value) {
-    if (value == nullptr) return;
+  void takeScalar(const Slot& slot, const CallValue& value) {
     const DataType type = slot.scalar != nullptr ? slot.scalar->type : DataType::Float64;
-    const auto refuse = [&](std::string_view received) {
-      const char* expected = isFloat(type) ? "float" : type == DataType::Bool ? "boolean" : "integer";
-      fail(fmt::format("kernel {} scalar {} expected {}{}", kernel_, slot.name,
-                       slot.scalar != nullptr ? expected : "a number", received));
+    const char* expected = slot.scalar == nullptr   ? "a number"
+                           : isFloat(type)          ? "float"
+                           : type == DataType::Bool ? "boolean"
+                                                    : "integer";
+    const bool isWhole = value.kind == Kind::Bool || value.kind == Kind::Integer;
+    if (!isWhole && !(value.kind == Kind::Float && isFloat(type))) {
+      fail("", "kernel {} scalar {} expected {}, got {}", kernel(), slot.name, expected, value.typeName);
+    }
+    const Number number = type == DataType::Bool ? static_cast<Number>(value.number != 0) : value.number;
+    if (slot.scalar != nullptr && (number < slot.lowest || number > slot.highest) && !slot.scalar->holds(number)) {
+      fail("", "kernel {} scalar {} expected {} within the range of {}, got {}", kernel(), slot.name, expected,
+           nameOf(type), formatNumber(number));
+    }
+    settle(slot.index, number);
+  }
+
+  [[gnu::noinline]] void checkAbsentTensors() {
+    for (const TensorRule& rule : signature_.tensors_) {
+      const CallValue& value = *result_.given[rule.slot];
+      if (value.kind == Kind::None || value.kind == Kind::Tensor) continue;
+      fail("pass an array that supports DLPack, such as NumPy's or PyTorch's",
+           "{} expected pointer or tensor handle, got {}", input(rule), value.typeName);
+    }
+    for (const TensorRule& rule : signature_.tensors_) {
+      if (tensorOf(rule) != nullptr) continue;
+      if (rule.isUsed) fail("", "{}.{} is expected to have non-NULL pointer, got None", kernel(), rule.spec->name);
+      result_.tensors[rule.index] = {.name = rule.spec->name, .elementSize = rule.elementSize};
+    }
+  }
+
+  void checkRank(const TensorRule& rule, const DLTensor& tensor) {
+    if (std::cmp_not_equal(tensor.ndim, rule.shape.size())) {
+      fail("", "{} ndim mismatch, expected {}, got {}", input(rule), rule.shape.size(), tensor.ndim);
+    }
+    if (tensor.shape == nullptr && tensor.ndim != 0) fail("", "{} shape pointer is NULL", input(rule));
+    hasPacked_ |= rule.isPacked;
+  }
+
+  void checkDtype(const TensorRule& rule, const DLTensor& tensor) {
+    if (std::bit_cast<uint32_t>(tensor.dtype) != std::bit_cast<uint32_t>(rule.dtype)) checkOtherDtype(rule, tensor);
+  }
+
+  [[gnu::noinline]] void checkOtherDtype(const TensorRule& rule, const DLTensor& tensor) const {
+    const auto refuse = [&](std::string_view reason) {
+      fail("", "{} dtype mismatch, expected {}, got {}{}", input(rule), dtypeNameOf(*rule.spec),
+           port::describe(tensor.dtype), reason);
     };
-    const bool isWhole = value->kind == Kind::Bool || value->kind == Kind::Integer;
-    if (!isWhole && !(value->kind == Kind::Float && isFloat(type))) refuse(fmt::format(", got {}", value->typeName));
-    const Number number = type == DataType::Bool ? static_cast<Number>(value->number != 0) : value->number;
-    if (slot.scalar != nullptr && !slot.scalar->holds(number)) {
-      refuse(fmt::format(" within the range of {}, got {}", nameOf(type), formatNumber(number)));
-    }
-    result_.values[slot.index] = number;
-  }
-
-  void checkPresence(const Slot& slot, const CallValue* value) {
-    if (value == nullptr) {
-      fail(fmt::format("{}: num_args should be {}, counting tensors, and {} is missing", kernel_,
-                       signature_.tensorSlots_.size(), slot.name),
-           usage());
-    }
-    if (value->kind == Kind::None && slot.isUsed) {
-      fail(fmt::format("{}.{} is expected to have non-NULL pointer, got None", kernel_, slot.name));
-    }
-    if (value->kind != Kind::None && value->kind != Kind::Tensor) {
-      fail(fmt::format("kernel {} input {} expected pointer or tensor handle, got {}", kernel_, slot.name,
-                       value->typeName),
-           "pass an array that supports DLPack, such as NumPy's or PyTorch's");
+    if (!accepts(*rule.spec, tensor.dtype)) refuse("");
+    if (!isFnuz(tensor.dtype) || !rule.isUsed) return;
+    if (!signature_.onlyMovesFloat8_) refuse(": it has another exponent bias, and the kernel may decode the values");
+    for (const TensorRule& other : signature_.tensors_) {
+      if (!other.isUsed || !isFloat8(*other.spec)) continue;
+      const DLDataType type = tensorOf(other)->dtype;
+      if (isFnuz(type) || type.code == kDLUInt) continue;
+      refuse(
+          fmt::format(": it has another exponent bias than {}, which is {}", other.spec->name, port::describe(type)));
     }
   }
 
-  void checkRankAndDtype(const TensorSpec& spec, const DLTensor& tensor) {
-    if (std::cmp_not_equal(tensor.ndim, spec.shape->size())) {
-      fail(fmt::format("kernel {} input {} ndim mismatch, expected {}, got {}", kernel_, spec.name, spec.shape->size(),
-                       tensor.ndim));
-    }
-    if (!accepts(*spec.dtype, tensor.dtype)) {
-      fail(fmt::format("kernel {} input {} dtype mismatch, expected {}, got {}", kernel_, spec.name,
-                       nameOf(*spec.dtype), port::describe(tensor.dtype)));
-    }
+  bool isSettled() const { return settled_ == result_.values.size(); }
+
+  void settle(size_t symbol, Number value) {
+    result_.values[symbol] = value;
+    ++settled_;
   }
 
   /// A symbol that the spec gives may let a shape settle another, as `offset` does in `4 * quads + offset`.
   void settleSymbols() {
-    for (int round = 0; round < 2 && !std::ranges::all_of(
-                                         result_.values, [](const auto& value) { return value.has_value(); });
-         ++round) {
-      do {
-        solvedAny_ = false;
-        forEachTensor(&Call::solveTensor);
-      } while (solvedAny_);
+    for (int round = 0; round < 2 && !isSettled(); ++round) {
+      for (size_t before = SIZE_MAX; before != settled_ && !isSettled();) {
+        before = settled_;
+        forEachTensor<&Call::solveTensor>();
+      }
+      if (isSettled()) return;
       result_.values = spec_.values(std::move(result_.values));
+      settled_ = std::ranges::count_if(result_.values, [](const auto& value) { return value.has_value(); });
     }
   }
 
-  void solveTensor(const TensorSpec& spec, const DLTensor& tensor) {
-    for (size_t axis = 0; axis < spec.shape->size(); ++axis) {
-      solve((*spec.shape)[axis], tensor.shape[axis]);
-      if (spec.stride && strideMatters(tensor, axis)) solve((*spec.stride)[axis], strideOf(tensor, axis));
+  /// In the elements that the spec declares.
+  static int64_t extentOf(const TensorRule& rule, const DLTensor& tensor, size_t axis) {
+    if (!rule.isPacked || axis + 1 != rule.shape.size()) return tensor.shape[axis];
+    return static_cast<int64_t>(tensor.shape[axis] * (bitsOf(tensor) / kPackedBits));
+  }
+
+  void solveTensor(const TensorRule& rule, const DLTensor& tensor) {
+    for (size_t axis = 0; axis < rule.shape.size() && !isSettled(); ++axis) {
+      solve(rule.shape[axis], extentOf(rule, tensor, axis));
+      if (!rule.strides.empty() && strideMatters(tensor, axis)) solve(rule.strides[axis], strideOf(tensor, axis));
     }
+  }
+
+  void solve(const Extent& extent, int64_t result) {
+    if (extent.constant) return;
+    if (!extent.symbol) return solve(*extent.expression, result);
+    if (!result_.values[*extent.symbol] && result >= 0) settle(*extent.symbol, result);
   }
 
   /// A symbol that others define is solved through them, so that it never disagrees with its definition.
@@ -176,103 +245,149 @@ class Signature::Call {
       const std::optional<Expression>& definition = spec_.symbols[symbol].definition;
       const bool isDerived = definition && !definition->symbols().empty();
       if (isDerived && definition->isKnown(result_.values)) {
-        result_.values[symbol] = definition->evaluate(result_.values);
-        solvedAny_ = true;
+        settle(symbol, definition->evaluate(result_.values));
       } else if (const std::optional<int64_t> value = expression.solve(symbol, result, result_.values); value >= 0) {
         if (isDerived) return solve(*definition, *value);
-        result_.values[symbol] = *value;
-        solvedAny_ = true;
+        settle(symbol, *value);
       }
     }
-  }
-
-  void requireKnown(const Expression& expression) const {
-    for (const size_t symbol : expression.symbols()) requireSymbol(symbol);
   }
 
   void requireSymbol(size_t symbol) const {
     if (result_.values[symbol]) return;
     const Symbol& missing = spec_.symbols[symbol];
-    if (missing.definition) requireKnown(*missing.definition);
-    fail(fmt::format("kernel {} scalar {} has no value in the call, the shapes or the spec", kernel_, missing.name),
-         fmt::format("pass {}=VALUE", missing.name));
+    if (missing.definition) {
+      for (const size_t other : missing.definition->symbols()) requireSymbol(other);
+    }
+    fail(fmt::format("pass {}=VALUE", missing.name),
+         "kernel {} scalar {} has no value in the call, the shapes or the spec", kernel(), missing.name);
   }
 
-  void requireSymbols() const {
-    for (size_t symbol = 0; symbol < spec_.symbols.size(); ++symbol) requireSymbol(symbol);
+  int64_t evaluate(const Expression& expression) const {
+    for (const size_t symbol : expression.symbols()) requireSymbol(symbol);
+    return expression.evaluateInteger(result_.values, INT64_MIN);
   }
 
-  void checkExtent(const TensorSpec& spec, std::string_view what, size_t axis, const Expression& extent,
-                   int64_t got) const {
-    requireKnown(extent);
-    const int64_t expected = extent.evaluateInteger(result_.values, 0);
+  void checkTotalBits(const TensorRule& rule, const DLTensor& tensor) {
+    if (!rule.isPacked) return;
+    uint64_t expected = kPackedBits;
+    for (const Extent& extent : rule.shape) expected *= evaluate(*extent.expression);
+    const uint64_t got = countFrom(tensor, 0) * bitsOf(tensor);
+    if (got != expected) {
+      fail("", "{}.{} is a subtype, but total bits mismatch: got {}, expected {}", kernel(), rule.spec->name, got,
+           expected);
+    }
+    if (shapeOf(tensor).back() * bitsOf(tensor) % 8 != 0) {
+      fail("pad the last extent", "{}.{} is a subtype, but its rows are not whole bytes", kernel(), rule.spec->name);
+    }
+  }
+
+  void checkExtent(const TensorRule& rule, const char* what, size_t axis, const Extent& extent, int64_t got) const {
+    if (extent.constant == got) return;
+    if (extent.symbol && got >= 0 && result_.values[*extent.symbol] == static_cast<Number>(got)) return;
+    checkExpression(rule, what, axis, *extent.expression, got);
+  }
+
+  [[gnu::noinline]] void checkExpression(const TensorRule& rule, const char* what, size_t axis,
+                                         const Expression& extent, int64_t got) const {
+    const int64_t expected = evaluate(extent);
+    if (got < 0)
+      fail("", "{} {}[{}] violates packed ABI constraint: got {}, which is negative", input(rule), what, axis, got);
     if (expected == got) return;
     const std::string reason = extent.symbols().empty() ? ""
                                                         : fmt::format(", which is `{}`{}", extent.text(),
                                                                       extent.describeValues(result_.values));
-    fail(fmt::format("kernel {} input {} {}[{}] violates packed ABI constraint: got {}, expected {}{}", kernel_,
-                     spec.name, what, axis, got, expected, reason),
-         reason.empty() ? "" : "pass, by keyword, any symbol that the shapes do not determine");
+    fail(reason.empty() ? "" : "give any symbol that the shapes do not determine, in the call or in the spec",
+         "{} {}[{}] violates packed ABI constraint: got {}, expected {}{}", input(rule), what, axis, got, expected,
+         reason);
   }
 
-  void checkShape(const TensorSpec& spec, const DLTensor& tensor) {
-    for (size_t axis = 0; axis < spec.shape->size(); ++axis)
-      checkExtent(spec, "shape", axis, (*spec.shape)[axis], tensor.shape[axis]);
-  }
-
-  void checkStrides(const TensorSpec& spec, const DLTensor& tensor) {
-    for (size_t axis = 0; axis < spec.shape->size(); ++axis) {
-      if (!strideMatters(tensor, axis)) continue;
-      if (spec.stride) {
-        checkExtent(spec, "strides", axis, (*spec.stride)[axis], strideOf(tensor, axis));
-      } else if (strideOf(tensor, axis) != denseStride(tensor, axis)) {
-        fail(fmt::format("kernel {} input {} strides[{}] violates packed ABI constraint: got {}, expected {}", kernel_,
-                         spec.name, axis, strideOf(tensor, axis), denseStride(tensor, axis)),
-             "pass a contiguous array, or give the tensor's `stride` in the spec");
-      }
+  void checkShape(const TensorRule& rule, const DLTensor& tensor) {
+    for (size_t axis = 0; axis < rule.shape.size(); ++axis) {
+      checkExtent(rule, "shape", axis, rule.shape[axis], extentOf(rule, tensor, axis));
     }
   }
 
-  void takeMemory(const Slot& slot, const CallValue* value) {
-    const TensorSpec& spec = spec_.tensors[slot.index];
-    runtime::Buffer& buffer = result_.tensors[slot.index];
-    buffer = {.name = spec.name, .elementSize = sizeOf(*spec.dtype)};
-    if (value->kind == Kind::None) return;
+  /// Also finds the size of the tensor's buffer.
+  void checkStrides(const TensorRule& rule, const DLTensor& tensor) {
+    const uint64_t span = rule.strides.empty() ? checkRowMajor(rule, tensor) : checkDeclaredStrides(rule, tensor);
+    result_.tensors[rule.index] = {.name = rule.spec->name,
+                                   .size = rule.isPacked ? span * bitsOf(tensor) / 8 : span * rule.elementSize,
+                                   .elementSize = rule.elementSize};
+  }
 
-    const DLTensor& tensor = *value->tensor;
-    const auto refuse = [&](std::string_view problem, const char* fix) {
-      fail(fmt::format("kernel {} input {} {}", kernel_, spec.name, problem), fix);
-    };
+  uint64_t checkRowMajor(const TensorRule& rule, const DLTensor& tensor) const {
+    uint64_t count = 1;
+    int wrong = -1;
+    for (int axis = tensor.ndim; axis-- > 0; count *= tensor.shape[axis]) {
+      if (tensor.strides != nullptr && std::cmp_not_equal(tensor.strides[axis], count) && tensor.shape[axis] > 1)
+        wrong = axis;
+    }
+    if (wrong < 0 || count == 0) return count;
+    fail("pass a contiguous array, or give the tensor's `stride` in the spec",
+         "{} strides[{}] violates packed ABI constraint: got {}, expected {}", input(rule), int{wrong},
+         tensor.strides[wrong], countFrom(tensor, wrong + 1));
+  }
+
+  uint64_t checkDeclaredStrides(const TensorRule& rule, const DLTensor& tensor) const {
+    if (isEmpty(tensor)) return 0;
+    uint64_t last = 0;
+    for (size_t axis = 0; axis < rule.strides.size(); ++axis) {
+      if (tensor.shape[axis] == 1) continue;
+      checkExtent(rule, "strides", axis, rule.strides[axis], strideOf(tensor, axis));
+      last += static_cast<uint64_t>(tensor.shape[axis] - 1) * strideOf(tensor, axis);
+    }
+    return last + 1;
+  }
+
+  void takeMemory(const TensorRule& rule, const DLTensor& tensor) {
     if (tensor.device.device_type != kDLCPU && tensor.device.device_type != kDLCUDAHost) {
-      refuse(fmt::format("device_type mismatch, expected cpu, got DLPack device type {}",
-                         static_cast<int>(tensor.device.device_type)),
-             "move the array to the CPU");
+      fail("move the array to the CPU", "{} device_type mismatch, expected cpu, got DLPack device type {}", input(rule),
+           static_cast<int>(tensor.device.device_type));
     }
-    if (isEmpty(tensor)) return;
-    if (tensor.data == nullptr) refuse("data pointer is NULL", "");
-    if (value->isReadOnly && spec.isOutput()) {
-      refuse(fmt::format("is read-only, and has `access: {}`", nameOf(spec.access)),
-             "pass an array that can be written");
+    runtime::Buffer& buffer = result_.tensors[rule.index];
+    if (buffer.size == 0) return;
+    if (tensor.data == nullptr) fail("", "{} data pointer is NULL", input(rule));
+    if (result_.given[rule.slot]->isReadOnly && rule.spec->isOutput()) {
+      fail("pass an array that can be written", "{} is read-only, and has `access: {}`", input(rule),
+           nameOf(rule.spec->access));
     }
     buffer.data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
-    if (reinterpret_cast<uintptr_t>(buffer.data) % buffer.elementSize != 0) {
-      refuse(fmt::format("data is not aligned to its {}-byte elements", buffer.elementSize), "pass a copy");
+    if ((reinterpret_cast<uintptr_t>(buffer.data) & (rule.elementSize - 1)) != 0) {
+      fail("pass a copy", "{} data is not aligned to its {}-byte elements", input(rule), rule.elementSize);
     }
-    uint64_t last = 0;
-    for (int axis = 0; axis < tensor.ndim; ++axis) last += (tensor.shape[axis] - 1) * strideOf(tensor, axis);
-    buffer.size = (last + 1) * buffer.elementSize;
+  }
+
+  void checkApart(const TensorRule& first, const TensorRule& second) const {
+    const runtime::Buffer& a = result_.tensors[first.index];
+    const runtime::Buffer& b = result_.tensors[second.index];
+    if (a.data >= b.data + b.size || b.data >= a.data + a.size) return;
+    const std::string& group = first.spec->aliasGroup;
+    if (a.data == b.data && !group.empty() && group == second.spec->aliasGroup) return;
+    if (!first.isPacked && !second.isPacked && interleave(*tensorOf(first), a, *tensorOf(second), b)) return;
+    fail("pass separate arrays, or give both one `alias_group` for a call in place",
+         "kernel {} inputs {} and {} overlap, which the spec's `no_alias` forbids", kernel(), a.name, b.name);
   }
 
   const Signature& signature_;
   const Spec& spec_;
-  const std::string& kernel_;
-  std::vector<const CallValue*> given_;  ///< Indexed like the slots.
-  CheckedCall result_;
-  bool solvedAny_ = false;
+  CheckedCall& result_;
+  size_t settled_ = 0;  ///< How many symbols have values.
+  bool hasPacked_ = false;
 };
 
-CheckedCall Signature::check(std::span<const CallValue> positional, std::span<const Keyword> keywords) const {
-  return Call(*this).check(positional, keywords);
+void Signature::check(std::span<const CallValue> positional, std::span<const Keyword> keywords,
+                      CheckedCall& result) const {
+  Call call(*this, result);
+  call.placePositional(positional);
+  call.placeKeywords(keywords);
+  call.check();
+}
+
+void Signature::checkPacked(std::span<const CallValue> values, CheckedCall& result) const {
+  Call call(*this, result);
+  call.placeInOrder(values);
+  call.check();
 }
 
 }  // namespace rewarp::port

@@ -4,17 +4,24 @@
 
 #include <string>
 
-#include "support/data_type.h"
+#include "port/spec/spec.h"
 
 namespace rewarp::port {
 
 DLDataType toDLPack(DataType type);
 
-/// Whether a tensor declared as `declared` may be given as `given`. Beyond the same type, a bool takes int8 and uint8,
-/// and bfloat16 and fp8 take their bits as unsigned integers, since NumPy has no other way to hold them.
-bool accepts(DataType declared, DLDataType given);
+/// Whether the tensor may be given as `given`; docs/export.md lists what each dtype takes beside itself.
+bool accepts(const TensorSpec& tensor, DLDataType given);
+
+/// Whether it is one of the 8-bit floats with no negative zero, whose exponent bias is one more than in CUDA's.
+bool isFnuz(DLDataType type);
+
+bool isFloat8(const TensorSpec& tensor);
 
 /// Such as "float32" or "complex64".
 std::string describe(DLDataType type);
+
+/// The tensor's dtype as declared, which is not always how it is stored.
+std::string_view dtypeNameOf(const TensorSpec& tensor);
 
 }  // namespace rewarp::port

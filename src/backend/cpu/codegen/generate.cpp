@@ -9,6 +9,7 @@
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Target/TargetMachine.h>
 
+#include "backend/cpu/abi.h"
 #include "backend/cpu/codegen/entry.h"
 #include "backend/cpu/codegen/link.h"
 #include "backend/cpu/codegen/target.h"
@@ -94,7 +95,11 @@ std::string printRemarks(const ir::Program& program, const Remarks& remarks) {
 
 }  // namespace
 
-std::string generate(ir::Program program, size_t index, const CodeOptions& options) {
+std::string emitObject(llvm::Module& module, llvm::TargetMachine& machine) {
+  return emitFile(module, machine, llvm::CodeGenFileType::ObjectFile);
+}
+
+std::string generate(ir::Program program, size_t index, const CodeOptions& options, const std::string& suffix) {
   const Target target = selectTarget(options.processor);
   ir::Kernel& kernel = program.kernels.at(index);
   lower(kernel, {options.variant.block, !options.variant.huge, options.variant.disjoint, options.optimize,
@@ -118,8 +123,12 @@ std::string generate(ir::Program program, size_t index, const CodeOptions& optio
   switch (options.output) {
     case OutputKind::LlvmIr: stream << module; return text;
     case OutputKind::Assembly: return emitFile(module, *target.llvm, llvm::CodeGenFileType::AssemblyFile);
-    default: return linkSharedObject(emitFile(module, *target.llvm, llvm::CodeGenFileType::ObjectFile));
+    default: break;
   }
+  if (suffix.empty()) return linkSharedObject(emitObject(module, *target.llvm));
+  for (const char* symbol : {abi::kEntrySymbol, abi::kInfoSymbol})
+    module.getNamedValue(symbol)->setName(symbol + suffix);
+  return emitObject(module, *target.llvm);
 }
 
 }  // namespace rewarp::cpu

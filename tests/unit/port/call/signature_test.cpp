@@ -43,7 +43,9 @@ class Calls : public testing::Test {
   }
 
   CheckedCall call(const std::vector<CallValue>& positional, const std::vector<Keyword>& keywords = {}) {
-    return Signature(*binding_).check(positional, keywords);
+    CheckedCall checked;
+    Signature(*binding_).check(positional, keywords, checked);
+    return checked;
   }
 
   std::string errorOf(const std::vector<CallValue>& positional, const std::vector<Keyword>& keywords = {}) {

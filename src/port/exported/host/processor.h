@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace rewarp::port {
+
+/// Those of LLVM's `features`, each between spaces, whose instructions this processor cannot run; empty if none.
+std::string missingFeatures(std::string_view features);
+
+}  // namespace rewarp::port
