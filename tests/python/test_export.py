@@ -182,6 +182,11 @@ def test_a_bad_tensor_touches_nothing(kernel, a, message):
     assert not b.any()
 
 
+def test_the_earlier_rule_speaks_first(kernel):
+    with raises("input b dtype mismatch"):
+        kernel("pair")(Tensor([4, 7]), Tensor(bits=32))
+
+
 @pytest.mark.parametrize("count", [0, 1, 3])
 def test_the_count_is_exact(kernel, count):
     with raises("pair: num_args should be 2"):

@@ -88,7 +88,8 @@ void Callable::callPacked(const TVMFFIAny* arguments, int32_t count) {
     Origin{}.fail("bad_call", fmt::format("{}: num_args should be {}, got {}", kernel, frame->values.size(), count));
   }
   if (arguments == nullptr && count != 0) Origin{}.fail("bad_call", kernel + ": args pointer is NULL");
-  for (int32_t i = 0; i < count; ++i) frame->values[i] = valueOf(arguments[i]);
+  // In place: a copy of what has only just been stored, in pieces, would stall.
+  for (int32_t i = 0; i < count; ++i) new (&frame->values[i]) CallValue(valueOf(arguments[i]));
   signature_.checkPacked(frame->values, frame->checked);
   launch(*frame, frame->checked);
 }

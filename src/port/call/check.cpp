@@ -36,10 +36,11 @@ constexpr uint64_t kPackedBits = 4;
 
 uint64_t bitsOf(const DLTensor& tensor) { return uint64_t{tensor.dtype.bits} * tensor.dtype.lanes; }
 
+/// It takes copies, so that a good call keeps its values in registers.
 template <typename... Values>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(std::string_view fix, fmt::format_string<Values...> format,
-                                                 Values&&... values) {
-  Origin{}.fail("bad_call", fmt::format(format, std::forward<Values>(values)...), std::string(fix));
+                                                 Values... values) {
+  Origin{}.fail("bad_call", fmt::format(format, std::move(values)...), std::string(fix));
 }
 
 }  // namespace
@@ -88,30 +89,50 @@ class Signature::Call {
     if (!std::ranges::all_of(signature_.tensors_, [&](const auto& rule) { return tensorOf(rule) != nullptr; })) {
       checkAbsentTensors();
     }
-    forEachTensor<&Call::checkRank>();
-    forEachTensor<&Call::checkDtype>();
-    settleSymbols();
-    if (hasPacked_) forEachTensor<&Call::checkTotalBits>();
-    forEachTensor<&Call::checkShape>();
-    forEachTensor<&Call::checkStrides>();
-    forEachTensor<&Call::takeMemory>();
+    if (!isSettled()) {
+      checkRanksThenDtypes();
+      settleSymbols();
+    }
+    checkTensors();
     for (const auto& [a, b] : signature_.apart_) checkApart(signature_.tensors_[a], signature_.tensors_[b]);
     for (size_t symbol = 0; !isSettled(); ++symbol) requireSymbol(symbol);
   }
 
  private:
   const std::string& kernel() const { return signature_.binding_->kernel().name; }
-  std::string usage() const { return "call it as " + signature_.describe(); }
-  std::string input(const TensorRule& rule) const {
-    return fmt::format("kernel {} input {}", kernel(), rule.spec->name);
+  [[gnu::cold, gnu::noinline]] std::string usage() const { return "call it as " + signature_.describe(); }
+
+  template <typename... Values>
+  [[noreturn, gnu::cold, gnu::noinline]] void refuse(const TensorRule& rule, std::string_view fix,
+                                                     fmt::format_string<Values...> problem, Values... values) const {
+    fail(fix, "kernel {} input {} {}", kernel(), rule.spec->name, fmt::format(problem, std::move(values)...));
   }
 
   const DLTensor* tensorOf(const TensorRule& rule) const { return result_.given[rule.slot]->tensor; }
 
-  template <void (Call::*Visit)(const TensorRule&, const DLTensor&)>
+  template <void (Call::*... Visit)(const TensorRule&, const DLTensor&)>
   void forEachTensor() {
     for (const TensorRule& rule : signature_.tensors_) {
-      if (const DLTensor* tensor = tensorOf(rule)) (this->*Visit)(rule, *tensor);
+      if (const DLTensor* tensor = tensorOf(rule)) ((this->*Visit)(rule, *tensor), ...);
+    }
+  }
+
+  void checkRanksThenDtypes() {
+    forEachTensor<&Call::checkRank>();
+    forEachTensor<&Call::checkDtype>();
+  }
+
+  /// A tensor at a time is faster. Of several faults, a rule at a time finds the one that the ABI puts first.
+  void checkTensors() {
+    try {
+      forEachTensor<&Call::checkRank, &Call::checkDtype, &Call::checkTotalBits, &Call::checkShape, &Call::checkStrides,
+                    &Call::takeMemory>();
+    } catch (const Error&) {
+      checkRanksThenDtypes();
+      forEachTensor<&Call::checkTotalBits>();
+      forEachTensor<&Call::checkShape>();
+      forEachTensor<&Call::checkStrides>();
+      throw;
     }
   }
 
@@ -131,11 +152,16 @@ class Signature::Call {
 
   void place(size_t index, const CallValue& value) {
     const Slot& slot = signature_.slots_[index];
-    if (result_.given[index] != nullptr) fail(usage(), "kernel {} got argument {} twice", kernel(), slot.name);
-    if (slot.kind == Slot::Kind::Fixed && value.kind != Kind::None) {
-      fail(usage(), "kernel {} argument {} is given by the spec, and takes only None", kernel(), slot.name);
+    if (result_.given[index] != nullptr || (slot.kind == Slot::Kind::Fixed && value.kind != Kind::None)) {
+      refusePlace(index);
     }
     result_.given[index] = &value;
+  }
+
+  [[noreturn, gnu::cold, gnu::noinline]] void refusePlace(size_t index) const {
+    const std::string& name = signature_.slots_[index].name;
+    if (result_.given[index] != nullptr) fail(usage(), "kernel {} got argument {} twice", kernel(), name);
+    fail(usage(), "kernel {} argument {} is given by the spec, and takes only None", kernel(), name);
   }
 
   void takeScalar(const Slot& slot, const CallValue& value) {
@@ -160,8 +186,8 @@ class Signature::Call {
     for (const TensorRule& rule : signature_.tensors_) {
       const CallValue& value = *result_.given[rule.slot];
       if (value.kind == Kind::None || value.kind == Kind::Tensor) continue;
-      fail("pass an array that supports DLPack, such as NumPy's or PyTorch's",
-           "{} expected pointer or tensor handle, got {}", input(rule), value.typeName);
+      refuse(rule, "pass an array that supports DLPack, such as NumPy's or PyTorch's",
+             "expected pointer or tensor handle, got {}", value.typeName);
     }
     for (const TensorRule& rule : signature_.tensors_) {
       if (tensorOf(rule) != nullptr) continue;
@@ -170,12 +196,11 @@ class Signature::Call {
     }
   }
 
-  void checkRank(const TensorRule& rule, const DLTensor& tensor) {
+  [[gnu::always_inline]] void checkRank(const TensorRule& rule, const DLTensor& tensor) {
     if (std::cmp_not_equal(tensor.ndim, rule.shape.size())) {
-      fail("", "{} ndim mismatch, expected {}, got {}", input(rule), rule.shape.size(), tensor.ndim);
+      refuse(rule, "", "ndim mismatch, expected {}, got {}", rule.shape.size(), tensor.ndim);
     }
-    if (tensor.shape == nullptr && tensor.ndim != 0) fail("", "{} shape pointer is NULL", input(rule));
-    hasPacked_ |= rule.isPacked;
+    if (tensor.shape == nullptr && tensor.ndim != 0) refuse(rule, "", "shape pointer is NULL");
   }
 
   void checkDtype(const TensorRule& rule, const DLTensor& tensor) {
@@ -183,18 +208,18 @@ class Signature::Call {
   }
 
   [[gnu::noinline]] void checkOtherDtype(const TensorRule& rule, const DLTensor& tensor) const {
-    const auto refuse = [&](std::string_view reason) {
-      fail("", "{} dtype mismatch, expected {}, got {}{}", input(rule), dtypeNameOf(*rule.spec),
-           port::describe(tensor.dtype), reason);
+    const auto mismatch = [&](std::string_view reason) {
+      refuse(rule, "", "dtype mismatch, expected {}, got {}{}", dtypeNameOf(*rule.spec), port::describe(tensor.dtype),
+             reason);
     };
-    if (!accepts(*rule.spec, tensor.dtype)) refuse("");
+    if (!accepts(*rule.spec, tensor.dtype)) mismatch("");
     if (!isFnuz(tensor.dtype) || !rule.isUsed) return;
-    if (!signature_.onlyMovesFloat8_) refuse(": it has another exponent bias, and the kernel may decode the values");
+    if (!signature_.onlyMovesFloat8_) mismatch(": it has another exponent bias, and the kernel may decode the values");
     for (const TensorRule& other : signature_.tensors_) {
       if (!other.isUsed || !isFloat8(*other.spec)) continue;
       const DLDataType type = tensorOf(other)->dtype;
       if (isFnuz(type) || type.code == kDLUInt) continue;
-      refuse(
+      mismatch(
           fmt::format(": it has another exponent bias than {}, which is {}", other.spec->name, port::describe(type)));
     }
   }
@@ -221,7 +246,7 @@ class Signature::Call {
 
   /// In the elements that the spec declares.
   static int64_t extentOf(const TensorRule& rule, const DLTensor& tensor, size_t axis) {
-    if (!rule.isPacked || axis + 1 != rule.shape.size()) return tensor.shape[axis];
+    if (!rule.isPacked || std::cmp_not_equal(axis + 1, tensor.ndim)) return tensor.shape[axis];
     return static_cast<int64_t>(tensor.shape[axis] * (bitsOf(tensor) / kPackedBits));
   }
 
@@ -239,7 +264,7 @@ class Signature::Call {
   }
 
   /// A symbol that others define is solved through them, so that it never disagrees with its definition.
-  void solve(const Expression& expression, int64_t result) {
+  [[gnu::noinline]] void solve(const Expression& expression, int64_t result) {
     for (const size_t symbol : expression.symbols()) {
       if (result_.values[symbol]) continue;
       const std::optional<Expression>& definition = spec_.symbols[symbol].definition;
@@ -253,7 +278,7 @@ class Signature::Call {
     }
   }
 
-  void requireSymbol(size_t symbol) const {
+  [[gnu::noinline]] void requireSymbol(size_t symbol) const {
     if (result_.values[symbol]) return;
     const Symbol& missing = spec_.symbols[symbol];
     if (missing.definition) {
@@ -269,7 +294,10 @@ class Signature::Call {
   }
 
   void checkTotalBits(const TensorRule& rule, const DLTensor& tensor) {
-    if (!rule.isPacked) return;
+    if (rule.isPacked) checkPackedSize(rule, tensor);
+  }
+
+  [[gnu::noinline]] void checkPackedSize(const TensorRule& rule, const DLTensor& tensor) const {
     uint64_t expected = kPackedBits;
     for (const Extent& extent : rule.shape) expected *= evaluate(*extent.expression);
     const uint64_t got = countFrom(tensor, 0) * bitsOf(tensor);
@@ -282,7 +310,8 @@ class Signature::Call {
     }
   }
 
-  void checkExtent(const TensorRule& rule, const char* what, size_t axis, const Extent& extent, int64_t got) const {
+  [[gnu::always_inline]] void checkExtent(const TensorRule& rule, const char* what, size_t axis, const Extent& extent,
+                                          int64_t got) const {
     if (extent.constant == got) return;
     if (extent.symbol && got >= 0 && result_.values[*extent.symbol] == static_cast<Number>(got)) return;
     checkExpression(rule, what, axis, *extent.expression, got);
@@ -291,32 +320,30 @@ class Signature::Call {
   [[gnu::noinline]] void checkExpression(const TensorRule& rule, const char* what, size_t axis,
                                          const Expression& extent, int64_t got) const {
     const int64_t expected = evaluate(extent);
-    if (got < 0)
-      fail("", "{} {}[{}] violates packed ABI constraint: got {}, which is negative", input(rule), what, axis, got);
+    if (got < 0) refuse(rule, "", "{}[{}] violates packed ABI constraint: got {}, which is negative", what, axis, got);
     if (expected == got) return;
     const std::string reason = extent.symbols().empty() ? ""
                                                         : fmt::format(", which is `{}`{}", extent.text(),
                                                                       extent.describeValues(result_.values));
-    fail(reason.empty() ? "" : "give any symbol that the shapes do not determine, in the call or in the spec",
-         "{} {}[{}] violates packed ABI constraint: got {}, expected {}{}", input(rule), what, axis, got, expected,
-         reason);
+    refuse(rule, reason.empty() ? "" : "give any symbol that the shapes do not determine, in the call or in the spec",
+           "{}[{}] violates packed ABI constraint: got {}, expected {}{}", what, axis, got, expected, reason);
   }
 
-  void checkShape(const TensorRule& rule, const DLTensor& tensor) {
-    for (size_t axis = 0; axis < rule.shape.size(); ++axis) {
+  [[gnu::always_inline]] void checkShape(const TensorRule& rule, const DLTensor& tensor) {
+    for (int axis = 0; axis < tensor.ndim; ++axis) {
       checkExtent(rule, "shape", axis, rule.shape[axis], extentOf(rule, tensor, axis));
     }
   }
 
   /// Also finds the size of the tensor's buffer.
-  void checkStrides(const TensorRule& rule, const DLTensor& tensor) {
+  [[gnu::always_inline]] void checkStrides(const TensorRule& rule, const DLTensor& tensor) {
     const uint64_t span = rule.strides.empty() ? checkRowMajor(rule, tensor) : checkDeclaredStrides(rule, tensor);
     result_.tensors[rule.index] = {.name = rule.spec->name,
                                    .size = rule.isPacked ? span * bitsOf(tensor) / 8 : span * rule.elementSize,
                                    .elementSize = rule.elementSize};
   }
 
-  uint64_t checkRowMajor(const TensorRule& rule, const DLTensor& tensor) const {
+  [[gnu::always_inline]] uint64_t checkRowMajor(const TensorRule& rule, const DLTensor& tensor) const {
     uint64_t count = 1;
     int wrong = -1;
     for (int axis = tensor.ndim; axis-- > 0; count *= tensor.shape[axis]) {
@@ -324,12 +351,12 @@ class Signature::Call {
         wrong = axis;
     }
     if (wrong < 0 || count == 0) return count;
-    fail("pass a contiguous array, or give the tensor's `stride` in the spec",
-         "{} strides[{}] violates packed ABI constraint: got {}, expected {}", input(rule), int{wrong},
-         tensor.strides[wrong], countFrom(tensor, wrong + 1));
+    refuse(rule, "pass a contiguous array, or give the tensor's `stride` in the spec",
+           "strides[{}] violates packed ABI constraint: got {}, expected {}", wrong, tensor.strides[wrong],
+           countFrom(tensor, wrong + 1));
   }
 
-  uint64_t checkDeclaredStrides(const TensorRule& rule, const DLTensor& tensor) const {
+  [[gnu::noinline]] uint64_t checkDeclaredStrides(const TensorRule& rule, const DLTensor& tensor) const {
     if (isEmpty(tensor)) return 0;
     uint64_t last = 0;
     for (size_t axis = 0; axis < rule.strides.size(); ++axis) {
@@ -340,28 +367,32 @@ class Signature::Call {
     return last + 1;
   }
 
-  void takeMemory(const TensorRule& rule, const DLTensor& tensor) {
+  [[gnu::always_inline]] void takeMemory(const TensorRule& rule, const DLTensor& tensor) {
     if (tensor.device.device_type != kDLCPU && tensor.device.device_type != kDLCUDAHost) {
-      fail("move the array to the CPU", "{} device_type mismatch, expected cpu, got DLPack device type {}", input(rule),
-           static_cast<int>(tensor.device.device_type));
+      refuse(rule, "move the array to the CPU", "device_type mismatch, expected cpu, got DLPack device type {}",
+             static_cast<int>(tensor.device.device_type));
     }
     runtime::Buffer& buffer = result_.tensors[rule.index];
     if (buffer.size == 0) return;
-    if (tensor.data == nullptr) fail("", "{} data pointer is NULL", input(rule));
+    if (tensor.data == nullptr) refuse(rule, "", "data pointer is NULL");
     if (result_.given[rule.slot]->isReadOnly && rule.spec->isOutput()) {
-      fail("pass an array that can be written", "{} is read-only, and has `access: {}`", input(rule),
-           nameOf(rule.spec->access));
+      refuse(rule, "pass an array that can be written", "is read-only, and has `access: {}`",
+             nameOf(rule.spec->access));
     }
     buffer.data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
     if ((reinterpret_cast<uintptr_t>(buffer.data) & (rule.elementSize - 1)) != 0) {
-      fail("pass a copy", "{} data is not aligned to its {}-byte elements", input(rule), rule.elementSize);
+      refuse(rule, "pass a copy", "data is not aligned to its {}-byte elements", rule.elementSize);
     }
   }
 
   void checkApart(const TensorRule& first, const TensorRule& second) const {
     const runtime::Buffer& a = result_.tensors[first.index];
     const runtime::Buffer& b = result_.tensors[second.index];
-    if (a.data >= b.data + b.size || b.data >= a.data + a.size) return;
+    if (a.data < b.data + b.size && b.data < a.data + a.size) checkMeeting(first, a, second, b);
+  }
+
+  [[gnu::noinline]] void checkMeeting(const TensorRule& first, const runtime::Buffer& a, const TensorRule& second,
+                                      const runtime::Buffer& b) const {
     const std::string& group = first.spec->aliasGroup;
     if (a.data == b.data && !group.empty() && group == second.spec->aliasGroup) return;
     if (!first.isPacked && !second.isPacked && interleave(*tensorOf(first), a, *tensorOf(second), b)) return;
@@ -373,7 +404,6 @@ class Signature::Call {
   const Spec& spec_;
   CheckedCall& result_;
   size_t settled_ = 0;  ///< How many symbols have values.
-  bool hasPacked_ = false;
 };
 
 void Signature::check(std::span<const CallValue> positional, std::span<const Keyword> keywords,
