@@ -99,6 +99,17 @@ __host__ __device__ void compute(double x, double* out) {
 }
 __global__ void computeOnDevice(double x, double* out) { compute(x, out); }
 
+#ifdef __CUDA_ARCH__
+__device__ int addOnDevice(int* total, int value) { return *total += value; }
+#endif
+#define ADD_ONE(total) addOnDevice(total, 1)
+
+template <typename T>
+__global__ void callDeviceOnly(T* totals) {
+  totals[1] = 2 * addOnDevice(totals, 2);
+  ADD_ONE(totals);
+}
+
 int nextRandom(unsigned short seed) { return 1103515245 * seed + 12345; }
 
 main() {
@@ -117,6 +128,10 @@ main() {
   CHECK(cudaDeviceSynchronize() == cudaSuccess && counts[0] == 5 && counts[1] == 13 && digits(123) == 3);
   unbox<<<1, 2>>>(counts);
   CHECK(cudaDeviceSynchronize() == cudaSuccess && counts[1] == -7 && *Box<int>(twice(2)) == 4);
+
+  counts[0] = 5;
+  callDeviceOnly<<<1, 1>>>(counts);
+  CHECK(cudaDeviceSynchronize() == cudaSuccess && counts[0] == 8 && counts[1] == 14);
 
   for (const double x : {3.3, -1234.56789, 1e-9, -0x1p40}) {
     double expected[kResults];

@@ -164,6 +164,23 @@ constexpr std::pair<std::string_view, bool (*)(std::string&, size_t)> kEdits[] =
     {"variable-sized object may not be initialized", zeroAfterDeclaring},
 };
 
+/// nvcc does not instantiate a kernel's body for the host, so a template may call what only the device's side declares.
+/// If that side lacks the name too, its error is the one reported.
+bool callStandIn(const Diagnostic& error, Arguments& command, Overlay& overlay) {
+  if (!llvm::is_contained(command, "cuda") || !llvm::is_contained(command, "--cuda-host-only")) return false;
+  const llvm::StringRef name = llvm::StringRef(error.message).split('\'').second.take_while(isInName);
+  const auto rename = [&](std::string& text, size_t offset) {
+    if (llvm::StringRef(text).substr(offset).take_while(isInName) != name) return false;
+    text.replace(offset, name.size(), "__rewarp_declared_only_for_device");
+    return true;
+  };
+  // The name may be in any of the macros that the notes name.
+  const auto renameAt = [&](const auto& place) { return editAt(place.location, overlay, rename); };
+  if (!renameAt(error) && llvm::none_of(error.related, renameAt)) return false;
+  addOnce(command, "--include=" + (installation::cudaHeaders() / "detail/device_stand_in.h").string());
+  return true;
+}
+
 bool follow(const Diagnostic& error, Arguments& command, Overlay& overlay) {
   const llvm::StringRef message = error.message;
   for (const auto& [part, edit] : kEdits) {
@@ -192,6 +209,7 @@ bool follow(const Diagnostic& error, Arguments& command, Overlay& overlay) {
   if (message.starts_with("out-of-line definition of ")) {
     return mergeSpaces(error, "member declaration nearly matches", "__attribute__((device)) ", overlay);
   }
+  if (message.starts_with("use of undeclared identifier ")) return callStandIn(error, command, overlay);
   if (message != "expected expression") return false;
   // In a macro, the last note says where the text is.
   return editAt(error.related.empty() ? error.location : error.related.back().location, overlay, joinChevrons);
