@@ -67,11 +67,13 @@ def _transfer(source: Any, result: Any, side: str) -> Any:
 
 def _create(original: Function, /, *arguments: Any, **keywords: Any) -> Any:
     keywords.pop("pin_memory", None)
-    if not is_cuda(keywords.get("device")):
+    device = keywords.get("device")
+    # PyTorch's own code asks for the CPU wherever the program believes the tensor to be.
+    if not (is_cuda(device) or (device in ("cpu", CPU) and not called_by_torch(2))):
         return original(*arguments, **keywords)
     result = original(*arguments, **{**keywords, "device": CPU})
     shares_input = original.__name__ in ("as_tensor", "asarray")
-    return result if shares_input else _place(result, "cuda")
+    return result if shares_input else _place(result, "cuda" if is_cuda(device) else "cpu")
 
 
 def _to(self: Any, *arguments: Any, **keywords: Any) -> Any:

@@ -73,6 +73,9 @@ def test_a_transfer_copies_as_on_a_gpu():
     assert (host.tolist(), before.tolist(), device.tolist()) == ([2, 2], [2, 2], [3, 3])
     weight = nn.Linear(2, 2).cuda().weight
     assert weight.to("cuda") is weight
+    result = device.new_empty(2, device="cpu")
+    assert result.cpu() is result
+    assert result.cuda() is not result
 
 
 def test_seeding():
