@@ -1,6 +1,7 @@
 """The `rewarp patch` command and its Python side. Nothing here builds an extension."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -66,9 +67,8 @@ def test_launches_are_summed_over_processes(rewarp):
 
 
 def test_python_written_for_a_gpu(rewarp, torch_python):
-    result = rewarp(
-        "patch", torch_python, "-m", "pytest", "-q", "-p", "no:cacheprovider", HERE / "patched/emulation.py"
-    )
+    flags = ("-q", "--noconftest", "-p", "no:cacheprovider")
+    result = rewarp("patch", torch_python, "-m", "pytest", *flags, HERE / "patched/emulation.py")
     assert result.status == 0, result.stdout
     assert "skipped" not in result.stdout
 
@@ -89,10 +89,32 @@ def test_execute_original_leaves_pytorch_alone(rewarp, torch_python):
     assert (result.status, result.json["captured_ops"][0]["status"]) == (1, "original")
 
 
-def test_a_compiled_library_is_a_black_box(rewarp, torch_python):
-    (rewarp.folder / "a.c").write_text('__attribute__((section(".nv_fatbin"))) const unsigned code = 0xba55ed50;')
-    assert rewarp("cc", "-shared", "a.c", "-o", "a.so").status == 0
-    result = rewarp("patch", "--json", torch_python, "-c", "import torch; torch.ops.load_library('a.so')")
-    (box,) = result.json["black_box_extensions"]
-    assert (Path(box["path"]).name, "NVIDIA" in box["reason"]) == ("a.so", True)
-    assert "black box" in result.stderr
+def test_a_library_that_rewarp_has_not_built_is_a_black_box(rewarp, torch_python):
+    sources = {
+        "nvidia": '__attribute__((section(".nv_fatbin"))) const unsigned code = 0xba55ed50;',
+        "plain": "int value;",
+        "no_kernels": "int cudaDeviceSynchronize(void); int settle(void) { return cudaDeviceSynchronize(); }",
+    }
+    for name, source in sources.items():
+        (rewarp.folder / f"{name}.c").write_text(source)
+        assert rewarp("cc", "-shared", "-cudart=shared", f"{name}.c", "-o", f"{name}.so").status == 0
+    script = f"import torch\nfor name in {[*sources, 'absent']}: torch.ops.load_library(name + '.so')"
+    result = rewarp("patch", "--json", torch_python, "-c", script)
+    boxes = {Path(box["path"]).stem: "NVIDIA" in box["reason"] for box in result.json["black_box_extensions"]}
+    assert boxes == {"nvidia": True, "plain": False}
+    assert "nvidia.so is a black box" in result.stderr
+    assert "absent.so" in result.stderr
+
+
+def test_pip_keeps_each_kind_of_wheel_apart(rewarp, torch_python):
+    def folder(*mode):
+        environment = {"PIP_CACHE_DIR": str(rewarp.folder / "gpu"), "PIP_CONFIG_FILE": os.devnull}
+        script = 'unset PIP_NO_CACHE_DIR; "$0" -m pip cache dir'
+        result = rewarp("patch", *mode, "sh", "-c", script, torch_python, env=environment)
+        assert result.status == 0, result.stderr
+        return Path(result.stdout.strip())
+
+    ported, captured = folder(), folder("--capture-only")
+    assert ported != captured
+    assert ported.is_relative_to(os.environ["REWARP_CACHE_DIR"])
+    assert folder("--execute-original") == rewarp.folder / "gpu"

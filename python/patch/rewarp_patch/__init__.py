@@ -12,6 +12,7 @@ from rewarp_patch import hooks, installation
 
 # For each module, the parts of this package whose `install` takes it, in order.
 _PORT = {
+    "pip": ("wheels",),
     "torch": ("devices", "cuda", "autocast", "operators", "libraries"),
     "torch.distributed": ("distributed",),
     "torch.utils.cpp_extension": ("extensions", "capture"),

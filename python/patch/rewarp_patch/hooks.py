@@ -78,9 +78,13 @@ def is_torch(module_name: str | None) -> bool:
     return (module_name or "").partition(".")[0] == "torch" and module_name != "torch.utils.cpp_extension"
 
 
+def caller(depth: int) -> str:
+    """The module whose code runs `depth` frames above the function that asks."""
+    return sys._getframe(depth + 1).f_globals.get("__name__") or ""
+
+
 def called_by_torch(depth: int = 1) -> bool:
-    """Asks that of the caller's caller, or of one `depth` frames above the caller."""
-    return is_torch(sys._getframe(depth + 1).f_globals.get("__name__"))
+    return is_torch(caller(depth + 1))
 
 
 class _Disguised:
