@@ -10,32 +10,41 @@
 namespace rewarp::port {
 namespace {
 
+using namespace std::string_view_literals;
 using Kind = CallValue::Kind;
 
-CallValue tensorAt(const void* tensor) {
-  if (tensor == nullptr) return {.typeName = "None"};
-  return {.kind = Kind::Tensor, .tensor = static_cast<const DLTensor*>(tensor), .typeName = "a tensor"};
+/// These leave alone what the value's kind does not use: to store a Number is slow.
+void setTensor(CallValue& value, const void* tensor) {
+  value.kind = tensor != nullptr ? Kind::Tensor : Kind::None;
+  value.tensor = static_cast<const DLTensor*>(tensor);
+  value.typeName = tensor != nullptr ? "a tensor"sv : "None"sv;
 }
 
-CallValue valueOf(const TVMFFIAny& any) {
+void setScalar(CallValue& value, Kind kind, Number number, std::string_view typeName) {
+  value.kind = kind;
+  value.number = number;
+  value.tensor = nullptr;
+  value.typeName = typeName;
+}
+
+void setPacked(CallValue& value, const TVMFFIAny& any) {
+  // The DLTensor follows the object's header.
+  if (any.type_index == kTVMFFITensor) return setTensor(value, any.v_obj != nullptr ? any.v_obj + 1 : nullptr);
+  if (any.type_index == kTVMFFIDLTensorPtr || any.type_index == kTVMFFIOpaquePtr) return setTensor(value, any.v_ptr);
   switch (any.type_index) {
-    case kTVMFFINone: return tensorAt(nullptr);
-    case kTVMFFIInt: return {.kind = Kind::Integer, .number = static_cast<Number>(any.v_int64), .typeName = "int"};
-    case kTVMFFIBool: return {.kind = Kind::Bool, .number = static_cast<Number>(any.v_int64 != 0), .typeName = "bool"};
-    case kTVMFFIFloat: return {.kind = Kind::Float, .number = any.v_float64, .typeName = "float"};
-    case kTVMFFIOpaquePtr:
-    case kTVMFFIDLTensorPtr: return tensorAt(any.v_ptr);
-    // The DLTensor follows the object's header.
-    case kTVMFFITensor: return tensorAt(any.v_obj != nullptr ? any.v_obj + 1 : nullptr);
-    default: return {.kind = Kind::Other, .typeName = "a value of another type"};
+    case kTVMFFINone: return setTensor(value, nullptr);
+    case kTVMFFIInt: return setScalar(value, Kind::Integer, any.v_int64, "int");
+    case kTVMFFIBool: return setScalar(value, Kind::Bool, any.v_int64 != 0 ? 1 : 0, "bool");
+    case kTVMFFIFloat: return setScalar(value, Kind::Float, any.v_float64, "float");
+    default: return setScalar(value, Kind::Other, 0, "a value of another type");
   }
 }
 
-CallValue valueAt(const void* address, const Signature::Slot& slot) {
-  if (slot.scalar == nullptr) return tensorAt(*static_cast<const void* const*>(address));
+void setPlain(CallValue& value, const void* address, const Signature::Slot& slot) {
+  if (slot.scalar == nullptr) return setTensor(value, *static_cast<const void* const*>(address));
   const DataType type = plainTypeOf(slot.scalar->type);
-  return {.kind = isFloat(type) ? Kind::Float : Kind::Integer,
-          .number = loadNumber(type, static_cast<const std::byte*>(address))};
+  const Number number = loadNumber(type, static_cast<const std::byte*>(address));
+  setScalar(value, isFloat(type) ? Kind::Float : Kind::Integer, number, "a number");
 }
 
 /// Frameworks pass empty batches, for which a spec's grid has no blocks. A GPU would refuse that launch.
@@ -88,8 +97,7 @@ void Callable::callPacked(const TVMFFIAny* arguments, int32_t count) {
     Origin{}.fail("bad_call", fmt::format("{}: num_args should be {}, got {}", kernel, frame->values.size(), count));
   }
   if (arguments == nullptr && count != 0) Origin{}.fail("bad_call", kernel + ": args pointer is NULL");
-  // In place: a copy of what has only just been stored, in pieces, would stall.
-  for (int32_t i = 0; i < count; ++i) new (&frame->values[i]) CallValue(valueOf(arguments[i]));
+  for (int32_t i = 0; i < count; ++i) setPacked(frame->values[i], arguments[i]);
   signature_.checkPacked(frame->values, frame->checked);
   launch(*frame, frame->checked);
 }
@@ -97,7 +105,7 @@ void Callable::callPacked(const TVMFFIAny* arguments, int32_t count) {
 void Callable::callPlain(const void* const* addresses) {
   const Lease frame(*this);
   for (size_t i = 0; i < frame->values.size(); ++i)
-    frame->values[i] = valueAt(addresses[i], signature_.packedSlots()[i]);
+    setPlain(frame->values[i], addresses[i], signature_.packedSlots()[i]);
   signature_.checkPacked(frame->values, frame->checked);
   launch(*frame, frame->checked);
 }

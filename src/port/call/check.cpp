@@ -48,7 +48,7 @@ template <typename... Values>
 /// The state of checking one call. A good call formats and allocates nothing, and what is rare stays out of its way.
 class Signature::Call {
  public:
-  Call(const Signature& signature, CheckedCall& result)
+  [[gnu::always_inline]] Call(const Signature& signature, CheckedCall& result)
       : signature_(signature), spec_(signature.binding_->spec()), result_(result) {
     result.given.resize(signature.slots_.size());
     result.values.resize(spec_.symbols.size());
@@ -165,6 +165,13 @@ class Signature::Call {
   }
 
   void takeScalar(const Slot& slot, const CallValue& value) {
+    const bool isUsual = slot.scalar != nullptr &&
+                         (value.kind == Kind::Integer || (value.kind == Kind::Float && isFloat(slot.scalar->type)));
+    if (isUsual && value.number >= slot.lowest && value.number <= slot.highest) return settle(slot.index, value.number);
+    takeOtherScalar(slot, value);
+  }
+
+  [[gnu::noinline]] void takeOtherScalar(const Slot& slot, const CallValue& value) {
     const DataType type = slot.scalar != nullptr ? slot.scalar->type : DataType::Float64;
     const char* expected = slot.scalar == nullptr   ? "a number"
                            : isFloat(type)          ? "float"
@@ -175,7 +182,7 @@ class Signature::Call {
       fail("", "kernel {} scalar {} expected {}, got {}", kernel(), slot.name, expected, value.typeName);
     }
     const Number number = type == DataType::Bool ? static_cast<Number>(value.number != 0) : value.number;
-    if (slot.scalar != nullptr && (number < slot.lowest || number > slot.highest) && !slot.scalar->holds(number)) {
+    if (slot.scalar != nullptr && !slot.scalar->holds(number)) {
       fail("", "kernel {} scalar {} expected {} within the range of {}, got {}", kernel(), slot.name, expected,
            nameOf(type), formatNumber(number));
     }
