@@ -36,6 +36,12 @@ cudaDataType scaleOf(cublasComputeType_t compute) {
   return CUDA_R_8U;
 }
 
+/// A batch that is given as a list of addresses.
+template <class T>
+Operand listed(T* const* addresses, cudaDataType type, int leading) {
+  return {static_cast<const void*>(addresses), type, leading, 0, true};
+}
+
 template <class T>
 cublasStatus_t gemmStridedBatched(cublasHandle_t handle, cublasOperation_t opA, cublasOperation_t opB, int m, int n,
                                   int k, const T* alpha, const T* a, int lda, long long strideA, const T* b, int ldb,
@@ -49,8 +55,7 @@ cublasStatus_t gemmBatched(cublasHandle_t handle, cublasOperation_t opA, cublasO
                            const T* alpha, const T* const* a, int lda, const T* const* b, int ldb, const T* beta,
                            T* const* c, int ldc, int batches) {
   const Product product{
-      opA,    opB, m, n, k, {a, kType<T>, lda, 0, true}, {b, kType<T>, ldb, 0, true}, {c, kType<T>, ldc, 0, true},
-      batches};
+      opA, opB, m, n, k, listed(a, kType<T>, lda), listed(b, kType<T>, ldb), listed(c, kType<T>, ldc), batches};
   return multiply(handle, product, scaleOf(kType<T>), alpha, beta);
 }
 
@@ -89,8 +94,8 @@ TYPED(Z)
                                      const void* const* b, cudaDataType typeB, int ldb, const void* beta,              \
                                      void* const* c, cudaDataType typeC, int ldc, int batches, Compute compute,        \
                                      cublasGemmAlgo_t) {                                                               \
-    const Product product{                                                                                             \
-        opA, opB, m, n, k, {a, typeA, lda, 0, true}, {b, typeB, ldb, 0, true}, {c, typeC, ldc, 0, true}, batches};     \
+    const Product product{opA,    opB, m, n, k, listed(a, typeA, lda), listed(b, typeB, ldb), listed(c, typeC, ldc),   \
+                          batches};                                                                                    \
     return multiply(handle, product, scaleOf(compute), alpha, beta);                                                   \
   }                                                                                                                    \
   cublasStatus_t cublasGemmStridedBatchedEx(SHAPE, const void* alpha, const void* a, cudaDataType typeA, int lda,      \

@@ -8,6 +8,7 @@
 
 #include "cublas/handle.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `function` is a template.
 /// Export a template, instantiated with OpenBLAS's routine `blas`, for each real, complex or any element type.
 #define REWARP_EXPORT_REAL(name, function, blas) \
   REWARP_EXPORT(S##name, function<cblas_s##blas>) REWARP_EXPORT(D##name, function<cblas_d##blas>)
@@ -15,6 +16,7 @@
   REWARP_EXPORT(C##name, function<cblas_c##blas>) REWARP_EXPORT(Z##name, function<cblas_z##blas>)
 #define REWARP_EXPORT_ALL(name, function, blas) \
   REWARP_EXPORT_REAL(name, function, blas) REWARP_EXPORT_COMPLEX(name, function, blas)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// cuBLAS's arguments in OpenBLAS's terms. OpenBLAS prints what it finds illegal, so each call checks them first.
 namespace rewarp::cublas {

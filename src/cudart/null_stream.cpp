@@ -25,7 +25,7 @@ cudaStream_t resolveNull(cudaStream_t handle) {
 }  // namespace rewarp::cudart
 
 // A template's instance cannot have a C name, so each twin is an indirect function that resolves to one.
-#define __REWARP_STREAM_CALL(name)                                                            \
-  extern "C" decltype(&name) resolve_##name() { return rewarp::cudart::callPerThread<name>; } \
+#define __REWARP_STREAM_CALL(name)                                                              \
+  extern "C" decltype(&(name)) resolve_##name() { return rewarp::cudart::callPerThread<name>; } \
   extern "C" [[gnu::visibility("default"), gnu::ifunc("resolve_" #name)]] decltype(name) name##_ptsz;
 #include <detail/host_stream_calls.def>

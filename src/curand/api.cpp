@@ -177,6 +177,7 @@ curandStatus_t curandGeneratePoisson(curandGenerator_t generator, unsigned* out,
   return generate(generator, Distribution::Poisson, out, n, lambda);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `Float` is a type.
 #define REAL_DISTRIBUTIONS(suffix, Float)                                                                       \
   curandStatus_t curandGenerateUniform##suffix(curandGenerator_t generator, Float* out, size_t n) {             \
     return generate(generator, Distribution::Uniform, out, n);                                                  \
@@ -189,6 +190,7 @@ curandStatus_t curandGeneratePoisson(curandGenerator_t generator, unsigned* out,
                                                  Float stddev) {                                                \
     return generate(generator, Distribution::LogNormal, out, n, mean, stddev);                                  \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 REAL_DISTRIBUTIONS(, float)
 REAL_DISTRIBUTIONS(Double, double)

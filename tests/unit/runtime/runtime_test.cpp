@@ -157,7 +157,10 @@ TEST_F(OnDisk, AFailedCompilationKeepsItsLineAndLeavesNoEntry) {
     EXPECT_EQ(error.failure(), Failure::BadInput);
     EXPECT_EQ(error.diagnostics()[0].location.line, 2);
   }
-  EXPECT_EQ(Cache().usage().entries, 0);
+  // The precompiled headers stay.
+  for (const fs::path& entry : fs::recursive_directory_iterator(Cache().directory())) {
+    EXPECT_NE(entry.extension(), ".source");
+  }
 }
 
 TEST(Compiler, DescribesItself) {
