@@ -19,9 +19,9 @@ namespace {
                                             .suggestedFix = fix});
 }
 
-uint32_t wordAt(const char* header, size_t offset) {
+uint32_t wordAt(std::string_view header, size_t offset) {
   uint32_t word = 0;
-  std::memcpy(&word, header + offset, sizeof word);
+  std::memcpy(&word, &header[offset], sizeof word);
   return word;
 }
 
@@ -29,11 +29,11 @@ uint32_t wordAt(const char* header, size_t offset) {
 std::string_view bodyOf(std::string_view bytes, std::string_view fileName) {
   if (!isBinary(bytes)) refuse(fileName, "it does not start as a binary Program does");
   if (bytes.size() < binary::kHeaderBytes) refuse(fileName, "it is cut short in its header");
-  if (const uint32_t version = wordAt(bytes.data(), binary::kVersionOffset); version != binary::kVersion) {
+  if (const uint32_t version = wordAt(bytes, binary::kVersionOffset); version != binary::kVersion) {
     refuse(fileName, fmt::format("it has format version {}, and this rewarp reads {}", version, binary::kVersion),
            "use a newer rewarp");
   }
-  const uint32_t size = wordAt(bytes.data(), binary::kSizeOffset);
+  const uint32_t size = wordAt(bytes, binary::kSizeOffset);
   if (size > binary::kMaxBytes) {
     refuse(fileName, fmt::format("it claims {} bytes, and the limit is {}", size, binary::kMaxBytes));
   }
@@ -203,7 +203,7 @@ bool isBinary(std::string_view bytes) { return bytes.starts_with(binary::kMagic)
 std::string_view binaryAt(const void* start) {
   const auto* header = static_cast<const char*>(start);
   const bool isOurs = std::strncmp(header, binary::kMagic.data(), binary::kMagic.size()) == 0;
-  return {header, isOurs ? wordAt(header, binary::kSizeOffset) : 0};
+  return {header, isOurs ? wordAt({header, binary::kHeaderBytes}, binary::kSizeOffset) : 0};
 }
 
 BinaryProgram::BinaryProgram(std::string_view bytes, std::string_view fileName) : fileName_(fileName) {
