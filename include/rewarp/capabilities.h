@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -11,7 +12,8 @@ namespace rewarp {
 /// What a back end can do on its device. A kernel is checked against it before it is compiled, and a call before it
 /// runs. The default limits are those of every Program.
 struct Capabilities {
-  std::set<std::string, std::less<>> missingOps{};  ///< By their names in docs/ir.md.
+  /// By their names in the text form. None stands for all, those of later versions too.
+  std::optional<std::set<std::string, std::less<>>> ops{};
   std::set<Type> missingTypes{};
   Extent maxGrid{2147483647, 65535, 65535};
   uint32_t maxThreads = 1024;  ///< In a block.

@@ -69,7 +69,7 @@ class REWARP_API Pipeline {
   /// Checks all the calls, then runs them in order.
   Result<std::vector<Report>> batch(std::span<const Call> calls) const;
   /// Runs calls in order until `next` has no more, and copies the arrays of their neighbours meanwhile. A call's
-  /// memory is in use until `done` gets its report; at most three are at once. Both run on the caller's thread.
+  /// memory is in use until `done` gets its report; at most two are at once. Both run on the caller's thread.
   Result<> stream(const std::function<std::optional<Call>()>& next,
                   const std::function<void(const Report&)>& done = {}) const;
 

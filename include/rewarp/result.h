@@ -43,7 +43,7 @@ REWARP_API std::string describe(std::span<const Problem> problems);
 /// Prints them to standard error, and aborts.
 [[noreturn]] REWARP_API void abortWith(std::span<const Problem> problems);
 
-/// A value, or the problems that kept it from being made. Nothing in this API throws.
+/// A value, or the problems that kept it from being made. No function that returns one throws.
 template <typename T = std::monostate>
 class [[nodiscard]] Result {
  public:

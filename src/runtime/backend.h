@@ -21,6 +21,7 @@ struct Artifact {
   std::string hash;
   std::string path;  ///< Empty where nothing is compiled.
   bool cacheHit = false;
+  bool isSpeculative = false;  ///< See Launch::speculate.
 };
 
 /// A kernel that is ready for any number of launches, from any thread.

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -39,6 +41,10 @@ struct Launch {
   std::function<void(const Diagnostic&)> warn;
   /// Where `allocate` takes memory from. Without it, from a heap that lasts for this launch alone.
   Heap* heap = nullptr;
+  /// Stops the launch with a `timeout` fault. Compiling does not count.
+  std::optional<std::chrono::duration<double>> timeout;
+  /// Whether to use code that relies on facts about this launch's buffers.
+  bool speculate = true;
 };
 
 /// Throws a BadInput Error for a launch that an sm_80 device would refuse.

@@ -53,28 +53,36 @@ Diagnostic describe(const WildAccess& access) {
 struct Execution::Context : abi::Context {
   Execution* execution;
   Source* source;
+  Alarm* alarm;
 
   static const Context& of(const abi::Context* context) { return *static_cast<const Context*>(context); }
 
+  template <typename Call>
+  static void inHost(const abi::Context* context, const Call& call) {
+    of(context).alarm->shield([&] { call(*of(context).execution); });
+  }
+
   static void onPrint(const abi::Context* context, const char* format, const std::byte* arguments) {
-    of(context).execution->print(format, arguments);
+    inHost(context, [&](Execution& execution) { execution.print(format, arguments); });
   }
 
   static void onTrap(const abi::Context* context, const char* text, uint32_t file, uint32_t line, uint32_t column) {
-    of(context).execution->trap(text, {file, line, column});
+    inHost(context, [&](Execution& execution) { execution.trap(text, {file, line, column}); });
   }
 
   static bool onBackoff(const abi::Context* context) {
-    of(context).source->backOff();
+    inHost(context, [&](Execution&) { of(context).source->backOff(); });
     return of(context).execution->failed();
   }
 
   static std::byte* onAllocate(const abi::Context* context, uint64_t size) {
-    return of(context).execution->heap().allocate(size);
+    std::byte* address = nullptr;
+    inHost(context, [&](Execution& execution) { address = execution.heap().allocate(size); });
+    return address;
   }
 
   static void onFree(const abi::Context* context, std::byte* address, uint32_t file, uint32_t line, uint32_t column) {
-    of(context).execution->free(address, {file, line, column});
+    inHost(context, [&](Execution& execution) { execution.free(address, {file, line, column}); });
   }
 
   static uint64_t onClock(const abi::Context*) {
@@ -83,6 +91,7 @@ struct Execution::Context : abi::Context {
 };
 
 void Execution::work(Source& source) noexcept {
+  Alarm alarm;
   const Context context{{.arguments = launch_.arguments.data(),
                          .globals = globals_.data(),
                          .grid = {launch_.grid.x / code_.merged, launch_.grid.y, launch_.grid.z},
@@ -95,10 +104,12 @@ void Execution::work(Source& source) noexcept {
                          .free = Context::onFree,
                          .clock = Context::onClock},
                         this,
-                        &source};
+                        &source,
+                        &alarm};
   const DefaultFloatingPoint floatingPoint;
   AlignedBytes scratch = SpareScratch::isGone ? AlignedBytes() : std::move(spareScratch.bytes);
   try {
+    if (deadline_) alarm.set(*deadline_);
     while (!failed()) {
       const Blocks blocks = source.next();
       if (blocks.count == 0) break;
@@ -116,12 +127,20 @@ void Execution::run(const Context& context, Blocks blocks, AlignedBytes& scratch
   const uint64_t count = hasPhases ? 1 : blocks.count;
   for (uint64_t first = blocks.first; first < blocks.first + blocks.count && !failed(); first += count) {
     if (scratch.size() < scratchBytes) scratch = AlignedBytes(scratchBytes, abi::kScratchAlignment);
-    const auto enter = [&](std::byte* memory) {
-      const auto call = [&] { code_.entry(&context, first, count, memory); };
-      if (const auto access = catchWildAccess(std::ref(call))) fail(describe(*access));
-    };
-    hasPhases ? phases_.run(first, scratch, std::ref(enter)) : enter(scratch.data());
+    const auto start = [&](std::byte* memory) { enter(context, {first, count}, memory); };
+    hasPhases ? phases_.run(first, scratch, std::ref(start)) : start(scratch.data());
   }
+}
+
+void Execution::enter(const Context& context, Blocks blocks, std::byte* scratch) {
+  bool inTime = true;
+  const auto call = [&] { code_.entry(&context, blocks.first, blocks.count, scratch); };
+  const auto timedCall = [&] { inTime = context.alarm->run(std::ref(call)); };
+  if (const auto access = catchWildAccess(std::ref(timedCall))) fail(describe(*access));
+  if (inTime) return;
+  fail(Diagnostic{.code = "timeout",
+                  .message = fmt::format("`{}` did not end within {:g} s", kernel_.name, launch_.timeout->count()),
+                  .suggestedFix = "check that every loop ends, or raise the timeout"});
 }
 
 void Execution::fail(Diagnostic fault) {

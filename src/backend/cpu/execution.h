@@ -6,6 +6,7 @@
 #include <span>
 
 #include "backend/cpu/abi.h"
+#include "backend/cpu/alarm.h"
 #include "backend/cpu/phases.h"
 #include "ir/program.h"
 #include "runtime/heap.h"
@@ -48,7 +49,8 @@ class Execution {
         kernel_(kernel),
         launch_(launch),
         globals_(globals),
-        phases_(code.info, blockCount()) {}
+        phases_(code.info, blockCount()),
+        deadline_(deadlineAfter(launch.timeout)) {}
 
   uint64_t blockCount() const { return launch_.grid.count() / code_.merged; }
   const abi::KernelInfo& info() const { return code_.info; }
@@ -68,6 +70,7 @@ class Execution {
   struct Context;
 
   void run(const Context& context, Blocks blocks, AlignedBytes& scratch);
+  void enter(const Context& context, Blocks blocks, std::byte* scratch);
   void fail(std::exception_ptr failure);
   void print(const char* format, const std::byte* arguments);
   void trap(const char* text, ir::Location location);
@@ -81,6 +84,7 @@ class Execution {
   std::span<std::byte* const> globals_;
   runtime::Heap ownHeap_;
   Phases phases_;
+  const std::optional<Deadline> deadline_;
   std::mutex printing_;
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;

@@ -29,6 +29,7 @@ Module::Module(const ir::Program& program, size_t kernel, const CodeOptions& opt
                            .message = fmt::format("cannot load the compiled kernel: {}", dlerror()),
                            .suggestedFix = "if the cache is mounted noexec, set REWARP_CACHE_DIR to another place"});
   }
+  artifact_.isSpeculative = variant_.disjoint || !variant_.huge;
   code_ = {reinterpret_cast<abi::Entry*>(symbol(abi::kEntrySymbol)),
            *static_cast<const abi::KernelInfo*>(symbol(abi::kInfoSymbol)), options.variant.merged};
 }

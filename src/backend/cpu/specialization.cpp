@@ -84,6 +84,7 @@ bool gainsFromMerging(const ir::Kernel& kernel) {
 }
 
 Variant variantFor(const ir::Kernel& kernel, const runtime::Launch& launch, bool merge) {
+  if (!launch.speculate) return {.block = launch.block, .huge = true};
   const auto isHuge = [](const Buffer& buffer) { return buffer.size >= kHugeBufferBytes; };
   const bool unknown = pointsElsewhere(kernel, launch);
   return {.block = launch.block,

@@ -4,6 +4,8 @@
 #include <csignal>
 #include <utility>
 
+#include "backend/cpu/alarm.h"
+
 namespace rewarp::cpu {
 namespace {
 
@@ -50,6 +52,7 @@ void onSignal(int signal, siginfo_t* info, void* context) {
   if (landing == nullptr || info->si_code <= 0) return passOn(signal, info, context);
   landing->address = reinterpret_cast<uintptr_t>(info->si_addr);
   landing->hasAddress = info->si_code != SI_KERNEL;
+  Alarm::leave();
   siglongjmp(landing->place, 1);
 }
 

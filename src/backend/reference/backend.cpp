@@ -22,7 +22,9 @@ class ReferencePipeline final : public runtime::Pipeline {
   }
 
   void run(const runtime::Launch& launch) override {
-    interpreter::Result result = interpreter::interpret(*program_, kernel_, launch, options_);
+    interpreter::Options options = options_;
+    options.timeout = launch.timeout;
+    interpreter::Result result = interpreter::interpret(*program_, kernel_, launch, options);
     if (result.hasErrors()) throw Error(Failure::KernelFault, std::move(result.diagnostics));
     if (launch.warn) std::ranges::for_each(result.diagnostics, launch.warn);
   }

@@ -25,11 +25,17 @@ std::span<const runtime::Backend* const> backends() {
 
 const runtime::Backend& findBackend(std::string_view name) {
   if (name == "auto") return *backends().front();
-  std::string choices = "choose one of: auto";
+  std::vector<std::string> known;
   for (const runtime::Backend* backend : backends()) {
     if (backend->name() == name) return *backend;
-    choices += fmt::format(", {}", backend->name());
+    known.emplace_back(backend->name());
   }
+  refuseName(name, known);
+}
+
+void refuseName(std::string_view name, std::span<const std::string> known) {
+  std::string choices = "choose one of: auto";
+  for (const std::string& choice : known) choices += ", " + choice;
   if (std::ranges::count(kAbsent, name) != 0) {
     throw Error(Failure::Unsupported, Diagnostic{.code = "backend_unavailable",
                                                  .message = fmt::format("this rewarp has no `{}` back end", name),

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <span>
 
-#include "backend/cpu/lower/expand.h"
+#include "ir/expand.h"
 
 namespace rewarp::cpu {
 namespace {

@@ -1,6 +1,6 @@
 #include "backend/cpu/lower/merge_blocks.h"
 
-#include "backend/cpu/lower/expand.h"
+#include "ir/expand.h"
 
 namespace rewarp::cpu {
 

@@ -1,6 +1,6 @@
 #include "backend/cpu/lower/shuffle_source.h"
 
-#include "backend/cpu/lower/expand.h"
+#include "ir/expand.h"
 #include "ir/warp.h"
 
 namespace rewarp::cpu {

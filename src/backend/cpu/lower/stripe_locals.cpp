@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/provenance.h"
-#include "backend/cpu/lower/expand.h"
+#include "ir/expand.h"
 #include "ir/memory.h"
 
 namespace rewarp::cpu {

@@ -1,6 +1,6 @@
 #include "backend/cpu/lower/widen_halves.h"
 
-#include "backend/cpu/lower/expand.h"
+#include "ir/expand.h"
 
 namespace rewarp::cpu {
 namespace {
