@@ -1,1 +1,1 @@
-rewarp_component(PUBLIC rewarp_ir PRIVATE rewarp_analysis)
+rewarp_component(PUBLIC rewarp_analysis TEST rewarp_interpreter)
