@@ -51,6 +51,8 @@ struct Report {
   std::chrono::nanoseconds time{};  ///< Of the kernel, without compiling or copying.
   Transfers transfers;
   std::vector<Problem> warnings;
+  std::string backend;
+  std::string routing;  ///< Why "auto" chose that one; empty if it was named.
 };
 
 /// A kernel on a back end, with storage for its Program's globals. Copies are handles to the same one, and any number
@@ -58,6 +60,7 @@ struct Report {
 class REWARP_API Pipeline {
  public:
   const Signature& signature() const;
+  /// For "auto", the first that can run the kernel; each call's report says where it went.
   const std::shared_ptr<Backend>& backend() const;
   /// Another kernel of the Program, which shares the globals.
   Result<Pipeline> sibling(std::string_view kernel) const;
@@ -79,6 +82,7 @@ class REWARP_API Pipeline {
 
   struct State;
   explicit Pipeline(std::shared_ptr<State> state) : state_(std::move(state)) {}
+  State& state() const { return *state_; }
 
  private:
   std::shared_ptr<State> state_;
@@ -89,6 +93,7 @@ struct PipelineOptions {
   bool optimize = true;
 };
 
+/// "auto" sends each call to the fastest back end that can run it; see docs/plans.md.
 /// A back end may put off generating code until it knows a call's block.
 REWARP_API Result<Pipeline> compile(const Program& program, std::string_view backend = "auto",
                                     const PipelineOptions& options = {});

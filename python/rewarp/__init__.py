@@ -31,6 +31,10 @@ class Kernel(Protocol):
     @property
     def backend(self) -> str: ...
 
+    @property
+    def routing(self) -> str:
+        """Why "auto" sent the latest call to `backend`; otherwise empty."""
+
     def __call__(self, /, *arguments: object, **keywords: object) -> None:
         """Launches the kernel on DLPack arrays, in place, and waits for it without holding the GIL."""
 
@@ -43,7 +47,7 @@ def load(
 ) -> Kernel:
     """Returns the kernel of `source` that the YAML file `spec` names, ready to call.
 
-    `backend` is a name that `rewarp doctor` lists. `substitute` allows the kernel to be replaced by a proved
+    `backend` is a name that `rewarp doctor` lists, or "auto". `substitute` allows the kernel to be replaced by a proved
     equivalent; rewarp has none, so the kernel's own code runs either way.
     """
     kernel, messages = _rewarp.load(source, spec, backend)

@@ -29,6 +29,7 @@ struct CheckedCall {
   Extent block;
   Executable* executable = nullptr;
   std::optional<uint32_t> persistentBlocks;
+  std::string routing;
 };
 
 /// Throws for whatever can be refused without the back end's help. It touches none of the arrays.

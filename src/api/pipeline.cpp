@@ -4,6 +4,7 @@
 
 #include "api/backends.h"
 #include "api/problems.h"
+#include "api/router.h"
 #include "api/staged_call.h"
 
 namespace rewarp {
@@ -29,8 +30,25 @@ std::string nameOf(const Call& call, size_t index) {
   return call.policy.label.empty() ? fmt::format("call {}", index) : call.policy.label;
 }
 
-Report runNow(const Pipeline::State& pipeline, CheckedCall call) {
-  StagedCall staged(pipeline, std::move(call));
+/// Where calls go, and why.
+struct Destination {
+  Destination(Pipeline::State& given, const std::vector<Argument>& arguments, const Policy& policy) : pipeline(&given) {
+    if (given.router) std::tie(pipeline, routing) = given.router->route(arguments, policy);
+  }
+
+  CheckedCall check(const std::vector<Argument>& arguments, const Policy& policy) const {
+    CheckedCall call = checkCall(*pipeline, arguments, policy);
+    call.routing = routing;
+    return call;
+  }
+
+  Pipeline::State* pipeline;
+  std::string routing;
+};
+
+Report runNow(Pipeline::State& pipeline, const std::vector<Argument>& arguments, const Policy& policy) {
+  const Destination destination(pipeline, arguments, policy);
+  StagedCall staged(*destination.pipeline, destination.check(arguments, policy));
   staged.run();
   return staged.finish();
 }
@@ -43,9 +61,13 @@ class Stream {
 
   void add(const Call& call) {
     Chunk next{nameOf(call, count_++)};
-    CheckedCall checked = named(next.name, [&] { return checkCall(pipeline_, call.arguments, call.policy); });
+    CheckedCall checked = named(next.name, [&] {
+      if (!destination_) destination_.emplace(pipeline_, call.arguments, call.policy);
+      return destination_->check(call.arguments, call.policy);
+    });
     if (running_.call && running_.call->feeds(checked)) drain();
-    next.call = named(next.name, [&] { return std::make_unique<StagedCall>(pipeline_, std::move(checked)); });
+    next.call =
+        named(next.name, [&] { return std::make_unique<StagedCall>(*destination_->pipeline, std::move(checked)); });
     const Chunk ended = wait();
     ending_ = std::async(std::launch::async, &StagedCall::run, next.call.get());
     running_ = std::move(next);
@@ -74,6 +96,7 @@ class Stream {
 
   Pipeline::State& pipeline_;
   const std::function<void(const Report&)>& done_;
+  std::optional<Destination> destination_;  ///< That of the first call, for all.
   size_t count_ = 0;
   Chunk running_;
   std::future<void> ending_;
@@ -82,7 +105,10 @@ class Stream {
 }  // namespace
 
 Result<Pipeline> compile(const Program& program, std::string_view backend, const PipelineOptions& options) {
-  return guard([&] { return take(compile(program, take(findBackend(backend)), options)); });
+  return guard([&] {
+    if (backend == "auto") return Router::compile(program, backends(), options);
+    return take(compile(program, take(findBackend(backend)), options));
+  });
 }
 
 Result<Pipeline> compile(const Program& program, std::shared_ptr<Backend> backend, const PipelineOptions& options) {
@@ -99,29 +125,28 @@ const std::shared_ptr<Backend>& Pipeline::backend() const { return state_->backe
 Result<Pipeline> Pipeline::sibling(std::string_view kernel) const {
   return guard([&] {
     const PipelineOptions options{std::string(kernel), state_->optimize};
+    if (isRouted(*state_)) return state_->router->compileAnother(state_->whole, options);
     return Pipeline(std::make_shared<State>(state_->whole, state_->backend, options, state_->globals));
   });
 }
 
 Result<> Pipeline::check(const std::vector<Argument>& arguments, const Policy& policy) const {
-  return guard([&] { named(policy.label, [&] { checkCall(*state_, arguments, policy); }); });
+  return guard([&] { named(policy.label, [&] { checkAnywhere(*state_, arguments, policy); }); });
 }
 
 Result<Report> Pipeline::dispatch(const std::vector<Argument>& arguments, const Policy& policy) const {
-  return guard(
-      [&] { return named(policy.label, [&] { return runNow(*state_, checkCall(*state_, arguments, policy)); }); });
+  return guard([&] { return named(policy.label, [&] { return runNow(*state_, arguments, policy); }); });
 }
 
 Result<std::vector<Report>> Pipeline::batch(std::span<const Call> calls) const {
   return guard([&] {
-    std::vector<CheckedCall> checked;
-    for (const Call& call : calls) {
-      checked.push_back(
-          named(nameOf(call, checked.size()), [&] { return checkCall(*state_, call.arguments, call.policy); }));
+    for (size_t i = 0; i < calls.size(); ++i) {
+      named(nameOf(calls[i], i), [&] { checkAnywhere(*state_, calls[i].arguments, calls[i].policy); });
     }
     std::vector<Report> reports;
     for (size_t i = 0; i < calls.size(); ++i) {
-      reports.push_back(named(nameOf(calls[i], i), [&] { return runNow(*state_, std::move(checked[i])); }));
+      reports.push_back(
+          named(nameOf(calls[i], i), [&] { return runNow(*state_, calls[i].arguments, calls[i].policy); }));
     }
     return reports;
   });

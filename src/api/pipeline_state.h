@@ -10,6 +10,10 @@
 
 namespace rewarp {
 
+namespace api {
+class Router;
+}
+
 struct Pipeline::State {
   /// `globals` is null unless it is a sibling's.
   State(const Program& whole, std::shared_ptr<Backend> backend, const PipelineOptions& options,
@@ -28,6 +32,7 @@ struct Pipeline::State {
   const std::shared_ptr<api::GlobalStorage> globals;
   /// The op that may be furthest from the interpreter's result.
   const ir::Op* leastAccurate = nullptr;
+  std::shared_ptr<api::Router> router;  ///< Only for "auto".
 
  private:
   std::unique_ptr<Executable> compile(ir::Program given) const;

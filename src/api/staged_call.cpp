@@ -21,7 +21,9 @@ StagedCall::StagedCall(const Pipeline::State& pipeline, CheckedCall call)
       report_{.label = call_.policy.label,
               .grid = call_.grid,
               .block = call_.block,
-              .wasPersistent = call_.persistentBlocks.has_value()} {
+              .wasPersistent = call_.persistentBlocks.has_value(),
+              .backend = pipeline.backend->name(),
+              .routing = call_.routing} {
   std::vector<size_t> toUpload;
   for (size_t i = 0; i < call_.slots.size(); ++i) {
     Slot& slot = call_.slots[i];

@@ -5,7 +5,9 @@
 #include <nlohmann/json.hpp>
 
 #include "backend/registry/registry.h"
+#include "backend/registry/router.h"
 #include "port/spec/npy.h"
+#include "port/verify/benchmark.h"
 
 namespace rewarp::cli {
 namespace {
@@ -40,13 +42,12 @@ void requireWritable(const std::string& tensor, const fs::path& path) {
 Launcher::Launcher(const LaunchFlags& flags, Console& console)
     : flags_(flags),
       console_(console),
-      backend_(chooseBackend(flags)),
+      backend_(&chooseBackend(flags)),
       subject_(analyze(flags.source, flags.record, console)) {
   const port::Contract& contract = subject_.record.contract;
   if (!contract.rejections.empty())
     throw Error(Failure::Unsupported, port::diagnoseRejections(contract, Severity::Error));
   binding().requireComplete();
-  subject_.record.plan = port::makePlan(contract, binding().spec(), backend_.name());
 
   options_ = {.data = {.seed = flags.seed, .inputs = parseFiles("--input", flags.inputs)},
               .compile = {.optimize = flags.optimization != 0},
@@ -56,6 +57,23 @@ Launcher::Launcher(const LaunchFlags& flags, Console& console)
               .progress = [&console](std::string_view activity) { console.progress(activity); }};
   outputs_ = parseFiles("--output", flags.outputs);
   for (const auto& [tensor, path] : outputs_) requireWritable(tensor, path);
+  if (flags.backend == "auto") route();
+  subject_.record.plan = port::makePlan(contract, binding().spec(), backend_->name());
+}
+
+void Launcher::route() {
+  const port::Spec& spec = binding().spec();
+  uint64_t bytes = 0;
+  for (const port::TensorSpec& tensor : spec.tensors)
+    bytes += port::TensorType::evaluate(tensor, spec.values()).bytes();
+  port::BenchmarkOptions trial{options_, 3};
+  trial.print = [](std::string_view) {};
+  registry::Router router(registry::backends(), binding().sharedProgram(), binding().kernelIndex(), options_.compile);
+  const registry::Router::Choice& choice = router.choose(bytes, [&](const registry::Router::Choice& timed) {
+    return runtime::Seconds(port::benchmark(binding(), *timed.backend, trial).report.bestSeconds);
+  });
+  backend_ = choice.backend;
+  routing_ = choice.reason;
 }
 
 Launcher::Files Launcher::parseFiles(std::string_view flag, const std::vector<std::string>& assignments) const {
@@ -84,6 +102,10 @@ std::string Launcher::describeLaunch() const {
 }
 
 int Launcher::finish(const port::Workload* results, std::string text, port::Json body) {
+  if (!routing_.empty()) {
+    text += row("routing", fmt::format("{}: {}", backend_->name(), routing_));
+    body["routing"] = routing_;
+  }
   if (results != nullptr) {
     for (const auto& [tensor, path] : outputs_) {
       port::writeNpy(path, results->tensors[*binding().spec().findTensor(tensor)]);

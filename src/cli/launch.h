@@ -14,7 +14,7 @@ class Launcher {
  public:
   Launcher(const LaunchFlags& flags, Console& console);
 
-  const runtime::Backend& backend() const { return backend_; }
+  const runtime::Backend& backend() const { return *backend_; }
   const port::Binding& binding() const { return *subject_.binding; }
   port::Record& record() { return subject_.record; }
   const port::RunOptions& options() const { return options_; }
@@ -29,10 +29,12 @@ class Launcher {
   using Files = std::map<std::string, std::filesystem::path>;
 
   Files parseFiles(std::string_view flag, const std::vector<std::string>& assignments) const;
+  void route();
 
   const LaunchFlags& flags_;
   Console& console_;
-  const runtime::Backend& backend_;
+  const runtime::Backend* backend_;
+  std::string routing_;  ///< Why `auto` chose it.
   Subject subject_;
   port::RunOptions options_;
   Files outputs_;

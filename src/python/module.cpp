@@ -5,6 +5,7 @@
 #include <nanobind/stl/string_view.h>
 
 #include "backend/registry/registry.h"
+#include "backend/registry/router.h"
 #include "borrower.h"
 #include "port/call/callable.h"
 #include "port/contract/accesses.h"
@@ -36,16 +37,17 @@ port::Binding bindSource(const Path& source, port::Spec spec) {
 
 class Kernel {
  public:
-  Kernel(const Path& source, const Path& spec, const runtime::Backend& backend)
-      : backend_(backend),
+  Kernel(const Path& source, const Path& spec, std::string_view backend)
+      : backend_(registry::findBackend(backend)),
         binding_(bindSource(source, port::loadSpec(spec))),
         warnings_(port::checkAccess(binding_)),
-        callable_(binding_, backend.createPipeline(binding_.sharedProgram(), binding_.kernelIndex(), {})) {
+        callable_(binding_, createPipeline(backend == "auto")) {
     warnings_.insert(warnings_.begin(), binding_.spec().warnings.begin(), binding_.spec().warnings.end());
   }
 
   const std::string& name() const { return binding_.kernel().name; }
-  std::string_view backend() const { return backend_.name(); }
+  std::string_view backend() const { return (router_ != nullptr ? *router_->latest().backend : backend_).name(); }
+  std::string routing() const { return router_ != nullptr ? router_->latest().reason : ""; }
   const std::vector<Diagnostic>& warnings() const { return warnings_; }
   std::string describe() const {
     return fmt::format("<rewarp kernel {} on {}>", callable_.signature().describe(), backend());
@@ -66,7 +68,16 @@ class Kernel {
   }
 
  private:
+  std::unique_ptr<runtime::Pipeline> createPipeline(bool isRouted) {
+    if (!isRouted) return backend_.createPipeline(binding_.sharedProgram(), binding_.kernelIndex(), {});
+    auto router = std::make_unique<registry::Router>(registry::backends(), binding_.sharedProgram(),
+                                                     binding_.kernelIndex(), runtime::CompileOptions{});
+    router_ = router.get();
+    return router;
+  }
+
   const runtime::Backend& backend_;
+  const registry::Router* router_ = nullptr;  ///< The pipeline, for "auto".
   port::Binding binding_;
   std::vector<Diagnostic> warnings_;
   port::Callable callable_;
@@ -76,7 +87,7 @@ nb::tuple load(const Path& source, const Path& spec, std::string_view backend) {
   std::unique_ptr<Kernel> kernel;
   {
     const nb::gil_scoped_release released;
-    kernel = std::make_unique<Kernel>(source, spec, registry::findBackend(backend));
+    kernel = std::make_unique<Kernel>(source, spec, backend);
   }
   nb::list warnings;
   for (const Diagnostic& warning : kernel->warnings()) warnings.append(render({&warning, 1}));
@@ -108,6 +119,7 @@ NB_MODULE(_rewarp, module) {
   nb::class_<Kernel>(module, "Kernel", nb::is_weak_referenceable())
       .def_prop_ro("name", &Kernel::name)
       .def_prop_ro("backend", &Kernel::backend)
+      .def_prop_ro("routing", &Kernel::routing)
       .def("__repr__", &Kernel::describe)
       .def("__call__", &Kernel::call);
 }

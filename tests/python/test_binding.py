@@ -149,6 +149,14 @@ def test_the_gil_is_released(saxpy):
     other.join()
 
 
+def test_auto_says_where_a_call_went(tmp_path):
+    kernel = build(tmp_path, SAXPY, SAXPY_SPEC, "auto")
+    y = floats(1, 2)
+    kernel(floats(3, 4), y)
+    assert (y.tolist(), kernel.backend) == ([7, 10], "cpu")
+    assert kernel.routing.startswith("the only back end that can run it")
+
+
 def test_structs_tables_and_variables(tmp_path, backend):
     source = """
     struct Window { const float* taps; int2 size; };

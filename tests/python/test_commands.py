@@ -51,6 +51,14 @@ def test_info_without_a_spec_prints_one_that_runs(rewarp):
     assert rewarp("run", "kernel.cu", "--spec", "spec.yaml").stdout.startswith("scale: verified\n")
 
 
+def test_auto_says_what_it_chose_and_why(rewarp):
+    rewarp.write(TWO_KERNELS, BUMP)
+    command = ["run", "kernel.cu", "--spec", "spec.yaml", "--backend", "auto"]
+    report = rewarp(*command, "--json").json
+    assert (report["passed"], report["backend"]) == (True, "cpu")
+    assert f"cpu: {report['routing']}\n" in rewarp(*command).stdout
+
+
 def test_several_kernels_need_an_entry(rewarp):
     result = rewarp.run(TWO_KERNELS, BUMP.replace("entry: bump", ""))
     assert (result.status, result.error["code"]) == (2, "ambiguous_entry")
