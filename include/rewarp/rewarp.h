@@ -6,6 +6,8 @@
 #include "rewarp/builder.h"
 #include "rewarp/compiler.h"
 #include "rewarp/conformance.h"
+#include "rewarp/operations.h"
 #include "rewarp/pipeline.h"
+#include "rewarp/plan.h"
 #include "rewarp/program.h"
 #include "rewarp/view.h"

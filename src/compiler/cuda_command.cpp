@@ -2,13 +2,14 @@
 
 #include "commands.h"
 #include "frontend/cuda/compile.h"
+#include "ir/binary.h"
 #include "ir/text.h"
 #include "support/files.h"
 
 namespace rewarp::compiler {
 
 static void compileCuda();
-Command cudaCommand("cuda", "Compile CUDA source to the text of a Program", compileCuda);
+Command cudaCommand("cuda", "Compile CUDA source to a Program", compileCuda);
 
 namespace {
 
@@ -21,6 +22,7 @@ cl::list<std::string> includes(cl::sub(cudaCommand), "I", cl::Prefix, cl::desc("
 cl::list<std::string> defines(cl::sub(cudaCommand), "D", cl::Prefix, cl::desc("Define a macro, as NAME=VALUE"));
 cl::list<std::string> extraSources(cl::sub(cudaCommand), "extra-source", cl::desc("Link this file too"));
 cl::opt<std::string> depfile(cl::sub(cudaCommand), "depfile", cl::desc("Where to list the files read, one a line"));
+cl::opt<bool> binary(cl::sub(cudaCommand), "binary", cl::desc("Write the binary form, not the text"));
 cl::opt<bool> list(cl::sub(cudaCommand), "list", cl::desc("Print the kernel templates that are never instantiated"));
 
 }  // namespace
@@ -34,7 +36,7 @@ static void compileCuda() {
   const std::vector<std::string> templates =
       list ? frontend::uninstantiatedKernels(options) : std::vector<std::string>{};
   if (!depfile.empty()) writePathList(depfile, compilation.dependencies);
-  writeFile(output.getValue(), ir::print(compilation.program));
+  writeFile(output.getValue(), binary ? ir::encode(compilation.program) : ir::print(compilation.program));
   for (const std::string& name : templates) llvm::outs() << name << '\n';
 }
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from bench import chart, solo
+from bench import chart, plans, solo
 from bench.cases import Case
 from bench.race import ROOT, race, speedup
 from bench.races import Suite
@@ -57,3 +57,8 @@ def test_the_same_figures_give_the_same_chart(tmp_path):
 def test_the_footprint_leaves_out_the_tensors():
     tensor_bytes = 2 * 4 * Case(solo.KERNELS / "saxpy").symbols["n"]
     assert 0 < solo.run_probe("footprint", solo.KERNELS / "saxpy", "1")["bytes"] < tensor_bytes
+
+
+def test_the_fused_chain_is_right_and_gets_a_figure(capfd):
+    assert [figure.target for figure in plans.fused_chain(1001)] == [2]
+    assert "steps 0 to 3, fused" in capfd.readouterr().err
