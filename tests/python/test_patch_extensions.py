@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 CALLS = Path(__file__).parent / "patched/extension/calls.py"
 PYTEST = ("-m", "pytest", "-qs", "--noconftest", "-p", "no:cacheprovider")
@@ -43,6 +44,10 @@ def kernel(rewarp):
     (rewarp.folder / "a b/kernel.cu").write_text(KERNEL)
 
 
+def layouts(spec):
+    return [(tensor["shape"], tensor.get("stride")) for tensor in yaml.safe_load(spec.read_text())["tensors"].values()]
+
+
 def test_an_extension_written_for_a_gpu(rewarp, torch_python):
     first = rewarp("patch", "--json", torch_python, *PYTEST, CALLS)
     assert first.status == 0, first.stderr
@@ -55,6 +60,15 @@ def test_an_extension_written_for_a_gpu(rewarp, torch_python):
     checked = rewarp("patch", "--json", torch_python, *PYTEST, CALLS, "-k", "checked", env={"REWARP_CHECK": "1"})
     assert "1 passed" in checked.stderr, checked.stderr
     assert [(each["name"], each["cache_hit"]) for each in checked.json["captured_ops"]] == [("ported", True)]
+
+    verified = rewarp("patch", "--verify", "--json", torch_python, *PYTEST, CALLS, "-k", "accessors or transposed")
+    checks = verified.json["verified_launches"]
+    assert (verified.status, [check["status"] for check in checks]) == (0, ["verified"] * 5), verified.stderr
+    saved = {check["kernel"]: Path(check["folder"], "spec.yaml") for check in checks}
+    assert layouts(saved["scaleKernel<float>"]) == [([200], None), ([200], [2])]
+    assert layouts(saved["shiftKernel"]) == [([6, 4], [1, 6]), ([2, 3, 4], None)]
+    alone = rewarp("run", saved["shiftKernel"].with_name("kernel.rwp"), "--spec", saved["shiftKernel"])
+    assert alone.status == 0, alone.stderr
 
 
 @pytest.mark.usefixtures("kernel")

@@ -61,6 +61,12 @@ def test_parameters_that_overlap():
     assert views.tolist() == arrays.tolist() == numbers.tolist() == list(range(65))
 
 
+def test_a_transposed_tensor_is_not_copied():
+    out = torch.zeros(4, 6)
+    ported.shift(out.t(), torch.arange(24.0).view(2, 3, 4), 24)
+    assert out.flatten().tolist() == list(range(1, 25))
+
+
 def test_a_launch_keeps_no_memory():
     array = torch.zeros(4).numpy()
     ported.scale(torch.from_numpy(array))
