@@ -16,7 +16,7 @@ missing = $(if $(shell command -v dpkg-query),$(filter-out $(shell \
 install = $(if $(missing),$(SUDO) apt-get update && \
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(missing))
 
-.PHONY: build demo test test-all setup bench report lint format clean packages lint-packages configure torch
+.PHONY: build demo test test-all setup bench report lint format clean packages lint-packages configure torch real-packages
 .NOTPARALLEL:
 
 # The command and the Python package. The environment points into the build tree, so it never goes stale.
@@ -32,12 +32,12 @@ test: configure torch
 	$(BIN)/pytest -n $(JOBS) $(PYTEST_FLAGS)
 
 # Also the tests that are marked slow, such as that of `pip install`, and many more random kernels.
-test-all: PYTEST_FLAGS += -m ''
-test-all: test
+test-all: PYTEST_FLAGS += -m '' --dist loadgroup
+test-all: real-packages test
 	REWARP_RANDOM_SEED=1000 REWARP_RANDOM_COUNT=300 build/tests/random_test
 
-# Everything optional: the linters and the benchmark's peers.
-setup: build lint-packages torch
+# Everything optional: the linters, the released packages' environment and the benchmark's peers.
+setup: build lint-packages torch real-packages
 ifeq ($(shell command -v micromamba),)
 	@echo "micromamba is not on the PATH, so the peers that 'make bench' needs are not installed"
 else
@@ -97,6 +97,21 @@ endif
 
 .venv/torch/.installed: tests/torch.yaml | .venv/.installed
 	micromamba create --yes --quiet --prefix "$(CURDIR)/.venv/torch" --file $<
+	touch $@
+
+# The tests of released packages, and the benchmark's part `torch`, need it.
+real-packages:
+ifeq ($(shell command -v micromamba),)
+	@echo "micromamba is not on the PATH, so the environment for released packages is not made"
+else
+	$(MAKE) .venv/packages/.installed
+endif
+
+# Only conda-forge's package of mmcv has its tests. It is downloaded for those, and not installed.
+.venv/packages/.installed: tests/packages.yaml | .venv/.installed
+	micromamba create --yes --quiet --prefix "$(CURDIR)/$(@D)" --file $<
+	CONDA_PKGS_DIRS="$(CURDIR)/$(@D)/downloads" micromamba install --yes --quiet --prefix "$(CURDIR)/$(@D)" \
+		--channel conda-forge --download-only --no-deps 'mmcv=2.2.0=cpu_py311hc323eb6_10'
 	touch $@
 
 .venv/peers/.installed: bench/peers.yaml | .venv/.installed
