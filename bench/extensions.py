@@ -1,6 +1,5 @@
 """Extensions under `rewarp patch`: released kernels beside their fallbacks, and the time to build and load."""
 
-import os
 import uuid
 from collections.abc import Iterator
 from typing import Any
@@ -15,8 +14,8 @@ BUILDS = 3
 
 
 def run_probe(*arguments: str) -> Any:
-    command = (COMMAND, "patch", "--no-session", PYTHON, "-m", "bench.torch_probe", *arguments)
-    return answer_of(*command, REWARP_CACHE_DIR=os.fspath(ENVIRONMENT / "cache"))
+    probe = ("-m", "bench.torch_probe", *arguments)
+    return answer_of(COMMAND, "patch", "--no-session", PYTHON, *probe, REWARP_CACHE_DIR=str(ENVIRONMENT / "cache"))
 
 
 def against_fallbacks() -> Iterator[Figure]:
