@@ -53,7 +53,7 @@ Value combine(const Operand& a, const Operand& b, Meanings meanings) {
 Value advance(const Operand& pointer, const Operand& count, int64_t direction) {
   const std::shared_ptr<State> state = builderOf(pointer, count);
   if (!state) return {};
-  const Value start = state->resolve(pointer);
+  Value start = state->resolve(pointer);
   const Value index = state->resolve(count);
   if (!start.element || !isInteger(index.type)) {
     state->mistake("only an integer can be added to a pointer, and only to one that has an element type",

@@ -144,6 +144,7 @@ Result<std::vector<Report>> Pipeline::batch(std::span<const Call> calls) const {
       named(nameOf(calls[i], i), [&] { checkAnywhere(*state_, calls[i].arguments, calls[i].policy); });
     }
     std::vector<Report> reports;
+    reports.reserve(calls.size());
     for (size_t i = 0; i < calls.size(); ++i) {
       reports.push_back(
           named(nameOf(calls[i], i), [&] { return runNow(*state_, calls[i].arguments, calls[i].policy); }));

@@ -71,6 +71,7 @@ Pipeline Router::compile(const Program& program, std::vector<std::shared_ptr<Bac
 
 Pipeline Router::compileAnother(const Program& program, const PipelineOptions& options) const {
   std::vector<std::shared_ptr<Backend>> backends;
+  backends.reserve(entries_.size());
   for (const Entry& entry : entries_) backends.push_back(entry.backend);
   return compile(program, std::move(backends), options, stopwatch_);
 }
