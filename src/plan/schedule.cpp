@@ -101,6 +101,7 @@ std::vector<Pass> schedule(const Chain& chain, bool mayFuse) {
     return passes;
   }
   std::vector<Stage> stages;
+  stages.reserve(chain.steps.size());
   for (size_t i = 0; i < chain.steps.size(); ++i) stages.push_back(stageOf(chain.steps[i], chain.calls[i]));
   for (const FusionGroup& group : transform::groupForFusion(stages)) {
     if (group.size == 1) {

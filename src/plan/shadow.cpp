@@ -17,6 +17,7 @@ using namespace api;
 
 std::vector<Argument> allArrays(const Chain& chain) {
   std::vector<Argument> arrays;
+  arrays.reserve(chain.arrays.size());
   for (const Chain::Use use : chain.arrays) arrays.push_back(chain.argumentOf(use));
   return arrays;
 }

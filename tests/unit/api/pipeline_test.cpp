@@ -183,6 +183,7 @@ TEST_P(OnEachBackEnd, ManyThreadsDispatchAtOnce) {
   const Pipeline pipeline = make(saxpy());
   std::vector<Floats> outputs(4, y);
   std::vector<std::jthread> threads;
+  threads.reserve(outputs.size());
   for (Floats& output : outputs) {
     threads.emplace_back([&] {
       for (int i = 0; i < 3; ++i) *pipeline.dispatch({1.0F, x, output, 300});

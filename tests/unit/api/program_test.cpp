@@ -109,6 +109,7 @@ TEST(Builder, ReportsAMistakeAtItsLine) {
     EXPECT_EQ(program.error().location.file, caller.file);
     EXPECT_EQ(program.error().location.line, caller.line) << message;
   };
+  // NOLINTBEGIN(performance-unnecessary-value-param): each mistake must fit on its one line.
   expect("types i32 and f32", [](auto& b, auto n, auto p) { n + b.load(p); });
   expect("0.5 is not a value", [](auto&, auto n, auto) { n + 0.5; });
   expect("does not fit in i32", [](auto&, auto n, auto) { n + 0x100000000; });
@@ -126,6 +127,7 @@ TEST(Builder, ReportsAMistakeAtItsLine) {
   expect("does not belong", [](auto& b, auto, auto) { b.breakFrom({}); });
   expect("inside another", [](auto& b, auto, auto) { b.when(true, [&] { b.kernel("in"); }); });
   expect("not visible", [](auto& b, auto n, auto) { b.when(true, [&] { n = n + 1; }), n + 1; });
+  // NOLINTEND(performance-unnecessary-value-param)
 }
 
 TEST(Builder, TakesAFrontEndsLocations) {

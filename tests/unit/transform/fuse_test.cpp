@@ -63,6 +63,7 @@ std::vector<Stage> parseChain(const std::string& text, Memory& memory) {
 
 bool interpret(const ir::Kernel& kernel, const analysis::Dispatch& dispatch, Memory& memory) {
   std::vector<const void*> arguments;
+  arguments.reserve(dispatch.arguments.size());
   for (const Actual& actual : dispatch.arguments) arguments.push_back(&actual.bits);
   const runtime::Buffer all{"memory", reinterpret_cast<std::byte*>(memory.data()), sizeof memory};
   return !interpreter::interpret({}, kernel, {dispatch.grid, dispatch.block, 0, arguments, {&all, 1}}).hasErrors();
