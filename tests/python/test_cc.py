@@ -174,6 +174,8 @@ def test_warnings_and_errors_are_printed_once(project):
         printed = project.cc("-c", "b.cu", status=2).stderr
         assert printed.count("error:") == 1
         assert "b.cu:2:9: error: use of undeclared identifier 'missing'" in printed
+    project.write("b.cu", "int main() { return mistyped(1); }")
+    assert "b.cu:1:21: error: use of undeclared identifier 'mistyped'" in project.cc("-c", "b.cu", status=2).stderr
     assert not (project.folder / "b.o").exists()
 
 
@@ -292,7 +294,8 @@ def test_cmake(project, name, setting, expected):
 def test_an_installed_prefix_can_be_moved(project):
     project.run("cmake", "--install", project.home.parents[2], "--prefix", "installed")
     moved = shutil.move(project.folder / "installed", project.folder / "moved prefix")
-    assert not [path for path in moved.rglob("*") if path.is_symlink()]
+    # A wheel holds no links, and leaves out the C++ library.
+    assert [path.name for path in moved.rglob("*") if path.is_symlink()] == ["librewarp.so"]
     project.write("a.cu", PRINTS_VALUE)
     assert project.run(moved / "share/rewarp/cuda/bin/nvcc", "a.cu", "-DVALUE=7", "-run") == "7\n"
     assert str(moved) in project.run("ldd", "a.out")

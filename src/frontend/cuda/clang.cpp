@@ -33,7 +33,10 @@ TranslationUnit run(Side side, const std::string& source, const CudaOptions& opt
   std::vector<Diagnostic> errors;
   do {
     process = runProcess(overlay.addTo(arguments, directory.path()));
-    errors = errorsOf(process);
+    std::vector<Diagnostic> latest = errorsOf(process);
+    // The name was simply undeclared, as the errors before say.
+    if (llvm::any_of(latest, blamesStandIn)) break;
+    errors = std::move(latest);
   } while (followNvcc(errors, arguments, overlay));
   if (!errors.empty()) return {.errors = std::move(errors), .output = std::move(process.output)};
 

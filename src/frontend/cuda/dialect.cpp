@@ -12,6 +12,7 @@
 namespace rewarp::frontend {
 namespace {
 
+constexpr std::string_view kStandIn = "__rewarp_declared_only_for_device";
 constexpr std::string_view kBothSpaces = "__host__ __device__ ";
 
 bool isInName(char c) { return llvm::isAlnum(c) || c == '_'; }
@@ -171,7 +172,7 @@ bool callStandIn(const Diagnostic& error, Arguments& command, Overlay& overlay) 
   const llvm::StringRef name = llvm::StringRef(error.message).split('\'').second.take_while(isInName);
   const auto rename = [&](std::string& text, size_t offset) {
     if (llvm::StringRef(text).substr(offset).take_while(isInName) != name) return false;
-    text.replace(offset, name.size(), "__rewarp_declared_only_for_device");
+    text.replace(offset, name.size(), kStandIn);
     return true;
   };
   // The name may be in any of the macros that the notes name.
@@ -216,6 +217,8 @@ bool follow(const Diagnostic& error, Arguments& command, Overlay& overlay) {
 }
 
 }  // namespace
+
+bool blamesStandIn(const Diagnostic& error) { return llvm::StringRef(error.message).contains(kStandIn); }
 
 bool followNvcc(std::span<const Diagnostic> errors, Arguments& command, Overlay& overlay) {
   bool changed = false;

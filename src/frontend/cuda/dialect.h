@@ -11,4 +11,7 @@ namespace rewarp::frontend {
 /// the command or the text that Clang sees, and moves no line. Returns whether to try again.
 bool followNvcc(std::span<const Diagnostic> errors, Arguments& command, Overlay& overlay);
 
+/// Whether the error comes of the function that `followNvcc` puts in the place of a name that the host's side lacks.
+bool blamesStandIn(const Diagnostic& error);
+
 }  // namespace rewarp::frontend
