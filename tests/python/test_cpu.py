@@ -230,3 +230,14 @@ def test_a_loaded_kernel_may_sync_its_grid(tmp_path):
     y = np.empty_like(x)
     load(tmp_path, body, "#include <cooperative_groups.h>\n")(x, y)
     np.testing.assert_array_equal(y, x[::-1] + 3)
+
+
+@pytest.mark.parametrize("index", ["i % 64", "i % 64 + 1", "i % 64 * 3", "i % 50", "(i ^ 1) % 64"])
+def test_float_atomics_lose_nothing_however_the_lanes_lie(tmp_path, index):
+    kernel = load(tmp_path, f"if (i < n - 5) atomicAdd(y + ({index}), x[i]), atomicAdd(y + 2, 1.0f);")
+    i = np.arange(100_003)
+    x, y = (i % 7).astype(np.float32), np.zeros(len(i), np.float32)
+    kernel(x=x, y=y)
+    expected = np.bincount(eval(index)[:-5], x[:-5], len(i))
+    expected[2] += len(i) - 5
+    np.testing.assert_array_equal(y, expected)

@@ -95,6 +95,44 @@ Values drawTickets(Lanes& lanes, const ir::Op& op, const Mask& mask) {
   return tickets;
 }
 
+/// The most that one compare-and-swap replaces.
+constexpr unsigned kQuadBytes = 16;
+constexpr unsigned kQuadFloats = kQuadBytes / sizeof(float);
+
+/// A float is added by a compare-and-swap, and one of 16 bytes costs little more. Every processor with vectors this
+/// wide has it.
+bool mayAddQuads(const Lanes& lanes, const ir::Op& op) {
+  const Function& f = lanes.f;
+  return op.opcode == Opcode::AtomicFAdd && ir::accessType(f.kernel, op) == ir::Type::F32 && !f.isUsed(op.result()) &&
+         !f.provenance.staysInBlock(op.operands[0]) && f.machine.vectorBits >= 256 &&
+         lanes.gang.lanes % kQuadFloats == 0;
+}
+
+/// Adds four floats at a time if all the lanes are active, and their addresses turn out consecutive and aligned.
+void addQuadsOr(Lanes& lanes, const ir::Op& op, const Mask& mask, llvm::function_ref<Values()> otherwise) {
+  llvm::IRBuilder<>& b = lanes.f.b;
+  const Values addresses = lanes.vectors(op.operands[0]);
+  Value* first = b.CreateExtractElement(addresses[0], uint64_t{0});
+  Mask agree;
+  for (unsigned i = 0; i < addresses.size(); ++i) {
+    Value* offsets = lanes.sequence(b.getInt64Ty(), i * lanes.gang.lanes * sizeof(float), sizeof(float));
+    agree.push_back(lanes.toMask(b.CreateICmpEQ(addresses[i], b.CreatePtrAdd(first, offsets))));
+    if (!mask.empty()) agree[i] = b.CreateAnd(agree[i], mask[i]);
+  }
+  Value* isAligned = b.CreateIsNull(b.CreateAnd(b.CreatePtrToInt(first, b.getInt64Ty()), kQuadBytes - 1));
+  const auto addQuads = [&] {
+    Value* addends = lanes.spill(lanes.vectors(op.operands[1]), 0);
+    llvm::Type* quad = llvm::FixedVectorType::get(b.getFloatTy(), kQuadFloats);
+    lanes.f.countedLoop(b.getInt64(0), b.getInt64(lanes.gang.threads * sizeof(float)), kQuadBytes, [&](Value* offset) {
+      Value* addend = b.CreateAlignedLoad(quad, b.CreatePtrAdd(addends, offset), llvm::Align(sizeof(float)));
+      b.CreateAtomicRMW(Operation::FAdd, b.CreatePtrAdd(first, offset), addend, llvm::Align(kQuadBytes),
+                        orderingOf(op.access.order));
+    });
+    return Values{};
+  };
+  lanes.f.branch(b.CreateAnd(lanes.all(agree), isAligned), addQuads, otherwise);
+}
+
 }  // namespace
 
 llvm::AtomicOrdering orderingOf(ir::Order order) {
@@ -124,9 +162,15 @@ void emitReadModifyWrite(Lanes& lanes, const ir::Op& op, const Mask& mask) {
       return lanes.define(op.result(), drawTickets(lanes, op, mask));
     }
   }
+  const auto laneByLane = [&] {
+    return lanes.forEachLane(mask, op, [&](const Values& operands) { return updateOne(f, op, operands); });
+  };
+  if (mayAddQuads(lanes, op)) {
+    remark("atomic: lane by lane, or four at a time if the lanes turn out consecutive");
+    return addQuadsOr(lanes, op, mask, [&] { return laneByLane(), Values{}; });
+  }
   remark("atomic: lane by lane");
-  lanes.define(op.result(),
-               lanes.forEachLane(mask, op, [&](const Values& operands) { return updateOne(f, op, operands); }));
+  lanes.define(op.result(), laneByLane());
 }
 
 void emitFence(Function& f, const ir::Op& op) {
