@@ -70,6 +70,7 @@ const Router::Choice& Router::choose(uint64_t bytes, const Measure& measure) {
   Choice& choice = choices_[runtime::sizeClassOf(bytes)];
   if (choice.backend != nullptr) return *(latest_ = &choice);
   std::vector<runtime::Candidate> candidates;
+  candidates.reserve(entries_.size());
   for (const Entry& entry : entries_) {
     candidates.push_back({std::string(entry.backend->name()), entry.backend->status().description, entry.obstacle,
                           [&] { return measure({entry.backend, entry.pipeline.get()}); }});
