@@ -29,7 +29,7 @@ class REWARP_API DeviceMemory {
 struct Binding {
   std::byte* host = nullptr;       ///< For a scalar or a struct, and for everything where kernels use host memory.
   DeviceMemory* memory = nullptr;  ///< Otherwise. Arrays that overlap share one.
-  uint64_t offset = 0;             ///< In `memory`.
+  uint64_t offset = 0;             ///< In `memory`. A CUDA program's kernel may also use what lies before it.
   uint64_t size = 0;
 };
 
@@ -77,7 +77,7 @@ class REWARP_API Backend {
 };
 
 /// For the rest of the process. Its name must be new.
-REWARP_API Result<> registerBackend(std::shared_ptr<Backend> backend);
+REWARP_API Result<> registerBackend(const std::shared_ptr<Backend>& backend);
 /// In the order of registration: the built-in ones first, and the default first of those.
 REWARP_API std::vector<std::shared_ptr<Backend>> backends();
 /// One that can run here. "auto" is the default one.

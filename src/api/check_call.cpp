@@ -7,6 +7,7 @@
 
 #include "api/problems.h"
 #include "api/program.h"
+#include "api/snapshot.h"
 #include "api/target.h"
 #include "api/types.h"
 #include "runtime/launch.h"
@@ -36,11 +37,11 @@ std::string describe(const Parameter& parameter) {
 
 class Checker {
  public:
-  Checker(Pipeline::State& pipeline, const Policy& policy)
+  Checker(Pipeline::State& pipeline, CheckedCall call)
       : pipeline_(pipeline),
         parameters_(pipeline.signature().parameters),
         target_(pipeline.capabilities),
-        call_{.policy = policy} {}
+        call_(std::move(call)) {}
 
   CheckedCall check(const std::vector<Argument>& arguments) {
     if (arguments.size() != parameters_.size()) {
@@ -51,6 +52,10 @@ class Checker {
     }
     for (size_t i = 0; i < arguments.size(); ++i) bind(parameters_[i], arguments[i]);
     checkOverlaps();
+    return checkLaunch();
+  }
+
+  CheckedCall checkLaunch() {
     checkPolicy();
     chooseGeometry();
     chooseForm();
@@ -221,13 +226,14 @@ class Checker {
 
 }  // namespace
 
-bool Slot::overlaps(const Slot& other) const {
-  return std::max(array.data(), other.array.data()) <
-         std::min(array.data() + array.size(), other.array.data() + other.array.size());
-}
+bool Slot::overlaps(const Slot& other) const { return overlap(array, other.array); }
 
 CheckedCall checkCall(Pipeline::State& pipeline, const std::vector<Argument>& arguments, const Policy& policy) {
-  return Checker(pipeline, policy).check(arguments);
+  return Checker(pipeline, {.policy = policy}).check(arguments);
+}
+
+CheckedCall checkBoundCall(Pipeline::State& pipeline, CheckedCall call) {
+  return Checker(pipeline, std::move(call)).checkLaunch();
 }
 
 }  // namespace rewarp::api

@@ -15,6 +15,7 @@ struct Slot {
   std::span<std::byte> array;
   std::optional<Resident> resident;
   bool isWritten = false;
+  uint64_t start = 0;  ///< Where in the array the parameter points.
 
   bool overlaps(const Slot& other) const;
   bool isSameResident(const Slot& other) const {
@@ -30,9 +31,13 @@ struct CheckedCall {
   Executable* executable = nullptr;
   std::optional<uint32_t> persistentBlocks;
   std::string routing;
+  /// For a call that brings its own globals, how many slots they take before the arguments.
+  size_t globalSlots = 0;
 };
 
 /// Throws for whatever can be refused without the back end's help. It touches none of the arrays.
 CheckedCall checkCall(Pipeline::State& pipeline, const std::vector<Argument>& arguments, const Policy& policy);
+/// The rest of that, for a call that has its slots and a policy with a grid.
+CheckedCall checkBoundCall(Pipeline::State& pipeline, CheckedCall call);
 
 }  // namespace rewarp::api

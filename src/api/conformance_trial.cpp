@@ -7,6 +7,7 @@
 #include <limits>
 #include <random>
 
+#include "api/backends.h"
 #include "api/problems.h"
 #include "api/program.h"
 #include "api/target.h"
@@ -190,7 +191,7 @@ ir::Program Trial::write() const {
 std::optional<Trial::Difference> Trial::compare(const ir::Program& program,
                                                 const std::shared_ptr<Backend>& backend) const {
   const Program shared = wrap(program);
-  const Observation want = observe(*this, shared, take(findBackend("reference")));
+  const Observation want = observe(*this, shared, referenceBackend());
   if (!want.problems.empty() && want.problems[0].code != "assertion_failed") raise(want.problems);
   const Observation got = observe(*this, shared, backend);
   if (!got.problems.empty()) {

@@ -104,13 +104,6 @@ class Stream {
 
 }  // namespace
 
-Result<Pipeline> compile(const Program& program, std::string_view backend, const PipelineOptions& options) {
-  return guard([&] {
-    if (backend == "auto") return Router::compile(program, backends(), options);
-    return take(compile(program, take(findBackend(backend)), options));
-  });
-}
-
 Result<Pipeline> compile(const Program& program, std::shared_ptr<Backend> backend, const PipelineOptions& options) {
   return guard([&] {
     requireAvailable(backend.get());

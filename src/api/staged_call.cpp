@@ -79,14 +79,30 @@ void StagedCall::uploadTogether(std::span<const size_t> indices, std::span<std::
   }
 }
 
+std::vector<Binding> StagedCall::pointedTo() const {
+  std::vector<Binding> bindings = bindings_;
+  for (size_t i = 0; i < bindings.size(); ++i) {
+    const uint64_t start = call_.slots[i].start;
+    if (bindings[i].memory != nullptr) {
+      bindings[i].offset += start;
+    } else {
+      bindings[i].host += start;
+    }
+    bindings[i].size -= start;
+  }
+  return bindings;
+}
+
 void StagedCall::run() {
   if (call_.grid.count() == 0) return;
   const Policy& policy = call_.policy;
+  const std::vector<Binding> bindings = pointedTo();
+  const std::span<const Binding> ownGlobals = std::span(bindings).first(call_.globalSlots);
   const Launch launch{.grid = call_.persistentBlocks ? Extent{*call_.persistentBlocks} : call_.grid,
                       .block = call_.block,
                       .sharedBytes = policy.sharedBytes,
-                      .arguments = bindings_,
-                      .globals = pipeline_.globals->bindings(),
+                      .arguments = std::span(bindings).subspan(ownGlobals.size()),
+                      .globals = ownGlobals.empty() ? pipeline_.globals->bindings() : ownGlobals,
                       .timeout = policy.timeout,
                       .maySpeculate = policy.speculation != Mode::Off,
                       .print = policy.print,

@@ -25,6 +25,8 @@ class StagedCall {
   void bindResident(size_t index);
   void uploadArrays(std::vector<size_t> indices);
   void uploadTogether(std::span<const size_t> indices, std::span<std::byte> whole);
+  /// Each binding from its slot's start on.
+  std::vector<Binding> pointedTo() const;
 
   const Pipeline::State& pipeline_;
   CheckedCall call_;

@@ -21,6 +21,7 @@ inline bool isSigned(Type type) { return type >= Type::I8 && type <= Type::I64; 
 inline bool isInteger(Type type) { return type >= Type::I8 && type <= Type::U64; }
 inline bool isFloat(Type type) { return type >= Type::F16 && type <= Type::F64; }
 
+inline Extent toExtent(Dim3 extent) { return {extent.x, extent.y, extent.z}; }
 inline Dim3 toDim3(Extent extent) { return {extent.x, extent.y, extent.z}; }
 
 }  // namespace rewarp::api

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "backend/registry/registry.h"
+#include "backend/catalog/catalog.h"
 #include "cli/commands.h"
 #include "runtime/cache.h"
 #include "runtime/compiler.h"
@@ -69,8 +69,8 @@ int doctor(Console& console) {
   report("tools", "cache", attempt(checkCache), true);
   report("tools", "cccl", checkCccl(), false);
   text += "back ends\n";
-  for (const runtime::Backend* backend : registry::backends()) {
-    report("backends", backend->name(), backend->status(), backend == registry::backends().front());
+  for (const runtime::Backend* backend : catalog::all()) {
+    report("backends", backend->name(), backend->status(), backend == catalog::all().front());
   }
   return console.finish(text, body, healthy ? 0 : static_cast<int>(Failure::Unsupported));
 }

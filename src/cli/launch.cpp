@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "backend/registry/registry.h"
+#include "backend/catalog/catalog.h"
 #include "backend/registry/router.h"
 #include "port/spec/npy.h"
 #include "port/verify/benchmark.h"
@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 const runtime::Backend& chooseBackend(const LaunchFlags& flags) {
-  const runtime::Backend& backend = registry::findBackend(flags.backend);
+  const runtime::Backend& backend = catalog::find(flags.backend);
   runtime::DeviceStatus status = backend.status();
   if (flags.target != "auto" && flags.target != "local_cpu") {
     status = {false, fmt::format("it has no target `{}`", flags.target), "use --target local_cpu"};
@@ -68,7 +68,7 @@ void Launcher::route() {
     bytes += port::TensorType::evaluate(tensor, spec.values()).bytes();
   port::BenchmarkOptions trial{options_, 3};
   trial.print = [](std::string_view) {};
-  registry::Router router(registry::backends(), binding().sharedProgram(), binding().kernelIndex(), options_.compile);
+  registry::Router router(catalog::all(), binding().sharedProgram(), binding().kernelIndex(), options_.compile);
   const registry::Router::Choice& choice = router.choose(bytes, [&](const registry::Router::Choice& timed) {
     return runtime::Seconds(port::benchmark(binding(), *timed.backend, trial).report.bestSeconds);
   });

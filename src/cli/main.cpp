@@ -117,7 +117,8 @@ class Parser {
 
   void addLaunch(CLI::App& command, LaunchFlags& flags) {
     addSource(command, flags.source, true);
-    command.add_option("--backend", flags.backend, "cpu (default), reference or auto")->option_text("NAME");
+    command.add_option("--backend", flags.backend, "cpu (default), another that `rewarp doctor` lists, or auto")
+        ->option_text("NAME");
     addList(command, "--input", flags.inputs, "NAME=FILE.npy", "Your own data for a tensor");
     addList(command, "--output", flags.outputs, "NAME=FILE.npy", "Save a tensor as the back end leaves it");
     command.add_option("--seed", flags.seed, "For generated data and sampled blocks (default 0)")

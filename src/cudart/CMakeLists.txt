@@ -1,4 +1,4 @@
-rewarp_component(PUBLIC rewarp_runtime PRIVATE rewarp_analysis rewarp_backend_cpu rewarp_backend_registry rewarp_interpreter
+rewarp_component(PUBLIC rewarp_runtime PRIVATE rewarp_analysis rewarp_backend_cpu rewarp_backend_catalog rewarp_interpreter
   rewarp_port_capture)
 target_include_directories(rewarp_cudart SYSTEM PUBLIC ${PROJECT_SOURCE_DIR}/headers/cuda)
 

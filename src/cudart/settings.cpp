@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "backend/registry/registry.h"
+#include "backend/catalog/catalog.h"
 #include "interpreter/interpreter.h"
 #include "support/environment.h"
 
@@ -36,7 +36,7 @@ Settings readSettings() {
     refuse(fmt::format("REWARP_CHECK is '{}', not 0 or 1", check), "set it to 1 to look for faults");
   }
   const std::string backend = isChecking() ? "reference" : environmentVariable("REWARP_BACKEND").value_or("cpu");
-  Settings read{.backend = &registry::findBackend(backend), .options = {.allowedFaults = allowedFaults()}};
+  Settings read{.backend = &catalog::find(backend), .options = {.allowedFaults = allowedFaults()}};
   read.marksUnwritten = isChecking() && std::ranges::count(read.options.allowedFaults, "uninitialized_read") == 0;
   read.launchesBlock = environmentVariable("CUDA_LAUNCH_BLOCKING") == "1";
   read.notes = environmentVariable("REWARP_NOTES_DIR").value_or("");

@@ -1,4 +1,4 @@
-rewarp_component(PUBLIC rewarp_api)
+rewarp_component(PUBLIC rewarp_backend_catalog)
 target_sources(rewarp_shared PRIVATE $<TARGET_OBJECTS:rewarp_operations>)
 
 # The kernels are CUDA, which the compiler just built turns into a binary Program for state.cpp to embed.

@@ -1,3 +1,3 @@
 nanobind_add_module(_rewarp NOMINSIZE NB_SUPPRESS_WARNINGS borrower.cpp module.cpp)
-target_link_libraries(_rewarp PRIVATE rewarp_backend_registry rewarp_port_call rewarp_port_contract)
+target_link_libraries(_rewarp PRIVATE rewarp_backend_catalog rewarp_backend_registry rewarp_port_call rewarp_port_contract)
 rewarp_place(_rewarp lib)

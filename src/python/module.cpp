@@ -4,7 +4,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
-#include "backend/registry/registry.h"
+#include "backend/catalog/catalog.h"
 #include "backend/registry/router.h"
 #include "borrower.h"
 #include "port/call/callable.h"
@@ -38,7 +38,7 @@ port::Binding bindSource(const Path& source, port::Spec spec) {
 class Kernel {
  public:
   Kernel(const Path& source, const Path& spec, std::string_view backend)
-      : backend_(registry::findBackend(backend)),
+      : backend_(catalog::find(backend)),
         binding_(bindSource(source, port::loadSpec(spec))),
         warnings_(port::checkAccess(binding_)),
         callable_(binding_, createPipeline(backend == "auto")) {
@@ -70,8 +70,8 @@ class Kernel {
  private:
   std::unique_ptr<runtime::Pipeline> createPipeline(bool isRouted) {
     if (!isRouted) return backend_.createPipeline(binding_.sharedProgram(), binding_.kernelIndex(), {});
-    auto router = std::make_unique<registry::Router>(registry::backends(), binding_.sharedProgram(),
-                                                     binding_.kernelIndex(), runtime::CompileOptions{});
+    auto router = std::make_unique<registry::Router>(catalog::all(), binding_.sharedProgram(), binding_.kernelIndex(),
+                                                     runtime::CompileOptions{});
     router_ = router.get();
     return router;
   }

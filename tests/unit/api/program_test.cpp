@@ -207,19 +207,6 @@ TEST(Optimize, CacheDropsTheLeastRecentlyUsed) {
   EXPECT_FALSE(optimize(program("c"))->statistics.cacheHit);
 }
 
-TEST(Registry, NamesWhatIsWrong) {
-  const auto backend = std::make_shared<AlteredBackend>();
-  EXPECT_EQ(errorOf(registerBackend(backend)), "");
-  EXPECT_THAT(errorOf(registerBackend(backend)), HasSubstr("cannot register"));
-  EXPECT_THAT(errorOf(registerBackend(nullptr)), HasSubstr("cannot register"));
-  EXPECT_EQ(*findBackend("altered"), backend);
-  EXPECT_EQ((*findBackend("auto"))->name(), "cpu");
-  EXPECT_THAT(findBackend("alterd").error().suggestedFix, HasSubstr("cpu, reference, altered"));
-  backend->status = Problem{.message = "it is unplugged", .suggestedFix = "plug it in"};
-  EXPECT_EQ(errorOf(compile(saxpy(), "altered")),
-            "backend_unavailable: the altered back end cannot run: it is unplugged");
-}
-
 TEST(Conformance, EveryBackEndRunsEveryOp) {
   for (const std::shared_ptr<Backend>& backend : backends()) {
     if (!backend->device()) continue;

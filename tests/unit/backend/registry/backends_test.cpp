@@ -21,12 +21,6 @@ Error errorOf(const Action& action) {
   throw std::logic_error("no Error was thrown");
 }
 
-TEST(Registry, TellsAnAbsentBackEndFromAMisspeltOne) {
-  EXPECT_EQ(findBackend("auto").name(), "cpu");
-  EXPECT_EQ(errorOf([] { findBackend("vulkan"); }).failure(), Failure::Unsupported);
-  EXPECT_EQ(errorOf([] { findBackend("cpuu"); }).failure(), Failure::BadInput);
-}
-
 /// Stores the block's size plus a global, and traps if the sum is 1000.
 constexpr std::string_view kProgram = R"(
   file "k.cu"

@@ -1,5 +1,4 @@
-#include "api/builtin_backends.h"
-
+#include "api/backends.h"
 #include "api/problems.h"
 #include "api/program.h"
 #include "api/types.h"
@@ -121,11 +120,19 @@ class HostBackend final : public Backend {
 
 }  // namespace
 
-std::vector<std::shared_ptr<Backend>> createBuiltinBackends() {
-  return {std::make_shared<HostBackend>("cpu", cpuCapabilities),
-          std::make_shared<HostBackend>("reference", referenceCapabilities)};
+const std::shared_ptr<Backend>& cpuBackend() {
+  static const std::shared_ptr<Backend> backend = std::make_shared<HostBackend>("cpu", cpuCapabilities);
+  return backend;
 }
 
-const runtime::Backend& nativeOf(const Backend& backend) { return dynamic_cast<const HostBackend&>(backend).native(); }
+const std::shared_ptr<Backend>& referenceBackend() {
+  static const std::shared_ptr<Backend> backend = std::make_shared<HostBackend>("reference", referenceCapabilities);
+  return backend;
+}
+
+const runtime::Backend* nativeOf(const Backend& backend) {
+  const auto* host = dynamic_cast<const HostBackend*>(&backend);
+  return host != nullptr ? &host->native() : nullptr;
+}
 
 }  // namespace rewarp::api

@@ -1,0 +1,161 @@
+#include "backend/catalog/bridge.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "api/backends.h"
+#include "api/problems.h"
+#include "api/program.h"
+#include "api/router.h"
+#include "api/snapshot.h"
+#include "api/staged_call.h"
+#include "api/types.h"
+
+namespace rewarp::catalog {
+namespace {
+
+using namespace api;
+
+/// A pointer to the end of a buffer belongs to it unless another starts there.
+const runtime::Buffer* findBuffer(const runtime::Launch& launch, const std::byte* pointer) {
+  const runtime::Buffer* ended = nullptr;
+  for (const std::span<const runtime::Buffer> buffers : {launch.buffers, launch.globals}) {
+    for (const runtime::Buffer& buffer : buffers) {
+      const uint64_t offset = reinterpret_cast<uintptr_t>(pointer) - reinterpret_cast<uintptr_t>(buffer.data);
+      if (offset < buffer.size) return &buffer;
+      if (offset == buffer.size) ended = &buffer;
+    }
+  }
+  return ended;
+}
+
+Report runStaged(const Pipeline::State& pipeline, CheckedCall call) {
+  StagedCall staged(pipeline, std::move(call));
+  staged.run();
+  return staged.finish();
+}
+
+/// Stores only the bytes that the kernel has changed, as another stream may be writing the rest of a buffer.
+Report runOnCopies(const Pipeline::State& pipeline, CheckedCall call) {
+  const std::vector<Slot> originals = call.slots;
+  std::vector<Argument> arrays;
+  arrays.reserve(originals.size());
+  for (const Slot& slot : originals) arrays.emplace_back(slot.array);
+  const Snapshot work(arrays);
+  const Snapshot before(work[arrays]);
+  for (Slot& slot : call.slots) slot.array = {const_cast<std::byte*>(work[slot.array].bytes.data()), slot.array.size()};
+
+  Report report = runStaged(pipeline, std::move(call));
+  for (const Slot& slot : originals) {
+    const Array after = work[slot.array];
+    const std::span<const std::byte> old = before[after].bytes;
+    for (size_t i = 0; slot.isWritten && i < old.size(); ++i) {
+      if (after.bytes[i] != old[i]) slot.array[i] = after.bytes[i];
+    }
+  }
+  return report;
+}
+
+class BridgedPipeline final : public runtime::Pipeline {
+ public:
+  /// Each launch brings the globals, so the state has none.
+  BridgedPipeline(const Program& kernel, const std::shared_ptr<rewarp::Backend>& backend, bool optimize)
+      : state_(kernel, backend, {.optimize = optimize}, std::make_shared<GlobalStorage>(ir::Program{}, *backend)) {
+    if (state_.capabilities.usesHostMemory) return;
+    if (std::ranges::any_of(state_.signature().parameters, &Parameter::holdsPointers) ||
+        followsPointers(irOf(kernel).kernels[0])) {
+      cannotFollow("pointers that are stored in memory");
+    }
+  }
+
+  runtime::Artifact prepare(const runtime::Launch& launch) override {
+    check(launch);
+    return {};
+  }
+
+  void run(const runtime::Launch& launch) override {
+    const Report report = (state_.capabilities.usesHostMemory ? runStaged : runOnCopies)(state_, check(launch));
+    if (!launch.warn) return;
+    for (const Problem& warning : report.warnings) launch.warn(toDiagnostic(warning));
+  }
+
+ private:
+  [[noreturn]] void cannotFollow(std::string_view what) const {
+    refuse(Failure::Unsupported, "unsupported_construct",
+           fmt::format("the {} back end has memory of its own, so `{}` cannot follow {}", state_.backend->name(),
+                       state_.signature().name, what),
+           "pass each array as an argument of its own, or use the cpu back end", state_.signature().location);
+  }
+
+  CheckedCall check(const runtime::Launch& launch) {
+    const ir::Program& program = irOf(state_.program);
+    runtime::validateLaunch(program, program.kernels[0], launch);
+    CheckedCall call{.policy = {.grid = toExtent(launch.grid),
+                                .block = toExtent(launch.block),
+                                .sharedBytes = launch.dynamicSharedBytes,
+                                .timeout = launch.timeout,
+                                .speculation = launch.speculate ? Mode::Auto : Mode::Off,
+                                .print = launch.print},
+                     .globalSlots = launch.globals.size()};
+    for (const runtime::Buffer& global : launch.globals) {
+      const bool isWritten = program.globals[call.slots.size()].space == ir::Global::Space::Device;
+      call.slots.push_back({.array = {global.data, global.size}, .isWritten = isWritten});
+    }
+    for (size_t i = 0; i < launch.arguments.size(); ++i) {
+      call.slots.push_back(bind(state_.signature().parameters[i], launch.arguments[i], launch));
+    }
+    return checkBoundCall(state_, std::move(call));
+  }
+
+  Slot bind(const Parameter& parameter, const void* argument, const runtime::Launch& launch) const {
+    if (parameter.type != Type::Pointer) return {.scalar = {static_cast<const char*>(argument), parameter.size}};
+    std::byte* pointer = nullptr;
+    std::memcpy(static_cast<void*>(&pointer), argument, sizeof(void*));
+    if (pointer == nullptr) return {};
+    if (const runtime::Buffer* buffer = findBuffer(launch, pointer)) {
+      return {.array = {buffer->data, buffer->size},
+              .isWritten = parameter.isWritten,
+              .start = static_cast<uint64_t>(pointer - buffer->data)};
+    }
+    if (!state_.capabilities.usesHostMemory && (parameter.isRead || parameter.isWritten)) {
+      cannotFollow(fmt::format("`{}`, which points into no allocation", parameter.name));
+    }
+    return {.array = {pointer, size_t{0}}};
+  }
+
+  rewarp::Pipeline::State state_;
+};
+
+class Bridge final : public runtime::Backend {
+ public:
+  explicit Bridge(std::shared_ptr<rewarp::Backend> backend) : backend_(std::move(backend)), name_(backend_->name()) {}
+
+  std::string_view name() const override { return name_; }
+
+  runtime::DeviceStatus status() const override {
+    const Result<std::string> device = guard([&] { return take(backend_->device()); });
+    if (device) return {true, *device};
+    return {false, device.error().message, device.error().suggestedFix};
+  }
+
+  std::unique_ptr<runtime::Pipeline> createPipeline(std::shared_ptr<const ir::Program> program, size_t kernel,
+                                                    const runtime::CompileOptions& options) const override {
+    requireAvailable(backend_.get());
+    return std::make_unique<BridgedPipeline>(take(adopt({.program = std::move(program)}).only(kernel)), backend_,
+                                             options.optimize);
+  }
+
+ private:
+  const std::shared_ptr<rewarp::Backend> backend_;
+  const std::string name_;
+};
+
+}  // namespace
+
+std::unique_ptr<runtime::Backend> createBridge(std::shared_ptr<Backend> backend) {
+  return std::make_unique<Bridge>(std::move(backend));
+}
+
+}  // namespace rewarp::catalog

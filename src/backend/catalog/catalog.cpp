@@ -1,0 +1,112 @@
+#include "backend/catalog/catalog.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "api/backends.h"
+#include "api/problems.h"
+#include "api/router.h"
+#include "backend/catalog/bridge.h"
+
+namespace rewarp {
+
+using namespace api;
+
+namespace {
+
+/// The default is first. Every process makes them all, so none may open its device before it is asked about it.
+std::vector<std::shared_ptr<Backend>> builtinBackends() { return {cpuBackend(), referenceBackend()}; }
+
+/// Names that `--backend` reserves.
+constexpr std::string_view kReserved[] = {"ptx", "vulkan", "webgpu", "opencl", "ascendc", "tilelang"};
+
+struct Entry {
+  std::string name;
+  std::shared_ptr<Backend> backend;
+  std::shared_ptr<const runtime::Backend> bridge;  ///< Null for one that is native.
+
+  const runtime::Backend& native() const { return bridge ? *bridge : *nativeOf(*backend); }
+};
+
+class Catalog {
+ public:
+  static Catalog& shared() {
+    static Catalog catalog;
+    return catalog;
+  }
+
+  void add(const std::shared_ptr<Backend>& backend) {
+    const std::string name = backend ? backend->name() : "";
+    const std::scoped_lock lock(mutex_);
+    if (name.empty() || name == "auto" || std::ranges::count(entries_, name, &Entry::name) != 0) {
+      refuse(Failure::BadInput, "bad_usage", fmt::format("cannot register a back end named `{}`", name),
+             "give it a name that no other has");
+    }
+    entries_.push_back({name, backend, nativeOf(*backend) != nullptr ? nullptr : catalog::createBridge(backend)});
+  }
+
+  std::vector<Entry> entries() {
+    const std::scoped_lock lock(mutex_);
+    return entries_;
+  }
+
+  Entry find(std::string_view name) {
+    std::string choices = "choose one of: auto";
+    for (const Entry& entry : entries()) {
+      if (entry.name == name || name == "auto") return entry;
+      choices += ", " + entry.name;
+    }
+    if (std::ranges::count(kReserved, name) != 0) {
+      refuse(Failure::Unsupported, "backend_unavailable", fmt::format("this rewarp has no `{}` back end", name),
+             choices);
+    }
+    refuse(Failure::BadInput, "unknown_backend", fmt::format("there is no back end named `{}`", name), choices);
+  }
+
+ private:
+  Catalog() {
+    for (const std::shared_ptr<Backend>& backend : builtinBackends()) add(backend);
+  }
+
+  std::mutex mutex_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace
+
+std::vector<const runtime::Backend*> catalog::all() {
+  std::vector<const runtime::Backend*> all;
+  for (const Entry& entry : Catalog::shared().entries()) all.push_back(&entry.native());
+  return all;
+}
+
+const runtime::Backend& catalog::find(std::string_view name) { return Catalog::shared().find(name).native(); }
+
+Result<> registerBackend(const std::shared_ptr<Backend>& backend) {
+  return guard([&] { Catalog::shared().add(backend); });
+}
+
+std::vector<std::shared_ptr<Backend>> backends() {
+  std::vector<std::shared_ptr<Backend>> all;
+  for (const Entry& entry : Catalog::shared().entries()) all.push_back(entry.backend);
+  return all;
+}
+
+Result<std::shared_ptr<Backend>> findBackend(std::string_view name) {
+  return guard([&] {
+    std::shared_ptr<Backend> backend = Catalog::shared().find(name).backend;
+    requireAvailable(backend.get());
+    return backend;
+  });
+}
+
+Result<Pipeline> compile(const Program& program, std::string_view backend, const PipelineOptions& options) {
+  return guard([&] {
+    if (backend == "auto") return Router::compile(program, backends(), options);
+    return take(compile(program, take(findBackend(backend)), options));
+  });
+}
+
+}  // namespace rewarp
