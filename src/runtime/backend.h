@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,10 +11,28 @@
 
 namespace rewarp::runtime {
 
+/// When a back end may run something that is proved equal to a kernel in its place; see docs/substitution.md.
+enum class Substitute : uint8_t {
+  Never,
+  WhenItPays,  ///< The launches so far, or the size of this one, must repay the proof.
+  WhenFaster,  ///< Decides at the first launch, whatever that costs.
+  Always,      ///< Even where it is slower.
+};
+
 struct CompileOptions {
   bool optimize = true;
   /// The codes of faults that are only warnings, for a back end that looks for them.
   std::vector<std::string> allowedFaults;
+  Substitute substitute = Substitute::Never;
+};
+
+/// What runs in a kernel's place, or why nothing does.
+struct Substitution {
+  std::string replacement;  ///< Empty where the kernel's own code runs.
+  std::string reason;
+  /// What the kernel is proved to compute, and at which level. Both are empty without a proof.
+  std::string expression;
+  std::string proof;
 };
 
 /// What a pipeline ran last.
@@ -21,7 +40,8 @@ struct Artifact {
   std::string hash;
   std::string path;  ///< Empty where nothing is compiled.
   bool cacheHit = false;
-  bool isSpeculative = false;  ///< See Launch::speculate.
+  bool isSpeculative = false;                ///< See Launch::speculate.
+  std::optional<Substitution> substitution;  ///< None where it is off.
 };
 
 /// A kernel that is ready for any number of launches, from any thread.
@@ -34,6 +54,9 @@ class Pipeline {
 
   /// Returns when the launch has finished. Throws a KernelFault Error for a fault that this back end notices.
   virtual void run(const Launch& launch) = 0;
+
+  /// That of the latest launch; none where substitution is off.
+  virtual std::optional<Substitution> substitution() const { return std::nullopt; }
 };
 
 struct DeviceStatus {
