@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from test_corpus import CORPUS, Case
+from corpus import CORPUS, Case
 
 SAMPLE = Path(__file__).resolve().parents[1] / "unit/frontend/ptx/sample.ptx"
 SPEC = """
@@ -98,7 +98,7 @@ OPTIMISED_AWAY = {"break_path_ballot"}
     ],
 )
 def test_nvccs_ptx_gives_the_same_answers(rewarp, folder):
-    case = Case(folder)
+    case = Case.load(folder)
     signature = rewarp("emit", case.source, "--spec", case.spec_path, "--to", "ir", "-O0").stdout
     names = re.findall(r"%(\w+): ", signature[signature.index("\nkernel ") :].partition("{\n")[0])
     named = case.spec.get("arguments", {})
