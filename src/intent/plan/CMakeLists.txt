@@ -1,1 +1,1 @@
-rewarp_component(PUBLIC rewarp_ir)
+rewarp_component(PUBLIC rewarp_ir TEST rewarp_interpreter)

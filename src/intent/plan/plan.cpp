@@ -47,8 +47,7 @@ std::vector<uint64_t> freeAxes(const TilePlan& plan) {
   const auto bit = [](AxisId axis) { return uint64_t{1} << axis; };
   std::vector<uint64_t> free;
   for (const TilePlan::Node& node : plan.nodes) {
-    uint64_t axes = 0;
-    for (const auto& [axis, stride] : node.access.strides) axes |= bit(axis);
+    uint64_t axes = axesOf(node.access);
     for (const NodeId operand : node.operands) axes |= free[operand];
     if (node.kind == Kind::Reduce) axes = (axes & ~bit(node.axis)) | (node.upTo ? bit(*node.upTo) : 0);
     free.push_back(axes);
@@ -69,9 +68,27 @@ uint64_t identityOf(Opcode opcode, ir::Type type) {
   }
 }
 
+uint64_t axesOf(const TilePlan::Access& access) {
+  uint64_t axes = 0;
+  for (const auto& [axis, stride] : access.strides) axes |= uint64_t{1} << axis;
+  return axes;
+}
+
+std::optional<std::vector<int64_t>> withQuotients(const TilePlan& plan, std::vector<int64_t> values) {
+  for (const TilePlan::Quotient& quotient : plan.quotients) {
+    const std::optional<int64_t> dividend = quotient.dividend.at(values);
+    const std::optional<int64_t> divisor = quotient.divisor.at(values);
+    if (!dividend || !divisor || *divisor == 0 || *dividend == INT64_MIN) return std::nullopt;
+    values.push_back(*dividend / *divisor);
+  }
+  return values;
+}
+
 TilePlan specialize(TilePlan plan, std::span<const int64_t> values) {
+  const std::optional<std::vector<int64_t>> all = withQuotients(plan, {values.begin(), values.end()});
+  plan.quotients.clear();
   const auto fix = [&](Size& size) {
-    const std::optional<int64_t> value = size.at(values);
+    const std::optional<int64_t> value = all ? size.at(*all) : std::nullopt;
     if (!value) throw Error(Failure::BadInput, Diagnostic{.code = "invalid_plan", .message = "a size overflows"});
     size = *value;
   };

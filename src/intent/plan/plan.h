@@ -28,6 +28,15 @@ struct TilePlan {
     bool operator==(const Parameter&) const = default;
   };
 
+  /// A further variable of the Sizes, numbered after the geometry's: how many rows a flat count of elements has, say.
+  /// It rounds towards zero, and uses only the variables before it.
+  struct Quotient {
+    Size dividend;
+    Size divisor;
+
+    bool operator==(const Quotient&) const = default;
+  };
+
   struct Axis {
     std::string name;
     Size extent;
@@ -78,6 +87,7 @@ struct TilePlan {
   std::vector<Axis> axes;
   std::vector<Node> nodes;
   std::vector<Output> outputs;
+  std::vector<Quotient> quotients;
 
   bool operator==(const TilePlan&) const = default;
   const Node& operator[](NodeId id) const { return nodes[id]; }
@@ -105,6 +115,12 @@ ir::Type operandType(const TilePlan& plan, const TilePlan::Node& node);
 
 /// The bits that a fold with this op starts from.
 uint64_t identityOf(ir::Opcode opcode, ir::Type type);
+
+/// The axes that an access has strides for, a bit each.
+uint64_t axesOf(const TilePlan::Access& access);
+
+/// The values of a launch's variables, followed by the plan's quotients. None if one overflows or divides by zero.
+std::optional<std::vector<int64_t>> withQuotients(const TilePlan& plan, std::vector<int64_t> values);
 
 /// The same plan with every Size a constant. Throws a BadInput Error if one does not fit.
 TilePlan specialize(TilePlan plan, std::span<const int64_t> values);

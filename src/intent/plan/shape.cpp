@@ -1,15 +1,27 @@
 #include "intent/plan/shape.h"
 
 namespace rewarp::intent {
+namespace {
+
+template <typename TypeOf>
+std::vector<int64_t> valuesOf(const Shape& shape, const TypeOf& typeOf) {
+  std::vector<int64_t> all;
+  all.reserve(shape.arguments.size() + kQuotientVariable);
+  for (size_t i = 0; i < shape.arguments.size(); ++i) all.push_back(signExtend(shape.arguments[i].bits, typeOf(i)));
+  for (const Dim3& extents : {shape.grid, shape.block}) all.insert(all.end(), {extents.x, extents.y, extents.z});
+  all.push_back(shape.dynamicSharedBytes);
+  return all;
+}
+
+}  // namespace
 
 std::vector<int64_t> Shape::values(const ir::Kernel& kernel) const {
-  std::vector<int64_t> all;
-  all.reserve(arguments.size() + kSharedVariable + 1);
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    all.push_back(signExtend(arguments[i].bits, kernel.typeOf(kernel.parameters[i].value)));
-  }
-  all.insert(all.end(), {grid.x, grid.y, grid.z, block.x, block.y, block.z, dynamicSharedBytes});
-  return all;
+  return valuesOf(*this, [&](size_t i) { return kernel.typeOf(kernel.parameters[i].value); });
+}
+
+std::vector<int64_t> Shape::values(const TilePlan& plan) const {
+  return valuesOf(*this,
+                  [&](size_t i) { return plan.parameters[i].isTensor ? ir::Type::Ptr : plan.parameters[i].type; });
 }
 
 std::vector<std::string> variableNames(const TilePlan& plan) {
@@ -18,6 +30,13 @@ std::vector<std::string> variableNames(const TilePlan& plan) {
   for (const TilePlan::Parameter& parameter : plan.parameters) names.push_back(parameter.name);
   names.insert(names.end(),
                {"gridDim.x", "gridDim.y", "gridDim.z", "blockDim.x", "blockDim.y", "blockDim.z", "launch.shared"});
+  const auto operand = [&](const Size& size) {
+    const std::string text = print(size, names);
+    return text.find(' ') == std::string::npos ? text : '(' + text + ')';
+  };
+  for (const auto& [dividend, divisor] : plan.quotients) {
+    names.push_back('(' + operand(dividend) + " / " + operand(divisor) + ')');
+  }
   return names;
 }
 

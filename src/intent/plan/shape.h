@@ -28,14 +28,17 @@ struct Shape {
 
   /// The variables of a Size: each argument, sign-extended, then the grid, the block and the dynamic shared bytes.
   std::vector<int64_t> values(const ir::Kernel& kernel) const;
+  /// The same, for the kernel that a plan describes. `withQuotients` adds the plan's own.
+  std::vector<int64_t> values(const TilePlan& plan) const;
 };
 
 /// Where those of the geometry start, after the parameters'.
 inline constexpr uint32_t kGridVariable = 0;
 inline constexpr uint32_t kBlockVariable = 3;
 inline constexpr uint32_t kSharedVariable = 6;
+inline constexpr uint32_t kQuotientVariable = 7;
 
-/// The name of each variable of a Size, such as "rows" and "gridDim.x".
+/// The name of each variable of a Size, such as "rows", "gridDim.x" and "(n / cols)".
 std::vector<std::string> variableNames(const TilePlan& plan);
 
 /// An IR type of the same size and, if there is one, the same meaning.

@@ -60,11 +60,27 @@ std::optional<int64_t> Size::at(std::span<const int64_t> values) const {
   for (const auto& [monomial, coefficient] : terms_) {
     int64_t term = coefficient;
     for (const uint32_t variable : monomial) {
-      if (__builtin_mul_overflow(term, values[variable], &term)) return std::nullopt;
+      if (variable >= values.size() || __builtin_mul_overflow(term, values[variable], &term)) return std::nullopt;
     }
     if (__builtin_add_overflow(sum, term, &sum)) return std::nullopt;
   }
   return sum;
+}
+
+std::string print(const Size& size, std::span<const std::string> names) {
+  std::vector<std::pair<Size::Monomial, int64_t>> terms(size.terms().begin(), size.terms().end());
+  std::ranges::sort(terms, {},
+                    [](const auto& term) { return std::tuple(term.second < 0, term.first.empty(), term.first); });
+  std::string text;
+  for (const auto& [monomial, coefficient] : terms) {
+    const std::string digits = std::to_string(coefficient).substr(coefficient < 0 ? 1 : 0);
+    std::string product = digits == "1" && !monomial.empty() ? "" : digits;
+    for (const uint32_t variable : monomial) product += (product.empty() ? "" : " * ") + names[variable];
+    if (!text.empty()) text += coefficient < 0 ? " - " : " + ";
+    if (text.empty() && coefficient < 0) text = "-";
+    text += product;
+  }
+  return text.empty() ? "0" : text;
 }
 
 }  // namespace rewarp::intent

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace rewarp::intent {
@@ -26,7 +27,7 @@ class Size {
   /// No coefficient is zero.
   const std::map<Monomial, int64_t>& terms() const { return terms_; }
   std::optional<int64_t> constant() const;
-  /// None if it does not fit.
+  /// None if it does not fit, or has a variable that `values` lacks.
   std::optional<int64_t> at(std::span<const int64_t> values) const;
 
  private:
@@ -34,5 +35,8 @@ class Size {
 
   std::map<Monomial, int64_t> terms_;
 };
+
+/// Such as "rows * cols - 1", given the name of each variable.
+std::string print(const Size& size, std::span<const std::string> names);
 
 }  // namespace rewarp::intent
