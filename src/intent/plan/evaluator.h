@@ -62,7 +62,7 @@ class Evaluator {
   struct State {
     FixedAccess access;
     uint64_t free;
-    /// A fold's recent values, by their point: a row's sum serves the whole row, and a score all of a head's columns.
+    /// Recent values, by their point: a row's sum serves the whole row, and a score all of a head's columns.
     std::vector<Kept> kept;
   };
 
@@ -78,7 +78,7 @@ class Evaluator {
       point = point * extents_[axis] + indices_[axis];
     }
     std::vector<Kept>& kept = states_[id].kept;
-    if (kept.empty()) kept.resize(node.kind == Kind::Reduce ? kFoldsKept : 1);
+    if (kept.empty()) kept.resize(node.kind == Kind::Reduce || has(node.opcode, ir::Maths) ? kKept : 1);
     Kept& slot = kept[point & (kept.size() - 1)];
     if (slot.point != point) slot = {point, node.kind == Kind::Map ? map(node) : fold(node)};
     return slot.value;
@@ -103,7 +103,7 @@ class Evaluator {
     return total;
   }
 
-  static constexpr size_t kFoldsKept = 4096;
+  static constexpr size_t kKept = 4096;
 
   const TilePlan& plan_;
   Domain& domain_;

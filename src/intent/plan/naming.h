@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "intent/plan/plan.h"
+#include "intent/plan/shape.h"
 
 namespace rewarp::intent {
 
@@ -17,7 +17,8 @@ struct Operator {
   std::vector<TilePlan::Access> inputs;  ///< Each load, once.
 };
 
-/// Goes by the plan's structure alone, so a name is as true as the plan is.
-Operator nameOf(const TilePlan& plan, const TilePlan::Output& output);
+/// Goes by the plan's structure, so a name is as true as the plan is. An operator on only part of a tensor that `shape`
+/// gives the size of is `fused`: a product that drops its last term is also that of two smaller matrices.
+Operator nameOf(const TilePlan& plan, const TilePlan::Output& output, const ir::Kernel& kernel, const Shape& shape);
 
 }  // namespace rewarp::intent

@@ -19,6 +19,8 @@ struct Shape {
     std::optional<uint64_t> bytes;
     /// The type of a tensor's elements, where the caller knows better than the parameter's declaration.
     std::optional<DataType> element;
+    /// How many elements a spec gives the tensor. With gaps between its rows, they take up less than `bytes`.
+    std::optional<uint64_t> elements;
   };
 
   Dim3 grid;
