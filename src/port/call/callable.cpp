@@ -1,10 +1,9 @@
 #include "port/call/callable.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
+#include "port/call/refusal.h"
 #include "port/spec/arguments.h"
 
 namespace rewarp::port {
@@ -92,11 +91,10 @@ void Callable::call(std::span<const CallValue> positional, std::span<const Keywo
 
 void Callable::callPacked(const TVMFFIAny* arguments, int32_t count) {
   const Lease frame(*this);
-  const std::string& kernel = binding_.kernel().name;
   if (std::cmp_not_equal(count, frame->values.size())) {
-    Origin{}.fail("bad_call", fmt::format("{}: num_args should be {}, got {}", kernel, frame->values.size(), count));
+    refuseCall("", "{}: num_args should be {}, got {}", binding_.kernel().name, frame->values.size(), count);
   }
-  if (arguments == nullptr && count != 0) Origin{}.fail("bad_call", kernel + ": args pointer is NULL");
+  if (arguments == nullptr && count != 0) refuseCall("", "{}: args pointer is NULL", binding_.kernel().name);
   for (int32_t i = 0; i < count; ++i) setPacked(frame->values[i], arguments[i]);
   signature_.checkPacked(frame->values, frame->checked);
   launch(*frame, frame->checked);

@@ -1,116 +1,46 @@
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <bit>
-#include <utility>
 
 #include "port/call/dtype.h"
 #include "port/call/overlap.h"
-#include "port/call/signature.h"
+#include "port/call/refusal.h"
+#include "port/call/symbols.h"
 
 namespace rewarp::port {
-namespace {
 
-using Kind = CallValue::Kind;
-
-std::span<const int64_t> shapeOf(const DLTensor& tensor) { return {tensor.shape, static_cast<size_t>(tensor.ndim)}; }
-
-bool isEmpty(const DLTensor& tensor) { return std::ranges::count(shapeOf(tensor), 0) != 0; }
-
-/// The product of the extents from `axis` on.
-uint64_t countFrom(const DLTensor& tensor, size_t axis) {
-  uint64_t count = 1;
-  for (const int64_t extent : shapeOf(tensor).subspan(axis)) count *= extent;
-  return count;
-}
-
-/// Before version 1.2, DLPack let a row-major tensor leave its strides out.
-int64_t strideOf(const DLTensor& tensor, size_t axis) {
-  return tensor.strides != nullptr ? tensor.strides[axis] : static_cast<int64_t>(countFrom(tensor, axis + 1));
-}
-
-/// A stride that never moves an address may be anything.
-bool strideMatters(const DLTensor& tensor, size_t axis) { return tensor.shape[axis] > 1 && !isEmpty(tensor); }
-
-constexpr uint64_t kPackedBits = 4;
-
-uint64_t bitsOf(const DLTensor& tensor) { return uint64_t{tensor.dtype.bits} * tensor.dtype.lanes; }
-
-/// It takes copies, so that a good call keeps its values in registers.
-template <typename... Values>
-[[noreturn, gnu::cold, gnu::noinline]] void fail(std::string_view fix, fmt::format_string<Values...> format,
-                                                 Values... values) {
-  Origin{}.fail("bad_call", fmt::format(format, std::move(values)...), std::string(fix));
-}
-
-}  // namespace
-
-/// The state of checking one call. A good call formats and allocates nothing, and what is rare stays out of its way.
-class Signature::Call {
+/// Holds one call's tensors to their rules. A good call formats and allocates nothing, and what is rare stays out of
+/// its way.
+class Signature::TensorCheck {
  public:
-  [[gnu::always_inline]] Call(const Signature& signature, CheckedCall& result)
-      : signature_(signature), spec_(signature.binding_->spec()), result_(result) {
-    result.given.resize(signature.slots_.size());
-    result.values.resize(spec_.symbols.size());
-    result.tensors.resize(spec_.tensors.size());
-    std::ranges::fill(result.given, nullptr);
-    for (std::optional<Number>& value : result.values) value.reset();
-  }
+  TensorCheck(const Signature& signature, CallSymbols& symbols, CheckedCall& result)
+      : signature_(signature), symbols_(symbols), result_(result) {}
 
-  void placeInOrder(std::span<const CallValue> values) {
-    for (size_t i = 0; i < values.size(); ++i) place(i, values[i]);
-  }
-
-  void placePositional(std::span<const CallValue> values) {
-    const auto isTensor = [](const CallValue& value) { return value.kind == Kind::Tensor; };
-    if (values.size() <= signature_.tensors_.size() && std::ranges::all_of(values, isTensor)) {
-      for (size_t i = 0; i < values.size(); ++i) place(signature_.tensors_[i].slot, values[i]);
-      return;
-    }
-    const size_t count = signature_.binding_->parameters().size();
-    if (values.size() > count) fail(usage(), "{}: num_args should be {}, got {}", kernel(), count, values.size());
-    placeInOrder(values);
-  }
-
-  void placeKeywords(std::span<const Keyword> keywords) {
-    for (const Keyword& keyword : keywords) place(findSlot(keyword.name), keyword.value);
-    for (const TensorRule& rule : signature_.tensors_) {
-      if (result_.given[rule.slot] != nullptr) continue;
-      fail(usage(), "{}: num_args should be {}, counting tensors, and {} is missing", kernel(),
-           signature_.tensors_.size(), rule.spec->name);
-    }
-  }
-
-  void check() {
-    for (size_t i = 0; i < result_.given.size(); ++i) {
-      const Slot& slot = signature_.slots_[i];
-      if (slot.kind == Slot::Kind::Symbol && result_.given[i] != nullptr) takeScalar(slot, *result_.given[i]);
-    }
+  [[gnu::always_inline]] void run() {
     if (!std::ranges::all_of(signature_.tensors_, [&](const auto& rule) { return tensorOf(rule) != nullptr; })) {
       checkAbsentTensors();
     }
-    if (!isSettled()) {
+    if (!symbols_.areSettled()) {
       checkRanksThenDtypes();
-      settleSymbols();
+      symbols_.solve(signature_.tensors_);
     }
     checkTensors();
     for (const auto& [a, b] : signature_.apart_) checkApart(signature_.tensors_[a], signature_.tensors_[b]);
-    for (size_t symbol = 0; !isSettled(); ++symbol) requireSymbol(symbol);
   }
 
  private:
+  using Kind = CallValue::Kind;
+  using Extent = TensorRule::Extent;
+
   const std::string& kernel() const { return signature_.binding_->kernel().name; }
-  [[gnu::cold, gnu::noinline]] std::string usage() const { return "call it as " + signature_.describe(); }
 
   template <typename... Values>
   [[noreturn, gnu::cold, gnu::noinline]] void refuse(const TensorRule& rule, std::string_view fix,
                                                      fmt::format_string<Values...> problem, Values... values) const {
-    fail(fix, "kernel {} input {} {}", kernel(), rule.spec->name, fmt::format(problem, std::move(values)...));
+    refuseCall(fix, "kernel {} input {} {}", kernel(), rule.spec->name, fmt::format(problem, std::move(values)...));
   }
 
-  const DLTensor* tensorOf(const TensorRule& rule) const { return result_.given[rule.slot]->tensor; }
+  const DLTensor* tensorOf(const TensorRule& rule) const { return rule.tensorIn(result_); }
 
-  template <void (Call::*... Visit)(const TensorRule&, const DLTensor&)>
+  template <void (TensorCheck::*... Visit)(const TensorRule&, const DLTensor&)>
   void forEachTensor() {
     for (const TensorRule& rule : signature_.tensors_) {
       if (const DLTensor* tensor = tensorOf(rule)) ((this->*Visit)(rule, *tensor), ...);
@@ -118,75 +48,22 @@ class Signature::Call {
   }
 
   void checkRanksThenDtypes() {
-    forEachTensor<&Call::checkRank>();
-    forEachTensor<&Call::checkDtype>();
+    forEachTensor<&TensorCheck::checkRank>();
+    forEachTensor<&TensorCheck::checkDtype>();
   }
 
   /// A tensor at a time is faster. Of several faults, a rule at a time finds the one that the ABI puts first.
   void checkTensors() {
     try {
-      forEachTensor<&Call::checkRank, &Call::checkDtype, &Call::checkTotalBits, &Call::checkShape, &Call::checkStrides,
-                    &Call::takeMemory>();
+      forEachTensor<&TensorCheck::checkRank, &TensorCheck::checkDtype, &TensorCheck::checkTotalBits,
+                    &TensorCheck::checkShape, &TensorCheck::checkStrides, &TensorCheck::takeMemory>();
     } catch (const Error&) {
       checkRanksThenDtypes();
-      forEachTensor<&Call::checkTotalBits>();
-      forEachTensor<&Call::checkShape>();
-      forEachTensor<&Call::checkStrides>();
+      forEachTensor<&TensorCheck::checkTotalBits>();
+      forEachTensor<&TensorCheck::checkShape>();
+      forEachTensor<&TensorCheck::checkStrides>();
       throw;
     }
-  }
-
-  size_t findSlot(std::string_view name) const {
-    const std::vector<Slot>& slots = signature_.slots_;
-    // A parameter that the spec gives may have the name of the tensor or the symbol that it is given.
-    const auto found = std::ranges::find_if(
-        slots, [&](const Slot& slot) { return slot.kind != Slot::Kind::Fixed && slot.name == name; });
-    if (found != slots.end()) return found - slots.begin();
-    std::vector<std::string_view> known;
-    for (size_t i = 0; i < slots.size(); ++i) {
-      if (slots[i].name == name) return i;
-      if (slots[i].kind != Slot::Kind::Fixed) known.push_back(slots[i].name);
-    }
-    fail(suggest(name, known), "kernel {} has no argument {}", kernel(), name);
-  }
-
-  void place(size_t index, const CallValue& value) {
-    const Slot& slot = signature_.slots_[index];
-    if (result_.given[index] != nullptr || (slot.kind == Slot::Kind::Fixed && value.kind != Kind::None)) {
-      refusePlace(index);
-    }
-    result_.given[index] = &value;
-  }
-
-  [[noreturn, gnu::cold, gnu::noinline]] void refusePlace(size_t index) const {
-    const std::string& name = signature_.slots_[index].name;
-    if (result_.given[index] != nullptr) fail(usage(), "kernel {} got argument {} twice", kernel(), name);
-    fail(usage(), "kernel {} argument {} is given by the spec, and takes only None", kernel(), name);
-  }
-
-  void takeScalar(const Slot& slot, const CallValue& value) {
-    const bool isUsual = slot.scalar != nullptr &&
-                         (value.kind == Kind::Integer || (value.kind == Kind::Float && isFloat(slot.scalar->type)));
-    if (isUsual && value.number >= slot.lowest && value.number <= slot.highest) return settle(slot.index, value.number);
-    takeOtherScalar(slot, value);
-  }
-
-  [[gnu::noinline]] void takeOtherScalar(const Slot& slot, const CallValue& value) {
-    const DataType type = slot.scalar != nullptr ? slot.scalar->type : DataType::Float64;
-    const char* expected = slot.scalar == nullptr   ? "a number"
-                           : isFloat(type)          ? "float"
-                           : type == DataType::Bool ? "boolean"
-                                                    : "integer";
-    const bool isWhole = value.kind == Kind::Bool || value.kind == Kind::Integer;
-    if (!isWhole && !(value.kind == Kind::Float && isFloat(type))) {
-      fail("", "kernel {} scalar {} expected {}, got {}", kernel(), slot.name, expected, value.typeName);
-    }
-    const Number number = type == DataType::Bool ? static_cast<Number>(value.number != 0) : value.number;
-    if (slot.scalar != nullptr && !slot.scalar->holds(number)) {
-      fail("", "kernel {} scalar {} expected {} within the range of {}, got {}", kernel(), slot.name, expected,
-           nameOf(type), formatNumber(number));
-    }
-    settle(slot.index, number);
   }
 
   [[gnu::noinline]] void checkAbsentTensors() {
@@ -198,7 +75,8 @@ class Signature::Call {
     }
     for (const TensorRule& rule : signature_.tensors_) {
       if (tensorOf(rule) != nullptr) continue;
-      if (rule.isUsed) fail("", "{}.{} is expected to have non-NULL pointer, got None", kernel(), rule.spec->name);
+      if (rule.isUsed)
+        refuseCall("", "{}.{} is expected to have non-NULL pointer, got None", kernel(), rule.spec->name);
       result_.tensors[rule.index] = {.name = rule.spec->name, .elementSize = rule.elementSize};
     }
   }
@@ -231,89 +109,21 @@ class Signature::Call {
     }
   }
 
-  bool isSettled() const { return settled_ == result_.values.size(); }
-
-  void settle(size_t symbol, Number value) {
-    result_.values[symbol] = value;
-    ++settled_;
-  }
-
-  /// A symbol that the spec gives may let a shape settle another, as `offset` does in `4 * quads + offset`.
-  void settleSymbols() {
-    for (int round = 0; round < 2 && !isSettled(); ++round) {
-      for (size_t before = SIZE_MAX; before != settled_ && !isSettled();) {
-        before = settled_;
-        forEachTensor<&Call::solveTensor>();
-      }
-      if (isSettled()) return;
-      result_.values = spec_.values(std::move(result_.values));
-      settled_ = std::ranges::count_if(result_.values, [](const auto& value) { return value.has_value(); });
-    }
-  }
-
-  /// In the elements that the spec declares.
-  static int64_t extentOf(const TensorRule& rule, const DLTensor& tensor, size_t axis) {
-    if (!rule.isPacked || std::cmp_not_equal(axis + 1, tensor.ndim)) return tensor.shape[axis];
-    return static_cast<int64_t>(tensor.shape[axis] * (bitsOf(tensor) / kPackedBits));
-  }
-
-  void solveTensor(const TensorRule& rule, const DLTensor& tensor) {
-    for (size_t axis = 0; axis < rule.shape.size() && !isSettled(); ++axis) {
-      solve(rule.shape[axis], extentOf(rule, tensor, axis));
-      if (!rule.strides.empty() && strideMatters(tensor, axis)) solve(rule.strides[axis], strideOf(tensor, axis));
-    }
-  }
-
-  void solve(const Extent& extent, int64_t result) {
-    if (extent.constant) return;
-    if (!extent.symbol) return solve(*extent.expression, result);
-    if (!result_.values[*extent.symbol] && result >= 0) settle(*extent.symbol, result);
-  }
-
-  /// A symbol that others define is solved through them, so that it never disagrees with its definition.
-  [[gnu::noinline]] void solve(const Expression& expression, int64_t result) {
-    for (const size_t symbol : expression.symbols()) {
-      if (result_.values[symbol]) continue;
-      const std::optional<Expression>& definition = spec_.symbols[symbol].definition;
-      const bool isDerived = definition && !definition->symbols().empty();
-      if (isDerived && definition->isKnown(result_.values)) {
-        settle(symbol, definition->evaluate(result_.values));
-      } else if (const std::optional<int64_t> value = expression.solve(symbol, result, result_.values); value >= 0) {
-        if (isDerived) return solve(*definition, *value);
-        settle(symbol, *value);
-      }
-    }
-  }
-
-  [[gnu::noinline]] void requireSymbol(size_t symbol) const {
-    if (result_.values[symbol]) return;
-    const Symbol& missing = spec_.symbols[symbol];
-    if (missing.definition) {
-      for (const size_t other : missing.definition->symbols()) requireSymbol(other);
-    }
-    fail(fmt::format("pass {}=VALUE", missing.name),
-         "kernel {} scalar {} has no value in the call, the shapes or the spec", kernel(), missing.name);
-  }
-
-  int64_t evaluate(const Expression& expression) const {
-    for (const size_t symbol : expression.symbols()) requireSymbol(symbol);
-    return expression.evaluateInteger(result_.values, INT64_MIN);
-  }
-
   void checkTotalBits(const TensorRule& rule, const DLTensor& tensor) {
     if (rule.isPacked) checkPackedSize(rule, tensor);
   }
 
   [[gnu::noinline]] void checkPackedSize(const TensorRule& rule, const DLTensor& tensor) const {
-    uint64_t expected = kPackedBits;
-    for (const Extent& extent : rule.shape) expected *= evaluate(*extent.expression);
+    uint64_t expected = TensorRule::kPackedBits;
+    for (const Extent& extent : rule.shape) expected *= symbols_.evaluate(*extent.expression);
     const uint64_t got = countFrom(tensor, 0) * bitsOf(tensor);
     if (got != expected) {
-      fail("", "{}.{} is a subtype, but total bits mismatch: got {}, expected {}", kernel(), rule.spec->name, got,
-           expected);
+      refuseCall("", "{}.{} is a subtype, but total bits mismatch: got {}, expected {}", kernel(), rule.spec->name, got,
+                 expected);
     }
     if (shapeOf(tensor).back() * bitsOf(tensor) % 8 != 0) {
-      fail("pad the last extent", "{}.{} is a subtype, but its rows are not whole bytes", kernel(), rule.spec->name);
+      refuseCall("pad the last extent", "{}.{} is a subtype, but its rows are not whole bytes", kernel(),
+                 rule.spec->name);
     }
   }
 
@@ -326,7 +136,7 @@ class Signature::Call {
 
   [[gnu::noinline]] void checkExpression(const TensorRule& rule, const char* what, size_t axis,
                                          const Expression& extent, int64_t got) const {
-    const int64_t expected = evaluate(extent);
+    const int64_t expected = symbols_.evaluate(extent);
     if (got < 0) refuse(rule, "", "{}[{}] violates packed ABI constraint: got {}, which is negative", what, axis, got);
     if (expected == got) return;
     const std::string reason = extent.symbols().empty() ? ""
@@ -338,7 +148,7 @@ class Signature::Call {
 
   [[gnu::always_inline]] void checkShape(const TensorRule& rule, const DLTensor& tensor) {
     for (int axis = 0; axis < tensor.ndim; ++axis) {
-      checkExtent(rule, "shape", axis, rule.shape[axis], extentOf(rule, tensor, axis));
+      checkExtent(rule, "shape", axis, rule.shape[axis], rule.extentOf(tensor, axis));
     }
   }
 
@@ -403,28 +213,43 @@ class Signature::Call {
     const std::string& group = first.spec->aliasGroup;
     if (a.data == b.data && !group.empty() && group == second.spec->aliasGroup) return;
     if (!first.isPacked && !second.isPacked && interleave(*tensorOf(first), a, *tensorOf(second), b)) return;
-    fail("pass separate arrays, or give both one `alias_group` for a call in place",
-         "kernel {} inputs {} and {} overlap, which the spec's `no_alias` forbids", kernel(), a.name, b.name);
+    refuseCall("pass separate arrays, or give both one `alias_group` for a call in place",
+               "kernel {} inputs {} and {} overlap, which the spec's `no_alias` forbids", kernel(), a.name, b.name);
   }
 
   const Signature& signature_;
-  const Spec& spec_;
+  CallSymbols& symbols_;
   CheckedCall& result_;
-  size_t settled_ = 0;  ///< How many symbols have values.
 };
+
+inline void Signature::clear(CheckedCall& call) const {
+  call.given.resize(slots_.size());
+  call.values.resize(binding_->spec().symbols.size());
+  call.tensors.resize(tensors_.size());
+  std::ranges::fill(call.given, nullptr);
+  for (std::optional<Number>& value : call.values) value.reset();
+}
+
+void Signature::checkPlaced(CheckedCall& call) const {
+  CallSymbols symbols(*binding_, call);
+  for (size_t i = 0; i < call.given.size(); ++i) {
+    if (slots_[i].kind == Slot::Kind::Symbol && call.given[i] != nullptr) symbols.take(slots_[i], *call.given[i]);
+  }
+  TensorCheck(*this, symbols, call).run();
+  for (size_t symbol = 0; !symbols.areSettled(); ++symbol) symbols.require(symbol);
+}
 
 void Signature::check(std::span<const CallValue> positional, std::span<const Keyword> keywords,
                       CheckedCall& result) const {
-  Call call(*this, result);
-  call.placePositional(positional);
-  call.placeKeywords(keywords);
-  call.check();
+  clear(result);
+  place(positional, keywords, result);
+  checkPlaced(result);
 }
 
 void Signature::checkPacked(std::span<const CallValue> values, CheckedCall& result) const {
-  Call call(*this, result);
-  call.placeInOrder(values);
-  call.check();
+  clear(result);
+  for (size_t i = 0; i < values.size(); ++i) place(i, values[i], result);
+  checkPlaced(result);
 }
 
 }  // namespace rewarp::port

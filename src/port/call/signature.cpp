@@ -76,7 +76,7 @@ void Signature::addParameter(size_t parameter) {
 }
 
 /// Makes it, and the tensor's slot, if they are new.
-Signature::TensorRule& Signature::ruleFor(size_t tensor) {
+TensorRule& Signature::ruleFor(size_t tensor) {
   const auto found = std::ranges::find(tensors_, tensor, &TensorRule::index);
   if (found != tensors_.end()) return *found;
   const TensorSpec& spec = binding_->spec().tensors[tensor];
@@ -94,7 +94,7 @@ Signature::TensorRule& Signature::ruleFor(size_t tensor) {
   return tensors_.emplace_back(std::move(rule));
 }
 
-Signature::Extent Signature::extentOf(const Expression& expression) const {
+TensorRule::Extent Signature::extentOf(const Expression& expression) const {
   if (expression.symbols().empty()) return {.expression = &expression, .constant = expression.evaluateInteger({}, 0)};
   const std::optional<size_t> symbol = binding_->spec().findSymbol(expression.text());
   if (!symbol) return {.expression = &expression};
@@ -113,13 +113,11 @@ void Signature::findForbiddenOverlaps() {
 }
 
 bool Signature::followsPackedCall(size_t symbol) const {
-  const auto givesIt = [&](const Extent& extent) { return dependsOn(binding_->spec(), *extent.expression, symbol); };
-  return findSlot(Slot::Kind::Symbol, symbol) < packedCount_ || std::ranges::any_of(
-                                                                    tensors_,
-                                                                    [&](const auto& rule) {
-                                                                      return std::ranges::any_of(rule.shape, givesIt) ||
-                                                                             std::ranges::any_of(rule.strides, givesIt);
-                                                                    });
+  const auto givesIt = [&](const auto& extent) { return dependsOn(binding_->spec(), *extent.expression, symbol); };
+  const auto hasIt = [&](const TensorRule& rule) {
+    return std::ranges::any_of(rule.shape, givesIt) || std::ranges::any_of(rule.strides, givesIt);
+  };
+  return findSlot(Slot::Kind::Symbol, symbol) < packedCount_ || std::ranges::any_of(tensors_, hasIt);
 }
 
 std::string Signature::describe() const {

@@ -1,41 +1,15 @@
 #pragma once
 
-#include <dlpack/dlpack.h>
-
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "port/call/tensor_rule.h"
 #include "port/spec/binding.h"
-#include "runtime/launch.h"
 
 namespace rewarp::port {
-
-/// What a caller passes, in no language's terms.
-struct CallValue {
-  enum class Kind : uint8_t { None, Bool, Integer, Float, Tensor, Other };
-
-  Kind kind = Kind::None;
-  Number number = 0;
-  const DLTensor* tensor = nullptr;  ///< Null for any other kind.
-  bool isReadOnly = false;
-  std::string_view typeName;  ///< The caller's own word for it, for messages.
-};
-
-struct Keyword {
-  std::string_view name;
-  CallValue value;
-};
-
-/// What Arguments::bind takes. The buffers are the caller's own memory. To check a call into a used one allocates
-/// nothing.
-struct CheckedCall {
-  SymbolValues values;
-  std::vector<runtime::Buffer> tensors;
-  std::vector<const CallValue*> given;  ///< For each of the signature's slots; null where the call gives nothing.
-};
 
 /// The calls that a bound kernel accepts. The order of the checks and their messages are those of TVM's packed ABI.
 /// A symbol comes from the call, else from the tensors' shapes and strides, else from the spec.
@@ -75,33 +49,27 @@ class Signature {
   std::string describe() const;
 
  private:
-  /// An extent or a stride. Nearly all are a number or a lone symbol, which a call need not evaluate.
-  struct Extent {
-    const Expression* expression;
-    std::optional<int64_t> constant;
-    std::optional<size_t> symbol;  ///< One that no other symbols define.
-  };
-
-  struct TensorRule {
-    const TensorSpec* spec;
-    size_t slot;
-    size_t index;  ///< Into Spec::tensors.
-    DLDataType dtype;
-    uint32_t elementSize;
-    bool isPacked;        ///< Whether its elements are less than a byte. Its shape then counts those.
-    bool isUsed = false;  ///< Whether the kernel may reach it.
-    std::vector<Extent> shape;
-    std::vector<Extent> strides;  ///< None for a row-major tensor.
-  };
-
-  class Call;
+  class TensorCheck;
 
   std::optional<size_t> findSlot(Slot::Kind kind, size_t index) const;
   size_t addSlot(Slot::Kind kind, size_t index);
   void addParameter(size_t parameter);
   TensorRule& ruleFor(size_t tensor);
-  Extent extentOf(const Expression& expression) const;
+  TensorRule::Extent extentOf(const Expression& expression) const;
   void findForbiddenOverlaps();
+
+  std::string usage() const { return "call it as " + describe(); }
+  size_t slotNamed(std::string_view name) const;
+  void place(std::span<const CallValue> positional, std::span<const Keyword> keywords, CheckedCall& call) const;
+  void place(size_t slot, const CallValue& value, CheckedCall& call) const {
+    const bool isFixed = slots_[slot].kind == Slot::Kind::Fixed;
+    if (call.given[slot] != nullptr || (isFixed && value.kind != CallValue::Kind::None)) refusePlace(slot, call);
+    call.given[slot] = &value;
+  }
+  [[noreturn]] void refusePlace(size_t slot, const CheckedCall& call) const;
+
+  void clear(CheckedCall& call) const;
+  void checkPlaced(CheckedCall& call) const;
 
   const Binding* binding_;
   std::vector<Slot> slots_;  ///< The parameters, the other tensors, the other symbols.
