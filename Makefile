@@ -49,7 +49,6 @@ bench: build
 
 # Every figure of docs/performance.md, and its chart.
 report: build
-	cmake --build build -j $(JOBS) --target bench_fusion
 	$(BIN)/python -m bench.report $(BENCH_FLAGS)
 
 # clang-tidy learns from the build which headers each source includes.

@@ -37,6 +37,13 @@ def run_probe(*arguments: str | Path, **environment: str) -> dict[str, float]:
     return dict(answer_of(sys.executable, "-m", "bench.probe", *arguments, **environment))
 
 
+def run_program(folder: str, target: str, *arguments: str | Path) -> list[float]:
+    """Builds a program of bench/`folder`, and returns the numbers that it prints."""
+    build = ROOT / "build"
+    subprocess.check_output(["cmake", "--build", build, "--target", target])
+    return [float(word) for word in subprocess.check_output([build / "bench" / folder / target, *arguments]).split()]
+
+
 def describe_machine() -> str:
     report = run_command("bench", ROOT / "bench/overheads/empty", "--no-session", "--repeat=1", "--remeasure")
     limits = report["limits"]

@@ -28,6 +28,7 @@ struct Signature {
   std::vector<Parameter> parameters;
   uint32_t maxThreads = 0;  ///< The largest block that the kernel allows; 0 for any.
   Location location;
+  std::string symbol{};  ///< The linker's name for it, which tells overloads apart.
 };
 
 /// For CUDA source.

@@ -22,6 +22,13 @@ std::vector<Diagnostic> toDiagnostics(std::span<const Problem> problems) {
   return diagnostics;
 }
 
+/// For an error whose maker has nothing more exact to say.
+const char* generalFix(const Problem& problem) {
+  if (problem.code == "invalid_ir") return "see the text form and the rules of a Program in docs/ir.md";
+  if (problem.code == "file_error") return "check the path and its permissions";
+  return problem.location.line != 0 ? "correct the source at that place" : "see its code in docs/diagnostics.md";
+}
+
 Problem foreignException(const std::string& what) {
   return {.kind = Kind::Internal,
           .code = "internal_error",
@@ -67,11 +74,12 @@ std::vector<Problem> api::caughtProblems() {
   } catch (const Error& error) {
     std::vector<Problem> problems;
     for (const Diagnostic& diagnostic : error.diagnostics()) problems.push_back(toProblem(diagnostic, error.failure()));
+    if (problems[0].suggestedFix.empty()) problems[0].suggestedFix = generalFix(problems[0]);
     return problems;
   } catch (const std::bad_alloc&) {
     return {{Kind::Unsupported, "out_of_memory", "there is not enough memory", "use smaller arrays"}};
   } catch (const std::filesystem::filesystem_error& error) {
-    return {{Kind::BadInput, "file_error", error.what()}};
+    return {{Kind::BadInput, "file_error", error.what(), generalFix({.code = "file_error"})}};
   } catch (const std::exception& exception) {
     return {foreignException(exception.what())};
   } catch (const abi::__forced_unwind&) {

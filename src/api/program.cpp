@@ -1,6 +1,6 @@
 #include "api/program.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -10,6 +10,7 @@
 #include "ir/binary.h"
 #include "ir/text.h"
 #include "ir/walk.h"
+#include "runtime/kernel_names.h"
 
 namespace rewarp {
 
@@ -63,7 +64,7 @@ void findAccesses(const ir::Kernel& kernel, std::span<Parameter> parameters) {
 }
 
 Signature signatureOf(const ir::Program& program, const ir::Kernel& kernel) {
-  Signature signature{kernel.name, {}, kernel.maxThreads, toLocation(program.resolve(kernel.location))};
+  Signature signature{kernel.name, {}, kernel.maxThreads, toLocation(program.resolve(kernel.location)), kernel.symbol};
   for (const ir::Parameter& parameter : kernel.parameters) signature.parameters.push_back(declare(kernel, parameter));
   findAccesses(kernel, signature.parameters);
   return signature;
@@ -110,21 +111,22 @@ std::span<const Signature> Program::kernels() const {
 }
 
 Result<size_t> Program::findKernel(std::string_view name) const {
-  const std::vector<ir::Kernel>& kernels = irOf(*this).kernels;
-  if (name.empty() && kernels.size() == 1) return 0;
-  std::string choices;
-  for (size_t i = 0; i < kernels.size(); ++i) {
-    if (!name.empty() && (kernels[i].name == name || kernels[i].symbol == name)) return i;
-    choices += (i == 0 ? "name one of these: " : "; ") + kernels[i].name;
-  }
-  if (kernels.empty()) {
+  const ir::Program& program = irOf(*this);
+  if (name.empty() && program.kernels.size() == 1) return 0;
+  const std::vector<size_t> named = runtime::kernelsNamed(program, name);
+  if (named.size() == 1) return named[0];
+  if (program.kernels.empty()) {
     return Problem{.code = "unknown_entry",
                    .message = "the Program has no kernel",
                    .suggestedFix = "to instantiate a kernel template, give it as LoadOptions::entry"};
   }
-  if (name.empty())
-    return Problem{Problem::Kind::BadInput, "ambiguous_entry", "nothing says which kernel to use", choices};
-  return Problem{Problem::Kind::BadInput, "unknown_entry", fmt::format("no kernel is named `{}`", name), choices};
+  const std::string fix = fmt::format("name one of these: {}", fmt::join(runtime::kernelChoices(program), "; "));
+  const auto problem = [&](const char* code, std::string message) {
+    return Problem{Problem::Kind::BadInput, code, std::move(message), fix};
+  };
+  if (name.empty()) return problem("ambiguous_entry", "nothing says which kernel to use");
+  if (named.empty()) return problem("unknown_entry", fmt::format("no kernel is named `{}`", name));
+  return problem("ambiguous_entry", fmt::format("{} kernels are named `{}`", named.size(), name));
 }
 
 Result<Program> Program::only(size_t kernel) const {

@@ -9,6 +9,9 @@
 namespace rewarp::ir {
 namespace {
 
+/// So that a size can be rounded up, or added to others, and not wrap.
+constexpr uint64_t kMaxVariableBytes = uint64_t{1} << 47;
+
 std::string describe(const std::vector<Type>& types) {
   std::string text;
   for (const Type type : types) text += fmt::format("{}{}", text.empty() ? "" : ", ", nameOf(type));
@@ -69,6 +72,9 @@ class Verifier {
     for (const Variable& variable : kernel_.variables) {
       if (!std::has_single_bit(variable.alignment) || variable.elementSize == 0) {
         return fail(fmt::format("`{}` needs an element size, and a power of two as its alignment", variable.name));
+      }
+      if (variable.size > kMaxVariableBytes) {
+        return fail(fmt::format("`{}` is larger than any address space", variable.name));
       }
       dynamic += variable.space == Variable::Space::DynamicShared;
       located = located && isValid(program_, variable.location);
@@ -202,6 +208,7 @@ std::optional<Flaw> findFlaw(const Program& program, const Kernel& kernel) { ret
 
 std::optional<Flaw> findFlaw(const Program& program, const Global& global) {
   if (!std::has_single_bit(global.alignment)) return Flaw{"the alignment is not a power of two"};
+  if (global.size > kMaxVariableBytes) return Flaw{"the global is larger than any address space"};
   if (global.initializer.size() > global.size) return Flaw{"the initialiser is larger than the global"};
   for (const auto& [offset, target] : global.relocations) {
     if (offset > global.size || global.size - offset < sizeOf(Type::Ptr)) return Flaw{"a relocation is out of bounds"};

@@ -10,6 +10,12 @@
 namespace rewarp::operations {
 namespace {
 
+/// Null for a plain array.
+const Resident::State* residentOf(const Operand& operand) {
+  const auto* resident = std::get_if<Resident>(&operand.argument.content);
+  return resident != nullptr ? &resident->state() : nullptr;
+}
+
 void requireApart(const Operand& output, const Operand& input) {
   if (api::overlap(output.array.bytes, input.array.bytes)) {
     refuse(fmt::format("`{}` overlaps `{}`", output.name, input.name));
@@ -65,7 +71,9 @@ void Operand::requireOutput(std::initializer_list<const Operand*> inputs,
   if (!array.isWritable) refuse(fmt::format("`{}` is written, and must not be const", name));
   for (const Operand* input : inputs) requireApart(*this, *input);
   for (const Operand* input : inPlace) {
-    if (input->array.bytes.data() != array.bytes.data() || input->count != count) requireApart(*this, *input);
+    const bool isSame = input->array.bytes.data() == array.bytes.data() && input->count == count &&
+                        residentOf(*input) == residentOf(*this);
+    if (!isSame) requireApart(*this, *input);
   }
 }
 

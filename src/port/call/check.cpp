@@ -41,27 +41,31 @@ class Signature::TensorCheck {
   const DLTensor* tensorOf(const TensorRule& rule) const { return rule.tensorIn(result_); }
 
   template <void (TensorCheck::*... Visit)(const TensorRule&, const DLTensor&)>
-  void forEachTensor() {
+  [[gnu::always_inline]] void forEachTensor() {
     for (const TensorRule& rule : signature_.tensors_) {
       if (const DLTensor* tensor = tensorOf(rule)) ((this->*Visit)(rule, *tensor), ...);
     }
   }
 
-  void checkRanksThenDtypes() {
+  [[gnu::noinline]] void checkRanksThenDtypes() {
     forEachTensor<&TensorCheck::checkRank>();
     forEachTensor<&TensorCheck::checkDtype>();
   }
 
+  [[gnu::cold, gnu::noinline]] void checkRuleByRule() {
+    checkRanksThenDtypes();
+    forEachTensor<&TensorCheck::checkTotalBits>();
+    forEachTensor<&TensorCheck::checkShape>();
+    forEachTensor<&TensorCheck::checkStrides>();
+  }
+
   /// A tensor at a time is faster. Of several faults, a rule at a time finds the one that the ABI puts first.
-  void checkTensors() {
+  [[gnu::always_inline]] void checkTensors() {
     try {
       forEachTensor<&TensorCheck::checkRank, &TensorCheck::checkDtype, &TensorCheck::checkTotalBits,
                     &TensorCheck::checkShape, &TensorCheck::checkStrides, &TensorCheck::takeMemory>();
     } catch (const Error&) {
-      checkRanksThenDtypes();
-      forEachTensor<&TensorCheck::checkTotalBits>();
-      forEachTensor<&TensorCheck::checkShape>();
-      forEachTensor<&TensorCheck::checkStrides>();
+      checkRuleByRule();
       throw;
     }
   }
@@ -222,18 +226,14 @@ class Signature::TensorCheck {
   CheckedCall& result_;
 };
 
-inline void Signature::clear(CheckedCall& call) const {
-  call.given.resize(slots_.size());
-  call.values.resize(binding_->spec().symbols.size());
+/// Inlined, as a call costs a packed one several nanoseconds.
+[[gnu::always_inline]] inline void Signature::checkPlaced(CheckedCall& call) const {
   call.tensors.resize(tensors_.size());
-  std::ranges::fill(call.given, nullptr);
+  call.values.resize(symbolSlots_.size());
   for (std::optional<Number>& value : call.values) value.reset();
-}
-
-void Signature::checkPlaced(CheckedCall& call) const {
   CallSymbols symbols(*binding_, call);
-  for (size_t i = 0; i < call.given.size(); ++i) {
-    if (slots_[i].kind == Slot::Kind::Symbol && call.given[i] != nullptr) symbols.take(slots_[i], *call.given[i]);
+  for (const size_t slot : symbolSlots_) {
+    if (const CallValue* value = call.given[slot]) symbols.take(slots_[slot], *value);
   }
   TensorCheck(*this, symbols, call).run();
   for (size_t symbol = 0; !symbols.areSettled(); ++symbol) symbols.require(symbol);
@@ -241,14 +241,15 @@ void Signature::checkPlaced(CheckedCall& call) const {
 
 void Signature::check(std::span<const CallValue> positional, std::span<const Keyword> keywords,
                       CheckedCall& result) const {
-  clear(result);
   place(positional, keywords, result);
   checkPlaced(result);
 }
 
 void Signature::checkPacked(std::span<const CallValue> values, CheckedCall& result) const {
-  clear(result);
-  for (size_t i = 0; i < values.size(); ++i) place(i, values[i], result);
+  result.given.resize(slots_.size());
+  const CallValue* next = values.data();
+  for (const CallValue*& given : result.given) given = next != std::to_address(values.end()) ? next++ : nullptr;
+  for (const size_t slot : fixedSlots_) checkFixed(slot, values[slot]);
   checkPlaced(result);
 }
 

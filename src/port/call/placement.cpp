@@ -8,6 +8,7 @@ namespace rewarp::port {
 void Signature::place(std::span<const CallValue> positional, std::span<const Keyword> keywords,
                       CheckedCall& call) const {
   const std::string& kernel = binding_->kernel().name;
+  call.given.assign(slots_.size(), nullptr);
   const auto isTensor = [](const CallValue& value) { return value.kind == CallValue::Kind::Tensor; };
   const bool skips = positional.size() <= tensors_.size() && std::ranges::all_of(positional, isTensor);
   if (const size_t count = binding_->parameters().size(); !skips && positional.size() > count) {
@@ -22,11 +23,18 @@ void Signature::place(std::span<const CallValue> positional, std::span<const Key
   }
 }
 
-void Signature::refusePlace(size_t slot, const CheckedCall& call) const {
-  const std::string& kernel = binding_->kernel().name;
-  const std::string& name = slots_[slot].name;
-  if (call.given[slot] != nullptr) refuseCall(usage(), "kernel {} got argument {} twice", kernel, name);
-  refuseCall(usage(), "kernel {} argument {} is given by the spec, and takes only None", kernel, name);
+void Signature::place(size_t slot, const CallValue& value, CheckedCall& call) const {
+  if (call.given[slot] != nullptr) {
+    refuseCall(usage(), "kernel {} got argument {} twice", binding_->kernel().name, slots_[slot].name);
+  }
+  if (slots_[slot].kind == Slot::Kind::Fixed) checkFixed(slot, value);
+  call.given[slot] = &value;
+}
+
+void Signature::checkFixed(size_t slot, const CallValue& value) const {
+  if (value.kind == CallValue::Kind::None) return;
+  refuseCall(usage(), "kernel {} argument {} is given by the spec, and takes only None", binding_->kernel().name,
+             slots_[slot].name);
 }
 
 size_t Signature::slotNamed(std::string_view name) const {

@@ -55,6 +55,7 @@ size_t Signature::addSlot(Slot::Kind kind, size_t index) {
   if (const auto found = findSlot(kind, index)) return *found;
   const Spec& spec = binding_->spec();
   slots_.push_back({kind, kind == Slot::Kind::Tensor ? spec.tensors[index].name : spec.symbols[index].name, index});
+  if (kind == Slot::Kind::Symbol) symbolSlots_.push_back(slots_.size() - 1);
   return slots_.size() - 1;
 }
 
@@ -71,6 +72,7 @@ void Signature::addParameter(size_t parameter) {
     slot.lowest = lowestOf(slot.scalar->type);
     slot.highest = highestOf(slot.scalar->type);
   } else {
+    fixedSlots_.push_back(slots_.size());
     slots_.push_back({Slot::Kind::Fixed, recipe.name});
   }
 }

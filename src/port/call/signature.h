@@ -61,19 +61,15 @@ class Signature {
   std::string usage() const { return "call it as " + describe(); }
   size_t slotNamed(std::string_view name) const;
   void place(std::span<const CallValue> positional, std::span<const Keyword> keywords, CheckedCall& call) const;
-  void place(size_t slot, const CallValue& value, CheckedCall& call) const {
-    const bool isFixed = slots_[slot].kind == Slot::Kind::Fixed;
-    if (call.given[slot] != nullptr || (isFixed && value.kind != CallValue::Kind::None)) refusePlace(slot, call);
-    call.given[slot] = &value;
-  }
-  [[noreturn]] void refusePlace(size_t slot, const CheckedCall& call) const;
-
-  void clear(CheckedCall& call) const;
+  void place(size_t slot, const CallValue& value, CheckedCall& call) const;
+  void checkFixed(size_t slot, const CallValue& value) const;
   void checkPlaced(CheckedCall& call) const;
 
   const Binding* binding_;
   std::vector<Slot> slots_;  ///< The parameters, the other tensors, the other symbols.
   size_t packedCount_ = 0;
+  std::vector<size_t> symbolSlots_;
+  std::vector<size_t> fixedSlots_;
   std::vector<TensorRule> tensors_;               ///< In the order that the parameters reach them.
   std::vector<std::pair<size_t, size_t>> apart_;  ///< Those of `tensors_` that must not overlap.
   bool onlyMovesFloat8_ = false;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "runtime/kernel_names.h"
+
 namespace rewarp::port {
 
 runtime::LoadedProgram loadSource(const SourceSpec& source) {
@@ -26,16 +28,18 @@ size_t selectKernel(const SourceSpec& source, const runtime::LoadedProgram& load
   const bool matched = source.entry.empty() || !loaded.ignoresEntry;
   if (kernels.size() == 1 && matched) return 0;
 
-  std::vector<std::string> choices;
-  for (size_t i = 0; i < kernels.size(); ++i) {
-    if (!source.entry.empty() && (kernels[i].name == source.entry || kernels[i].symbol == source.entry)) return i;
-    choices.push_back(kernels[i].name);
-  }
+  const std::vector<size_t> named = runtime::kernelsNamed(*loaded.program, source.entry);
+  if (named.size() == 1) return named[0];
+  std::vector<std::string> choices = runtime::kernelChoices(*loaded.program);
   for (const std::string& name : loaded.templates) choices.push_back(name + "<...>");
 
   const std::string file = source.files.front();
   const std::string fix = choices.empty() ? "a kernel is a `__global__` function"
                                           : fmt::format("give one of these as the entry: {}", fmt::join(choices, "; "));
+  if (!named.empty()) {
+    source.entryOrigin.fail("ambiguous_entry", fmt::format("{} kernels are named `{}`", named.size(), source.entry),
+                            fix);
+  }
   if (!source.entry.empty()) {
     source.entryOrigin.fail("unknown_entry", fmt::format("no kernel is named `{}`", source.entry), fix);
   }

@@ -145,7 +145,12 @@ TEST(Program, RefusesBadTextBytesAndFiles) {
   const std::string bytes = saxpy().encode();
   EXPECT_EQ(Program::decode(bytes)->print(), saxpy().print());
   EXPECT_EQ(Program::decode(bytes.substr(0, bytes.size() - 1)).error().code, "invalid_binary");
-  EXPECT_EQ(Program::load("/no/such.cu").error().code, "file_error");
+  EXPECT_THAT(errorOf(Program::load("/no/such.cu")), HasSubstr("file_error"));
+  EXPECT_THAT(errorOf(Program::parse("global @g device size 18446744073709551615 align 4")), HasSubstr("larger than"));
+  Builder b;
+  b.kernel("k");
+  b.variable("tile", Space::Shared, Type::U8, uint64_t{1} << 62);
+  EXPECT_THAT(errorOf(b.finish()), HasSubstr("`tile` is larger than"));
 
   const Program two = *Program::parse("\xef\xbb\xbfkernel a() {}\r\nkernel b() {}");
   EXPECT_EQ(*two.findKernel("b"), 1U);
@@ -153,6 +158,13 @@ TEST(Program, RefusesBadTextBytesAndFiles) {
   EXPECT_THAT(errorOf(compile(two, "cpu", {.kernel = "c"})), HasSubstr("unknown_entry"));
   EXPECT_THAT(errorOf(two.only(2)), HasSubstr("unknown_entry"));
   EXPECT_DEATH(*two.only(2), "there is no kernel 2");
+}
+
+TEST(Program, TellsOverloadsApartByTheirSymbols) {
+  const Program program = *Program::parse(R"(kernel k(%x: i32) symbol "_Z1ki" {} kernel k(%x: f32) symbol "_Z1kf" {})");
+  EXPECT_EQ(errorOf(program.findKernel("k")), "ambiguous_entry: 2 kernels are named `k`");
+  EXPECT_EQ(program.findKernel("k").error().suggestedFix, "name one of these: _Z1ki; _Z1kf");
+  EXPECT_EQ(*program.findKernel(program.kernels()[1].symbol), 1U);
 }
 
 TEST(Program, CompilesCuda) {

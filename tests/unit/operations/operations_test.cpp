@@ -205,6 +205,7 @@ TEST(Operations, RefusesABadCallBeforeAnyKernelRuns) {
            {ops.map(Unary::Exp, 1.0F, four).error(), "`x` must be an array, not a scalar"},
            {ops.map(Unary::Exp, six, constant).error(), "`y` is written, and must not be const"},
            {ops.scan(Scan::Inclusive, std::span(six).first(5), std::span(six).last(5)).error(), "`y` overlaps `x`"},
+           {ops.scan(Scan::Inclusive, six, Resident(six)).error(), "`y` overlaps `x`"},
            {ops.sort(doubles).error(), "`keys` has f64 elements, and must have f32 or i32 or u32"},
            {ops.reduce(Reduction::Sum, six, four).error(), "`x` has 6 elements, which is not a multiple of 4"},
            {ops.reduce(Reduction::Max, none, four).error(), "an empty row has no minimum or maximum"},
