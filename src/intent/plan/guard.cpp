@@ -50,7 +50,7 @@ std::optional<std::string> whyNot(const Guard& guard, const TilePlan& plan, cons
     const std::optional<int64_t> end = reach.end.at(*values);
     if (!begin || !end) return kOverflow;
     if (*end <= *begin) continue;
-    const auto& [address, bytes, element] = shape.arguments[reach.tensor];
+    const auto& [address, bytes, element, elements] = shape.arguments[reach.tensor];
     const std::string& name = plan.parameters[reach.tensor].name;
     if (address == 0) return fmt::format("needs {} not to be null", name);
     if (address % reach.alignment != 0) return fmt::format("needs {} to be aligned to {} bytes", name, reach.alignment);
