@@ -34,6 +34,17 @@ std::optional<Type> typeOfValue(const Operand& operand) {
   return value != nullptr ? std::optional(value->type) : std::nullopt;
 }
 
+/// Where the sign matters, a number must keep its value: 200 as an i8 would be -56.
+void checkSign(State& state, const Operand& operand, Type type) {
+  const int64_t* number = std::get_if<int64_t>(&operand.content);
+  if (number == nullptr || !isInteger(type)) return;
+  const bool isNegative = isSigned(operand.type) && *number < 0;
+  if (isNegative == (isSigned(type) && ir::signExtend(*number, toIr(type)) < 0)) return;
+  const std::string text = isNegative ? std::to_string(*number) : std::to_string(static_cast<uint64_t>(*number));
+  state.mistake(fmt::format("{} does not fit in {}", text, nameOf(type)),
+                "cast the other operand to a type that holds it");
+}
+
 Value combine(const Operand& a, const Operand& b, Meanings meanings) {
   const std::shared_ptr<State> state = builderOf(a, b);
   if (!state) return {};
@@ -42,6 +53,9 @@ Value combine(const Operand& a, const Operand& b, Meanings meanings) {
   if (left.type != right.type) {
     state->mistake(fmt::format("an operator has operands of types {} and {}", nameOf(left.type), nameOf(right.type)),
                    "convert one with Builder::cast");
+  }
+  if (meanings.ofSigned != meanings.ofUnsigned) {
+    for (const Operand* operand : {&a, &b}) checkSign(*state, *operand, left.type);
   }
   const ir::Opcode opcode = isFloat(left.type)    ? meanings.ofFloat
                             : isSigned(left.type) ? meanings.ofSigned

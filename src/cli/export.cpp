@@ -37,6 +37,9 @@ void protectFiles(const ExportFlags& flags, const fs::path& header) {
   if (isOutput(header) || isOutput(flags.source.source) || isOutput(flags.source.spec)) {
     usageError(fmt::format("-o: '{}' is also the source, the spec or the header", flags.output), "name it NAME.so");
   }
+  // So that a mistyped path for one leaves the other as it was.
+  requireWritable("-o", flags.output);
+  requireWritable("--header", header);
   if (fs::is_regular_file(header) && fs::file_size(header) != 0 &&
       !readTextFile(header).starts_with(port::kHeaderMark)) {
     usageError(fmt::format("'{}' exists, and is not a header that rewarp wrote", header.string()),

@@ -12,8 +12,6 @@
 namespace rewarp::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
 const runtime::Backend& chooseBackend(const LaunchFlags& flags) {
   const runtime::Backend& backend = catalog::find(flags.backend);
   runtime::DeviceStatus status = backend.status();
@@ -25,16 +23,6 @@ const runtime::Backend& chooseBackend(const LaunchFlags& flags) {
               Diagnostic{.code = "backend_unavailable",
                          .message = fmt::format("the {} back end cannot run: {}", backend.name(), status.description),
                          .suggestedFix = status.remedy});
-}
-
-/// So that a long run is not lost to a mistyped path, and one bad path leaves the other outputs unwritten.
-void requireWritable(const std::string& tensor, const fs::path& path) {
-  std::error_code ignored;
-  const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
-  if (!fs::is_directory(folder, ignored))
-    usageError(fmt::format("--output {}: there is no directory '{}'", tensor, folder.string()));
-  if (fs::is_directory(path, ignored))
-    usageError(fmt::format("--output {}: '{}' is a directory", tensor, path.string()));
 }
 
 }  // namespace
@@ -56,7 +44,8 @@ Launcher::Launcher(const LaunchFlags& flags, Console& console)
               .print = [&console](std::string_view text) { console.printFromKernel(text); },
               .progress = [&console](std::string_view activity) { console.progress(activity); }};
   outputs_ = parseFiles("--output", flags.outputs);
-  for (const auto& [tensor, path] : outputs_) requireWritable(tensor, path);
+  // So that a long run is not lost to a mistyped path, and one bad path leaves the other outputs unwritten.
+  for (const auto& [tensor, path] : outputs_) requireWritable("--output " + tensor, path);
   if (flags.backend == "auto") route();
   subject_.record.plan = port::makePlan(contract, binding().spec(), backend_->name());
 }

@@ -60,4 +60,11 @@ std::string saveRecord(port::Record& record, const RecordFlags& flags, bool succ
   }
 }
 
+void requireWritable(std::string_view flag, const std::filesystem::path& path) {
+  std::error_code ignored;
+  const std::filesystem::path folder = path.has_parent_path() ? path.parent_path() : ".";
+  if (!is_directory(folder, ignored)) usageError(fmt::format("{}: there is no directory '{}'", flag, folder.string()));
+  if (is_directory(path, ignored)) usageError(fmt::format("{}: '{}' is a directory", flag, path.string()));
+}
+
 }  // namespace rewarp::cli

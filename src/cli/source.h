@@ -25,4 +25,7 @@ Subject analyze(const SourceFlags& source, const RecordFlags& record, Console& c
 /// Returns the session's folder, or nothing.
 std::string saveRecord(port::Record& record, const RecordFlags& flags, bool succeeded, Console& console);
 
+/// Refuses the path of `flag` if it is a directory, or in one that does not exist.
+void requireWritable(std::string_view flag, const std::filesystem::path& path);
+
 }  // namespace rewarp::cli

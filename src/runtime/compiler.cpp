@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "ir/binary.h"
+#include "ir/binary_format.h"
 #include "ir/text.h"
 #include "runtime/cache.h"
 #include "runtime/source_record.h"
@@ -104,9 +105,23 @@ LoadedProgram stored(ir::Program program, const fs::path& source, std::string_vi
           .ignoresEntry = true};
 }
 
+/// Before it is read, which could take all the machine's memory.
+void refuseIfHuge(const fs::path& source) {
+  std::error_code unknown;
+  const uintmax_t size = fs::file_size(source, unknown);
+  if (unknown || size <= ir::binary::kMaxBytes) return;
+  throw Error(Failure::BadInput,
+              Diagnostic{.code = source.extension() == ".rwp" ? "invalid_binary" : "file_error",
+                         .message = fmt::format("cannot load this Program: it has {} bytes, and the limit is {}", size,
+                                                ir::binary::kMaxBytes),
+                         .location = {source.string()},
+                         .suggestedFix = "check that this is the right file"});
+}
+
 }  // namespace
 
 LoadedProgram loadProgram(const fs::path& source, const SourceOptions& options) {
+  refuseIfHuge(source);
   const std::string bytes = readFile(source);
   if (ir::isBinary(bytes) || source.extension() == ".rwp")
     return stored(ir::decode(bytes, source.native()), source, bytes);

@@ -170,6 +170,10 @@ def test_bytecode_runs_under_any_name_and_is_refused_when_damaged(rewarp):
     (rewarp.folder / "short.rwp").write_bytes((rewarp.folder / "program").read_bytes()[:-9])
     refused = rewarp("run", "short.rwp", *SOFTMAX[1:], "--json")
     assert (refused.status, refused.error["code"]) == (2, "invalid_binary")
+    with (rewarp.folder / "short.rwp").open("ab") as sparse:
+        sparse.truncate(1 << 40)
+    assert f"it has {1 << 40} bytes" in rewarp("info", "short.rwp", "--json").error["message"]
+    (rewarp.folder / "short.rwp").unlink()
 
 
 def test_emit_to_redirected_standard_output_keeps_the_file(rewarp):

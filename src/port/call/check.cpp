@@ -135,19 +135,23 @@ class Signature::TensorCheck {
                                           int64_t got) const {
     if (extent.constant == got) return;
     if (extent.symbol && got >= 0 && result_.values[*extent.symbol] == static_cast<Number>(got)) return;
-    checkExpression(rule, what, axis, *extent.expression, got);
+    checkExpression(rule, what, axis, extent, got);
   }
 
-  [[gnu::noinline]] void checkExpression(const TensorRule& rule, const char* what, size_t axis,
-                                         const Expression& extent, int64_t got) const {
-    const int64_t expected = symbols_.evaluate(extent);
+  [[gnu::noinline]] void checkExpression(const TensorRule& rule, const char* what, size_t axis, const Extent& extent,
+                                         int64_t got) const {
+    const Expression& expression = *extent.expression;
+    const int64_t expected = symbols_.evaluate(expression);
     if (got < 0) refuse(rule, "", "{}[{}] violates packed ABI constraint: got {}, which is negative", what, axis, got);
     if (expected == got) return;
-    const std::string reason = extent.symbols().empty() ? ""
-                                                        : fmt::format(", which is `{}`{}", extent.text(),
-                                                                      extent.describeValues(result_.values));
-    refuse(rule, reason.empty() ? "" : "give any symbol that the shapes do not determine, in the call or in the spec",
-           "{}[{}] violates packed ABI constraint: got {}, expected {}{}", what, axis, got, expected, reason);
+    const std::string reason = extent.constant ? ""
+                                               : fmt::format(", which is `{}`{}", expression.text(),
+                                                             expression.describeValues(result_.values));
+    const char* fix = extent.constant ? ""
+                      : extent.symbol ? "pass tensors and scalars that agree"
+                                      : "give any symbol that the shapes do not determine, in the call or in the spec";
+    refuse(rule, fix, "{}[{}] violates packed ABI constraint: got {}, expected {}{}", what, axis, got, expected,
+           reason);
   }
 
   [[gnu::always_inline]] void checkShape(const TensorRule& rule, const DLTensor& tensor) {
