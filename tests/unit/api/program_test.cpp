@@ -113,7 +113,7 @@ TEST(Builder, ReportsAMistakeAtItsLine) {
   expect("types i32 and f32", [](auto& b, auto n, auto p) { n + b.load(p); });
   expect("0.5 is not a value", [](auto&, auto n, auto) { n + 0.5; });
   expect("does not fit in i32", [](auto&, auto n, auto) { n + 0x100000000; });
-  expect("3000000000 does not fit", [](auto&, auto n, auto) { n < 3000000000U; });
+  expect("3000000000 does not fit", [](auto&, auto n, auto) { n % 3000000000U; });
   expect("-1 does not fit in u32", [](auto& b, auto n, auto) { b.cast(Type::U32, n) / -1; });
   expect("stored in an array of f32", [](auto& b, auto n, auto p) { b.store(p, n); });
   expect("no element type", [](auto& b, auto n, auto) { b.load(n); });
