@@ -18,6 +18,12 @@ bool insert(std::vector<Object>& set, Object object) {
   return true;
 }
 
+bool merge(std::vector<Object>& set, const std::vector<Object>& more) {
+  bool changed = false;
+  for (const Object object : more) changed |= insert(set, object);
+  return changed;
+}
+
 /// The operand through which a pointer leaves the analysis's sight.
 ir::Value leakedOperand(const ir::Op& op) {
   if (op.opcode == Opcode::Bitcast) return op.operands[0];
@@ -31,26 +37,43 @@ bool isShared(const ir::Variable& variable) {
   return variable.space == ir::Variable::Space::Shared || variable.space == ir::Variable::Space::DynamicShared;
 }
 
-Provenance::Provenance(const ir::Kernel& kernel) : kernel_(kernel), objects_(kernel.valueCount()) {
+Provenance::Provenance(const ir::Kernel& kernel)
+    : kernel_(kernel), objects_(kernel.valueCount()), contents_(kernel.variables.size()) {
   for (uint32_t i = 0; i < kernel.parameters.size(); ++i) {
     const ir::Value value = kernel.parameters[i].value;
     if (kernel.typeOf(value) == ir::Type::Ptr) objects_[value.index] = {{Kind::Parameter, i}};
   }
   for (bool changed = true; changed;) {
     changed = false;
-    ir::walk(kernel, kernel.body, [&](ir::OpId id) { changed |= propagate(kernel[id]); });
+    ir::walk(kernel, kernel.body, [&](ir::OpId id) {
+      changed |= propagate(kernel[id]);
+      if (const ir::Value leaked = leakedOperand(kernel[id])) changed |= merge(escaped_, of(leaked));
+    });
   }
-  ir::walk(kernel, kernel.body, [&](ir::OpId id) {
-    if (const ir::Value leaked = leakedOperand(kernel[id])) {
-      for (const Object object : of(leaked)) insert(escaped_, object);
-    }
-  });
 }
 
-bool Provenance::flow(ir::Value from, ir::Value to) {
+bool Provenance::flow(ir::Value from, ir::Value to) { return merge(objects_[to.index], of(from)); }
+
+bool Provenance::isStriped(Object object) const {
+  return object.kind == Kind::Variable && kernel_.variables[object.index].space == ir::Variable::Space::Striped;
+}
+
+bool Provenance::flowIntoMemory(const ir::Op& write) {
+  const bool storesPointer = kernel_.typeOf(write.operands[1]) == ir::Type::Ptr;
   bool changed = false;
-  for (const Object object : of(from)) changed |= insert(objects_[to.index], object);
+  for (const Object object : of(write.operands[0])) {
+    if (!isStriped(object)) continue;
+    std::vector<Object>& contents = contents_[object.index];
+    changed |= storesPointer ? merge(contents, of(write.operands[1])) : insert(contents, {});
+  }
   return changed;
+}
+
+bool Provenance::flowFromMemory(const ir::Op& load) {
+  const std::vector<Object>& sources = of(load.operands[0]);
+  std::vector<Object>& result = objects_[load.result().index];
+  const bool seesAllWrites = sources.size() == 1 && isStriped(sources[0]) && !escapes(sources[0]);
+  return seesAllWrites ? merge(result, contents_[sources[0].index]) : insert(result, {});
 }
 
 bool Provenance::propagate(const ir::Op& op) {
@@ -80,10 +103,12 @@ bool Provenance::propagate(const ir::Op& op) {
       const bool changed = flow(op.operands[1], op.result());
       return flow(op.operands[2], op.result()) || changed;
     }
+    case Opcode::Load: return kernel_.typeOf(op.result()) == ir::Type::Ptr && flowFromMemory(op);
     case Opcode::If:
     case Opcode::Block:
     case Opcode::Undef: return false;
     default:
+      if (op.has(ir::Writes)) return flowIntoMemory(op);
       if (op.results.empty() || kernel_.typeOf(op.result()) != ir::Type::Ptr) return false;
       return kernel_.constant(op.result()) != 0 && originate(Kind::Unknown, 0);
   }

@@ -44,11 +44,16 @@ class Provenance {
 
  private:
   bool flow(ir::Value from, ir::Value to);
+  bool isStriped(Object object) const;
+  bool flowIntoMemory(const ir::Op& write);
+  bool flowFromMemory(const ir::Op& load);
   bool propagate(const ir::Op& op);
   bool mayAlias(Object a, Object b) const;
 
   const ir::Kernel& kernel_;
   std::vector<std::vector<Object>> objects_;
+  /// What the pointers that are stored in each striped variable point into. Lowering spills them there.
+  std::vector<std::vector<Object>> contents_;
   std::vector<Object> escaped_;
 };
 

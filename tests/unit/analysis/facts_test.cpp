@@ -68,6 +68,23 @@ TEST(Provenance, SeparatesOnlyWhatCannotOverlap) {
   EXPECT_TRUE(mayAlias("%either = select %c, %p, %s store %either, %t store %s, %t"));
 }
 
+TEST(Provenance, FollowsAPointerThroughAStripedVariable) {
+  const auto reachesAlone = [](const std::string& more) {
+    const ir::Kernel kernel =
+        ir::parse(
+            "kernel k(%p: ptr, %alone: ptr disjoint) { striped $slot size 8 %slot = address $slot "
+            "store %slot, %p " +
+            more + " %back: ptr = load %slot store %back, i32 0 }")
+            .kernels[0];
+    const ir::Value back = kernel[find(kernel, ir::Opcode::Store).back()].operands[0];
+    return Provenance(kernel).mayAlias(back, kernel.parameters[1].value);
+  };
+  EXPECT_FALSE(reachesAlone(""));
+  EXPECT_TRUE(reachesAlone("store %slot, %alone"));
+  EXPECT_TRUE(reachesAlone("store %slot, i64 64"));
+  EXPECT_TRUE(reachesAlone("store %p, %slot"));
+}
+
 TEST(WaitingLoops, IncludeLocksAndFlagsButNotRetries) {
   const auto waits = [](const std::string& read, const std::string& leave = "%done") {
     return !findWaitingLoops(kernelOf("loop %seen = i32 0 { " + read + " %done = eq %v, %seen if " + leave +
