@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ir/builder.h"
+#include "ir/memory.h"
 #include "ir/walk.h"
 
 namespace rewarp::cpu {
@@ -36,26 +37,33 @@ std::optional<Bound> boundOf(const ir::Kernel& kernel, Value condition) {
   return Bound{limit, orEqual == threadFirst, isSigned, threadFirst ? 0U : 1U};
 }
 
-/// A thread loop's one op that is not pure, if that is an `if` without results.
-ir::OpId soleBranch(const ir::Kernel& kernel, const ir::Region& body) {
-  const auto hasEffect = [&](ir::OpId id) { return !kernel[id].has(ir::Pure | ir::Terminator); };
-  if (std::ranges::count_if(body.ops, hasEffect) != 1) return {};
-  const ir::OpId id = *std::ranges::find_if(body.ops, hasEffect);
+/// A region's one op with an effect, if that is an `if` without results.
+ir::OpId soleBranch(const ir::Kernel& kernel, const ir::Region& region) {
+  const auto hasEffect = [&](ir::OpId id) {
+    const ir::Op& op = kernel[id];
+    return !op.has(ir::Pure | ir::Terminator) && (op.opcode != Opcode::Load || !ir::isPlainAccess(op));
+  };
+  if (std::ranges::count_if(region.ops, hasEffect) != 1) return {};
+  const ir::OpId id = *std::ranges::find_if(region.ops, hasEffect);
   return kernel[id].opcode == Opcode::If && kernel[id].results.empty() ? id : ir::OpId{};
 }
 
-bool narrow(ir::Builder& b, ir::Op& loop) {
+/// `body` has all of the loop's effects. It may be nested, as under the test for threads that have exited.
+bool narrow(ir::Builder& b, ir::Op& loop, ir::Region& body) {
   ir::Kernel& kernel = b.kernel();
-  ir::Region& body = loop.regions[0];
   const ir::OpId id = soleBranch(kernel, body);
   if (!id) return false;
   ir::Op& branch = kernel[id];
+  const auto isIdle = [&](size_t arm) { return branch.regions[arm].ops.size() == 1; };
   const std::optional<Bound> bound = boundOf(kernel, branch.operands[0]);
-  if (!bound || branch.regions[1 - bound->arm].ops.size() != 1) return false;
+  if (!bound) return isIdle(1) && narrow(b, loop, branch.regions[0]);
+  if (!isIdle(1 - bound->arm)) return false;
 
   Value limit = bound->limit;
   if (const std::optional<uint64_t> bits = kernel.constant(limit)) limit = b.constant(ir::Type::I32, *bits);
-  if (std::ranges::count(body.ops, kernel[limit].owner) != 0) return false;
+  bool isInside = false;
+  ir::walk(kernel, loop.regions[0], [&](ir::OpId op) { isInside |= op == kernel[limit].owner; });
+  if (isInside) return false;
   limit = b.emit(bound->isSigned ? Opcode::SMin : Opcode::UMin, {limit, loop.operands[0]});
   limit = b.withConstant(Opcode::SMax, b.withConstant(Opcode::Add, limit, bound->inclusive ? 1 : 0), 0);
   loop.operands[0] = b.emit(Opcode::UMin, {limit, loop.operands[0]});
@@ -75,7 +83,8 @@ void narrowThreadLoops(ir::Kernel& kernel) {
   ir::walkRegions(kernel, kernel.body, [&](ir::Region& region) {
     for (const ir::OpId id : std::exchange(region.ops, {})) {
       ir::Builder b(kernel, region.ops, kernel[id].location);
-      for (bool again = kernel[id].opcode == Opcode::Threads; again;) again = narrow(b, kernel[id]);
+      for (bool again = kernel[id].opcode == Opcode::Threads; again;)
+        again = narrow(b, kernel[id], kernel[id].regions[0]);
       b.append(id);
     }
   });
