@@ -113,6 +113,27 @@ def test_a_flat_index_is_taken_apart_at_any_width(tmp_path, index, plane):
         np.testing.assert_array_equal(y, x % w + 100 * (x // w) + 10000 * (x // eval(plane, {"w": w})))
 
 
+@pytest.mark.parametrize("index", ["int", "long"])
+def test_blocks_with_barriers_may_lie_in_one_row_or_not(tmp_path, index):
+    body = f"""__shared__ float s[256];
+      for ({index} j = i - 256, w = x[0]; j < n - 256; j += gridDim.x * blockDim.x) {{
+        {index} row = j / w, plane = j / (2 * w);
+        s[threadIdx.x] = j % w;
+        __syncthreads();
+        if (threadIdx.x == 0) s[0] += s[1];
+        __syncthreads();
+        y[j + 256] = s[threadIdx.x] + 1000 * row + 100000 * plane;
+      }}"""
+    kernel = load(tmp_path, body)
+    j = np.arange(-256, 2000)
+    for w in [100, 256, 300, 512, -256]:
+        y = np.zeros(j.size, np.float32)
+        kernel(np.full(j.size, w, np.float32), y)
+        column = np.fmod(j, w)
+        column[::256] += column[1::256]
+        np.testing.assert_array_equal(y, column + 1000 * np.trunc(j / w) + 100000 * np.trunc(j / (2 * w)))
+
+
 @pytest.mark.parametrize("flip", [1, 3, 4, 8, 24, 32])
 def test_lanes_swap_with_their_partners_under_a_mask(tmp_path, flip):
     x, y = np.arange(320, dtype=np.float32), np.zeros(320, np.float32)
@@ -241,3 +262,45 @@ def test_float_atomics_lose_nothing_however_the_lanes_lie(tmp_path, index):
     expected = np.bincount(eval(index)[:-5], x[:-5], len(i))
     expected[2] += len(i) - 5
     np.testing.assert_array_equal(y, expected)
+
+
+@pytest.mark.parametrize(
+    ("after", "waits"),
+    [
+        ("", True),
+        ("atomicAdd(y + i, x[0]);", True),
+        ("y[0] = 0;", False),
+        ("if (y[1] < 0) __trap();", False),
+        ("if (atomicAdd(y, 1.0f) < 0) __trap();", False),
+        ("__threadfence();", False),
+    ],
+)
+def test_a_float_atomic_waits_only_where_nothing_can_tell(rewarp, after, waits):
+    kernel = f"__global__ void k(const float* x, float* y) {{ int i = threadIdx.x; atomicAdd(y + i, x[i]);\n{after} }}"
+    (rewarp.folder / "k.cu").write_text(kernel)
+    lines = rewarp("emit", "k.cu", "--to", "remarks").stdout.splitlines()
+    (remark,) = (line for line in lines if "k.cu:1:" in line and "atomic" in line)
+    assert ("summed by each worker" in remark) == waits
+
+
+@pytest.mark.parametrize("fence", ["", "__threadfence();"])
+def test_float_atomics_on_more_lines_than_a_worker_holds(tmp_path, fence):
+    """Those that a mask leaves out hold a signalling NaN, which any addition would change."""
+    kernel = load(tmp_path, f"for (int j : {{i, (i + n / 2) % n}}) if (j % 37) atomicAdd(y + j, x[i]); {fence}")
+    n = 2**22 + 2**18
+    x, y = (np.arange(n) % 5).astype(np.float32), np.ones(n + 1, np.float32)[1:]
+    expected = 1 + 2 * (x + np.roll(x, n // 2))
+    y.view(np.uint32)[::37] = expected.view(np.uint32)[::37] = 0x7F800001
+    kernel(x, y)
+    kernel(x, y)
+    np.testing.assert_array_equal(y.view(np.uint32), expected.view(np.uint32))
+
+
+def test_a_failed_launch_leaves_no_sums_for_the_next(tmp_path):
+    kernel = load(tmp_path, "atomicAdd(y + threadIdx.x, 1.0f); if (x[i] < 0) __trap();")
+    x, y = np.ones(4096, np.float32), np.zeros(4096, np.float32)
+    with pytest.raises(package.KernelFault):
+        kernel(-x, y)
+    y[:] = 0
+    kernel(x, y)
+    assert (y[:256] == 16).all()

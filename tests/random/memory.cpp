@@ -134,8 +134,10 @@ void Writer::globalAtomic() {
   const Opcode opcode = oneOf({AtomicAdd, AtomicAnd, AtomicOr, AtomicXor, AtomicSMin, AtomicSMax, AtomicUMin,
                                AtomicUMax, AtomicInc, AtomicDec, AtomicFAdd});
   const Type type = typeIn(opcode == AtomicFAdd ? TypeClass::Wide : TypeClass::Word);
-  const Value area = outputArea(8 * sizeOf(type));
-  const Value address = element(area, op(And, pick(Type::I32, oneIn(2)), 7), type);
+  const bool spreads = opcode == AtomicFAdd && type == Type::F32;
+  const Value area = outputArea(uint64_t{8 + (spreads ? blockSize_ : 0)} * sizeOf(type));
+  const Value index = op(And, pick(Type::I32, oneIn(2)), 7);
+  const Value address = element(area, spreads ? op(Add, index, thread_) : index, type);
   // Sums of small whole numbers are exact, and counters that wrap at one limit commute.
   const Value operand = opcode == AtomicFAdd                         ? convert(op(And, pick(Type::I32), 7), type)
                         : opcode == AtomicInc || opcode == AtomicDec ? out_.constant(type, below(100))

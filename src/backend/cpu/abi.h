@@ -6,7 +6,22 @@
 /// What a compiled kernel and the code that launches it agree on.
 namespace rewarp::cpu::abi {
 
-/// Shared by all the workers of a launch.
+/// Additions to consecutive floats that may wait until their worker has run its last block. Compiled code appends them.
+struct FloatQueue {
+  static constexpr size_t kRuns = 32;
+  static constexpr size_t kLongestRun = 64;
+
+  struct Run {
+    float* first;
+    uint64_t count;
+    alignas(32) float addends[kLongestRun];
+  };
+
+  uint64_t size;
+  Run runs[kRuns];
+};
+
+/// Each worker of a launch has one.
 struct Context {
   const void* const* arguments;
   std::byte* const* globals;
@@ -23,6 +38,12 @@ struct Context {
   void (*free)(const Context*, std::byte* address, uint32_t file, uint32_t line, uint32_t column);
   /// In nanoseconds.
   uint64_t (*clock)(const Context*);
+  /// Relaxed atomic additions to consecutive floats, of which those with an addend of -0 are left alone.
+  void (*addFloats)(const Context*, float* first, const float* addends, uint32_t count);
+  /// Null unless KernelInfo::queuesFloats.
+  FloatQueue* queue;
+  /// Called when that is full.
+  void (*emptyQueue)(const Context*);
 };
 
 /// Runs `count` blocks from linear index `first`. `scratch` is the worker's own, aligned to kScratchAlignment, and
@@ -37,6 +58,8 @@ struct KernelInfo {
   uint64_t waits;
   /// Where in `scratch` the block's ResumePoint is; 0 for a kernel without a grid barrier.
   uint64_t resumeOffset;
+  /// Nonzero if the code uses Context::queue.
+  uint64_t queuesFloats;
 };
 
 /// A block returns at a grid barrier, and leaves the barrier's number here. Entered again with the same scratch, it

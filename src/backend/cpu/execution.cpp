@@ -7,8 +7,11 @@
 #include <cstdio>
 #include <utility>
 
+#include "backend/cpu/float_sums.h"
+#include "backend/cpu/host.h"
 #include "backend/cpu/specialization.h"
 #include "backend/cpu/wild_access.h"
+#include "backend/cpu/worker_pool.h"
 #include "runtime/format.h"
 #include "support/aligned_bytes.h"
 
@@ -31,14 +34,25 @@ class DefaultFloatingPoint {
   femode_t saved_{};
 };
 
+/// What a worker keeps from one launch to the next.
+struct Workspace {
+  PendingSums& pendingSums() {
+    if (!sums) sums = std::make_unique<PendingSums>(hostProcessor().cacheBytes / WorkerPool::shared().threads());
+    return *sums;
+  }
+
+  AlignedBytes scratch;
+  std::unique_ptr<PendingSums> sums;
+};
+
 /// A launch takes it away while it runs, because a `print` function may launch too.
-thread_local struct SpareScratch {
-  ~SpareScratch() { isGone = true; }
+thread_local struct Spare {
+  ~Spare() { isGone = true; }
 
   /// Static destructors run after the main thread's own, and may launch.
   static inline thread_local bool isGone = false;
-  AlignedBytes bytes;
-} spareScratch;
+  Workspace workspace;
+} spare;
 
 Diagnostic describe(const WildAccess& access) {
   return {.code = "out_of_bounds",
@@ -54,6 +68,7 @@ struct Execution::Context : abi::Context {
   Execution* execution;
   Source* source;
   Alarm* alarm;
+  PendingSums* sums = nullptr;
 
   static const Context& of(const abi::Context* context) { return *static_cast<const Context*>(context); }
 
@@ -88,37 +103,51 @@ struct Execution::Context : abi::Context {
   static uint64_t onClock(const abi::Context*) {
     return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
   }
+
+  static void onAddFloats(const abi::Context*, float* first, const float* addends, uint32_t count) {
+    addAtomically(first, {addends, count});
+  }
+
+  static void onEmptyQueue(const abi::Context* context) { of(context).sums->emptyQueue(); }
 };
 
 void Execution::work(Source& source) noexcept {
   Alarm alarm;
-  const Context context{{.arguments = launch_.arguments.data(),
-                         .globals = globals_.data(),
-                         .grid = {launch_.grid.x / code_.merged, launch_.grid.y, launch_.grid.z},
-                         .dynamicSharedBytes = launch_.dynamicSharedBytes,
-                         .streamed = parametersToStream(kernel_, launch_),
-                         .print = Context::onPrint,
-                         .trap = Context::onTrap,
-                         .backoff = Context::onBackoff,
-                         .allocate = Context::onAllocate,
-                         .free = Context::onFree,
-                         .clock = Context::onClock},
-                        this,
-                        &source,
-                        &alarm};
+  Workspace workspace = Spare::isGone ? Workspace() : std::move(spare.workspace);
+  Context context{{.arguments = launch_.arguments.data(),
+                   .globals = globals_.data(),
+                   .grid = {launch_.grid.x / code_.merged, launch_.grid.y, launch_.grid.z},
+                   .dynamicSharedBytes = launch_.dynamicSharedBytes,
+                   .streamed = parametersToStream(kernel_, launch_),
+                   .print = Context::onPrint,
+                   .trap = Context::onTrap,
+                   .backoff = Context::onBackoff,
+                   .allocate = Context::onAllocate,
+                   .free = Context::onFree,
+                   .clock = Context::onClock,
+                   .addFloats = Context::onAddFloats,
+                   .emptyQueue = Context::onEmptyQueue},
+                  this,
+                  &source,
+                  &alarm};
   const DefaultFloatingPoint floatingPoint;
-  AlignedBytes scratch = SpareScratch::isGone ? AlignedBytes() : std::move(spareScratch.bytes);
   try {
     if (deadline_) alarm.set(*deadline_);
+    if (code_.info.queuesFloats != 0) {
+      context.sums = &workspace.pendingSums();
+      context.queue = &context.sums->queue;
+    }
     while (!failed()) {
       const Blocks blocks = source.next();
       if (blocks.count == 0) break;
-      run(context, blocks, scratch);
+      run(context, blocks, workspace.scratch);
     }
+    if (context.sums != nullptr && !failed()) guard(context, [&] { context.sums->flush(); });
   } catch (...) {
     fail(std::current_exception());
   }
-  if (!SpareScratch::isGone) spareScratch.bytes = std::move(scratch);
+  if (failed()) workspace.sums.reset();
+  if (!Spare::isGone) spare.workspace = std::move(workspace);
 }
 
 void Execution::run(const Context& context, Blocks blocks, AlignedBytes& scratch) {
@@ -127,15 +156,17 @@ void Execution::run(const Context& context, Blocks blocks, AlignedBytes& scratch
   const uint64_t count = hasPhases ? 1 : blocks.count;
   for (uint64_t first = blocks.first; first < blocks.first + blocks.count && !failed(); first += count) {
     if (scratch.size() < scratchBytes) scratch = AlignedBytes(scratchBytes, abi::kScratchAlignment);
-    const auto start = [&](std::byte* memory) { enter(context, {first, count}, memory); };
+    const auto start = [&](std::byte* memory) {
+      const auto enter = [&] { code_.entry(&context, first, count, memory); };
+      guard(context, std::ref(enter));
+    };
     hasPhases ? phases_.run(first, scratch, std::ref(start)) : start(scratch.data());
   }
 }
 
-void Execution::enter(const Context& context, Blocks blocks, std::byte* scratch) {
+void Execution::guard(const Context& context, const std::function<void()>& code) {
   bool inTime = true;
-  const auto call = [&] { code_.entry(&context, blocks.first, blocks.count, scratch); };
-  const auto timedCall = [&] { inTime = context.alarm->run(std::ref(call)); };
+  const auto timedCall = [&] { inTime = context.alarm->run(code); };
   if (const auto access = catchWildAccess(std::ref(timedCall))) fail(describe(*access));
   if (inTime) return;
   fail(Diagnostic{.code = "timeout",

@@ -70,7 +70,8 @@ class Execution {
   struct Context;
 
   void run(const Context& context, Blocks blocks, AlignedBytes& scratch);
-  void enter(const Context& context, Blocks blocks, std::byte* scratch);
+  /// Fails the launch if `code` touches memory that is not there, or runs out of time.
+  void guard(const Context& context, const std::function<void()>& code);
   void fail(std::exception_ptr failure);
   void print(const char* format, const std::byte* arguments);
   void trap(const char* text, ir::Location location);

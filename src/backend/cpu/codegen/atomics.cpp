@@ -2,8 +2,10 @@
 
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
+#include "backend/cpu/abi.h"
 #include "backend/cpu/codegen/pick_lanes.h"
 #include "ir/memory.h"
+#include "ir/walk.h"
 
 namespace rewarp::cpu {
 namespace {
@@ -95,42 +97,82 @@ Values drawTickets(Lanes& lanes, const ir::Op& op, const Mask& mask) {
   return tickets;
 }
 
-/// The most that one compare-and-swap replaces.
-constexpr unsigned kQuadBytes = 16;
-constexpr unsigned kQuadFloats = kQuadBytes / sizeof(float);
-
-/// A float is added by a compare-and-swap, and one of 16 bytes costs little more. Every processor with vectors this
-/// wide has it.
-bool mayAddQuads(const Lanes& lanes, const ir::Op& op) {
-  const Function& f = lanes.f;
-  return op.opcode == Opcode::AtomicFAdd && ir::accessType(f.kernel, op) == ir::Type::F32 && !f.isUsed(op.result()) &&
-         !f.provenance.staysInBlock(op.operands[0]) && f.machine.vectorBits >= 256 &&
-         lanes.gang.lanes % kQuadFloats == 0;
+/// An addition that tells its thread nothing, and orders nothing.
+bool onlyAdds(const Function& f, const ir::Op& op) {
+  return op.opcode == Opcode::AtomicFAdd && !f.isUsed(op.result()) && op.access.order <= ir::Order::Relaxed;
 }
 
-/// Adds four floats at a time if all the lanes are active, and their addresses turn out consecutive and aligned.
-void addQuadsOr(Lanes& lanes, const ir::Op& op, const Mask& mask, llvm::function_ref<Values()> otherwise) {
+/// Whether nothing in the kernel can tell when the addition reaches memory, or let anyone else tell.
+bool mayWait(const Function& f, const ir::Op& addition) {
+  return !ir::anyOp(f.kernel, f.kernel.body, [&](const ir::Op& op) {
+    if (op.access.order > ir::Order::Relaxed || op.opcode == Opcode::Backoff || op.opcode == Opcode::Free) return true;
+    return op.has(ir::Reads | ir::Writes) && !onlyAdds(f, op) &&
+           f.provenance.mayAlias(op.operands[0], addition.operands[0]);
+  });
+}
+
+/// Whether the active lanes' addresses are those of consecutive floats from `first`.
+Value* areConsecutive(Lanes& lanes, const Values& addresses, Value* first, const Mask& mask) {
   llvm::IRBuilder<>& b = lanes.f.b;
-  const Values addresses = lanes.vectors(op.operands[0]);
-  Value* first = b.CreateExtractElement(addresses[0], uint64_t{0});
   Mask agree;
   for (unsigned i = 0; i < addresses.size(); ++i) {
     Value* offsets = lanes.sequence(b.getInt64Ty(), i * lanes.gang.lanes * sizeof(float), sizeof(float));
     agree.push_back(lanes.toMask(b.CreateICmpEQ(addresses[i], b.CreatePtrAdd(first, offsets))));
-    if (!mask.empty()) agree[i] = b.CreateAnd(agree[i], mask[i]);
+    if (!mask.empty()) agree[i] = b.CreateOr(agree[i], b.CreateNot(mask[i]));
   }
-  Value* isAligned = b.CreateIsNull(b.CreateAnd(b.CreatePtrToInt(first, b.getInt64Ty()), kQuadBytes - 1));
-  const auto addQuads = [&] {
-    Value* addends = lanes.spill(lanes.vectors(op.operands[1]), 0);
-    llvm::Type* quad = llvm::FixedVectorType::get(b.getFloatTy(), kQuadFloats);
-    lanes.f.countedLoop(b.getInt64(0), b.getInt64(lanes.gang.threads * sizeof(float)), kQuadBytes, [&](Value* offset) {
-      Value* addend = b.CreateAlignedLoad(quad, b.CreatePtrAdd(addends, offset), llvm::Align(sizeof(float)));
-      b.CreateAtomicRMW(Operation::FAdd, b.CreatePtrAdd(first, offset), addend, llvm::Align(kQuadBytes),
-                        orderingOf(op.access.order));
-    });
+  return lanes.all(agree);
+}
+
+void enqueue(Lanes& lanes, Value* first, const Values& addends) {
+  using Queue = abi::FloatQueue;
+  static_assert(Gang::kMostThreads <= Queue::kLongestRun);
+  Function& f = lanes.f;
+  llvm::IRBuilder<>& b = f.b;
+  const auto field = [&](Value* base, size_t offset) { return b.CreatePtrAdd(base, b.getInt64(offset)); };
+  Value* queue = f.fromContext(offsetof(abi::Context, queue));
+  Value* size = b.CreateLoad(b.getInt64Ty(), field(queue, offsetof(Queue, size)));
+  Value* run = b.CreatePtrAdd(field(queue, offsetof(Queue, runs)), b.CreateMul(size, b.getInt64(sizeof(Queue::Run))));
+  b.CreateStore(first, field(run, offsetof(Queue::Run, first)));
+  b.CreateStore(b.getInt64(lanes.gang.threads), field(run, offsetof(Queue::Run, count)));
+  for (size_t i = 0; i < addends.size(); ++i) {
+    Value* at = field(run, offsetof(Queue::Run, addends) + i * lanes.gang.lanes * sizeof(float));
+    b.CreateAlignedStore(addends[i], at, llvm::Align(sizeof(float)));
+  }
+  size = b.CreateAdd(size, b.getInt64(1));
+  b.CreateStore(size, field(queue, offsetof(Queue, size)));
+  const auto empty = [&] {
+    llvm::Value* call = f.callHost(offsetof(abi::Context, emptyQueue), b.getVoidTy(), {});
+    llvm::cast<llvm::CallInst>(call)->addFnAttr(llvm::Attribute::Cold);
     return Values{};
   };
-  lanes.f.branch(b.CreateAnd(lanes.all(agree), isAligned), addQuads, otherwise);
+  f.branch(b.CreateICmpEQ(size, b.getInt64(Queue::kRuns)), empty, [] { return Values{}; });
+  f.queuesFloats = true;
+}
+
+/// Hands the whole gang's floats to the host, if their addresses turn out consecutive and aligned.
+void addRunOr(Lanes& lanes, const ir::Op& op, const Mask& mask, bool later, llvm::function_ref<Values()> otherwise) {
+  Function& f = lanes.f;
+  llvm::IRBuilder<>& b = f.b;
+  const ir::Value address = op.operands[0];
+  const Shape shape = lanes.shapes.of(address);
+  const bool isRun = shape.kind == Shape::Kind::Linear && shape.stride == sizeof(float) &&
+                     shape.span == lanes.gang.threads && (shape.exact || mask.empty());
+  Value* first = isRun ? lanes.scalar(address) : b.CreateExtractElement(lanes.vector(address, 0), uint64_t{0});
+  Value* fits = b.CreateIsNull(b.CreateAnd(b.CreatePtrToInt(first, b.getInt64Ty()), sizeof(float) - 1));
+  if (!isRun) fits = b.CreateAnd(fits, areConsecutive(lanes, lanes.vectors(address), first, mask));
+  const auto addRun = [&] {
+    Values addends = lanes.vectors(op.operands[1]);
+    for (unsigned i = 0; i < mask.size(); ++i)
+      addends[i] = b.CreateSelect(lanes.toCondition(mask[i]), addends[i], identityOf(op.opcode, addends[i]->getType()));
+    if (later) {
+      enqueue(lanes, first, addends);
+    } else {
+      f.callHost(offsetof(abi::Context, addFloats), b.getVoidTy(),
+                 {first, lanes.spill(addends, 0), b.getInt32(lanes.gang.threads)});
+    }
+    return Values{};
+  };
+  f.branch(fits, addRun, otherwise);
 }
 
 }  // namespace
@@ -165,9 +207,12 @@ void emitReadModifyWrite(Lanes& lanes, const ir::Op& op, const Mask& mask) {
   const auto laneByLane = [&] {
     return lanes.forEachLane(mask, op, [&](const Values& operands) { return updateOne(f, op, operands); });
   };
-  if (mayAddQuads(lanes, op)) {
-    remark("atomic: lane by lane, or four at a time if the lanes turn out consecutive");
-    return addQuadsOr(lanes, op, mask, [&] { return laneByLane(), Values{}; });
+  if (onlyAdds(f, op) && ir::accessType(f.kernel, op) == ir::Type::F32 && lanes.gang.threads > 1 &&
+      !f.provenance.staysInBlock(op.operands[0])) {
+    const bool later = mayWait(f, op);
+    remark(later ? "atomic: summed by each worker if the lanes are consecutive, else lane by lane"
+                 : "atomic: four at a time if the lanes are consecutive, else lane by lane");
+    return addRunOr(lanes, op, mask, later, [&] { return laneByLane(), Values{}; });
   }
   remark("atomic: lane by lane");
   lanes.define(op.result(), laneByLane());

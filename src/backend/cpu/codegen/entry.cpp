@@ -23,7 +23,8 @@ void defineInfo(llvm::Module& module, const Function& f) {
   const abi::KernelInfo info{.scratchBytes = f.scratchBytes(),
                              .blockCost = contains(f.kernel, Opcode::Loop) ? 0 : ops * vectors,
                              .waits = contains(f.kernel, Opcode::Backoff) ? 1U : 0U,
-                             .resumeOffset = f.resumeOffset()};
+                             .resumeOffset = f.resumeOffset(),
+                             .queuesFloats = f.queuesFloats ? 1U : 0U};
   auto words = std::bit_cast<std::array<uint64_t, sizeof info / sizeof(uint64_t)>>(info);
   llvm::Constant* value = llvm::ConstantDataArray::get(module.getContext(), words);
   auto* global = llvm::cast<llvm::GlobalVariable>(module.getOrInsertGlobal(abi::kInfoSymbol, value->getType()));

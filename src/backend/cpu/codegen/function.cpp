@@ -78,8 +78,7 @@ void Function::layOutScratch() {
 }
 
 void Function::loadParameters() {
-  llvm::Value* arguments =
-      loadInvariant(b.getPtrTy(), function_.getArg(kContextArgument), offsetof(abi::Context, arguments));
+  llvm::Value* arguments = fromContext(offsetof(abi::Context, arguments));
   for (size_t i = 0; i < kernel.parameters.size(); ++i) {
     const ir::Parameter& parameter = kernel.parameters[i];
     const ir::Type type = kernel.typeOf(parameter.value);
@@ -147,8 +146,7 @@ llvm::Value* Function::leaf(const ir::Op& op) {
     case Opcode::GridDim: return gridDim(op.immediate);
     case Opcode::Address: return scratchAt(offsets_[op.immediate]);
     case Opcode::GlobalAddress: {
-      llvm::Value* table =
-          loadInvariant(b.getPtrTy(), function_.getArg(kContextArgument), offsetof(abi::Context, globals));
+      llvm::Value* table = fromContext(offsetof(abi::Context, globals));
       return loadInvariant(b.getPtrTy(), table, op.immediate * sizeof(void*));
     }
     default:
@@ -183,12 +181,15 @@ llvm::Value* Function::addressSpaceOp(Opcode opcode, llvm::Value* operand) {
   return inside;
 }
 
+llvm::Value* Function::fromContext(size_t offset) {
+  return loadInvariant(b.getPtrTy(), function_.getArg(kContextArgument), offset);
+}
+
 llvm::Value* Function::callHost(size_t offset, llvm::Type* result, Values arguments) {
   arguments.insert(arguments.begin(), function_.getArg(kContextArgument));
   llvm::SmallVector<llvm::Type*> types;
   for (llvm::Value* argument : arguments) types.push_back(argument->getType());
-  return b.CreateCall(llvm::FunctionType::get(result, types, false), loadInvariant(b.getPtrTy(), arguments[0], offset),
-                      arguments);
+  return b.CreateCall(llvm::FunctionType::get(result, types, false), fromContext(offset), arguments);
 }
 
 void Function::countedLoop(llvm::Value* first, llvm::Value* end, uint64_t step,

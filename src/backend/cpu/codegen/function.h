@@ -33,7 +33,8 @@ class Function {
   AliasTags aliasTags{kernel, provenance};
   Remarks remarks;
   bool overflowsRegisters = false;
-  bool streams = false;  ///< Some store may bypass the caches.
+  bool streams = false;       ///< Some store may bypass the caches.
+  bool queuesFloats = false;  ///< As in abi::KernelInfo.
 
   void remark(ir::Location location, std::string text) {
     if (location.line != 0) remarks.emplace(location, std::move(text));
@@ -57,6 +58,8 @@ class Function {
   llvm::Value* gridDim(unsigned axis);
   /// An op that asks about or converts the address `operand`, which may be a vector. An offset counts from the scratch.
   llvm::Value* addressSpaceOp(ir::Opcode opcode, llvm::Value* operand);
+  /// The abi::Context's pointer at `offset`.
+  llvm::Value* fromContext(size_t offset);
   /// Calls the abi::Context's function at `offset`, with the context and these arguments.
   llvm::Value* callHost(size_t offset, llvm::Type* result, Values arguments);
 

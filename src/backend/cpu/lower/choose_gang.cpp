@@ -46,6 +46,7 @@ GangChoice chooseGang(const ir::Kernel& kernel, const ir::Op& threadLoop, const 
   }
   if (needsLockStep(kernel, body, provenance)) return {gang, "lanes may meet through memory"};
   if (cost.scalar < cost.vector) return {.reason = "gathers, scatters or atomics dominate", .causes = cost.gathers};
+  if (cost.addsRuns) return {gang};
 
   const Gang widest = gang;
   while (gang.vectors() > 1 && cost.liveVectors * gang.vectors() > 2 * machine.vectorRegisters) gang.threads /= 2;

@@ -76,7 +76,10 @@ class Estimator {
   double accessCycles(const ir::Op& op) {
     const Shape address = shapes_.of(op.operands[0]);
     if (address.kind == Kind::Scalar) return 1 / lanes_;
-    const bool updates = ir::isReadModifyWrite(op.opcode);
+    const bool addsRun = op.opcode == Opcode::AtomicFAdd && ir::accessType(kernel_, op) == ir::Type::F32 &&
+                         address.kind == Kind::Linear && address.stride == sizeof(float);
+    cost.addsRuns |= addsRun;
+    const bool updates = ir::isReadModifyWrite(op.opcode) && !addsRun;
     if (updates || address.kind != Kind::Linear) cost.gathers.push_back(op.location);
     if (updates) return kScatterCycles;
     const int64_t elements = std::abs(address.stride) / ir::accessSize(kernel_, op);

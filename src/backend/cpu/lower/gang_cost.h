@@ -13,6 +13,8 @@ struct GangCost {
   uint32_t liveVectors = 0;
   std::vector<ir::Location> gathers;  ///< Accesses that go lane by lane, scatters and atomics too.
   /// A loop that all lanes run together carries a vector from one iteration to the next.
+  /// It adds to consecutive floats, which costs least when a gang covers whole cache lines.
+  bool addsRuns = false;
   bool hasRecurrence = false;
 };
 
