@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 
 #include "support/diagnostic.h"
@@ -53,6 +54,14 @@ std::vector<uint64_t> freeAxes(const TilePlan& plan) {
     free.push_back(axes);
   }
   return free;
+}
+
+std::vector<NodeId> nodesUnder(const TilePlan& plan, NodeId root) {
+  std::set<NodeId> found{root};
+  for (NodeId id = root + 1; id-- > 0;) {
+    if (found.contains(id)) found.insert(plan[id].operands.begin(), plan[id].operands.end());
+  }
+  return {found.begin(), found.end()};
 }
 
 ir::Type operandType(const TilePlan& plan, const TilePlan::Node& node) { return plan[node.operands.back()].type; }

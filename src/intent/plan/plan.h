@@ -110,6 +110,9 @@ inline constexpr size_t kMaxAxes = 64;
 /// For each node, the axes that its value depends on, a bit each.
 std::vector<uint64_t> freeAxes(const TilePlan& plan);
 
+/// `root` and the nodes that it uses, in increasing order.
+std::vector<NodeId> nodesUnder(const TilePlan& plan, NodeId root);
+
 /// The op table's T for a Map.
 ir::Type operandType(const TilePlan& plan, const TilePlan::Node& node);
 

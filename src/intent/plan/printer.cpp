@@ -9,6 +9,14 @@
 #include "intent/plan/text.h"
 
 namespace rewarp::intent {
+
+std::string syntax::literal(ir::Type type, uint64_t bits) {
+  if (!isFloat(type)) return std::to_string(type == ir::Type::I1 ? static_cast<int64_t>(bits) : signExtend(bits, type));
+  const double value = decodeFloat(bits, type);
+  if (std::isnan(value)) return fmt::format("{:#x}", bits);
+  return type == ir::Type::F32 ? fmt::format("{}", static_cast<float>(value)) : fmt::format("{}", value);
+}
+
 namespace {
 
 using Kind = TilePlan::Node::Kind;
@@ -25,13 +33,6 @@ std::string quote(std::string_view bytes) {
 
 std::string at(ir::Location location) {
   return location == ir::Location{} ? "" : fmt::format(" at {}:{}:{}", location.file, location.line, location.column);
-}
-
-std::string literal(ir::Type type, uint64_t bits) {
-  if (!isFloat(type)) return std::to_string(type == ir::Type::I1 ? static_cast<int64_t>(bits) : signExtend(bits, type));
-  const double value = decodeFloat(bits, type);
-  if (std::isnan(value)) return fmt::format("{:#x}", bits);
-  return type == ir::Type::F32 ? fmt::format("{}", static_cast<float>(value)) : fmt::format("{}", value);
 }
 
 class Printer {
@@ -135,7 +136,7 @@ class Printer {
 
   Expression spell(const TilePlan::Node& node) {
     if (node.kind == Kind::Constant)
-      return {fmt::format("{}({})", nameOf(node.type), literal(node.type, node.immediate))};
+      return {fmt::format("{}({})", nameOf(node.type), syntax::literal(node.type, node.immediate))};
     if (node.kind == Kind::Scalar) return {names_[node.immediate]};
     if (node.kind == Kind::Load) return {access(node.access)};
     if (node.kind == Kind::Reduce) {

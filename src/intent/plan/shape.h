@@ -19,8 +19,8 @@ struct Shape {
     std::optional<uint64_t> bytes;
     /// The type of a tensor's elements, where the caller knows better than the parameter's declaration.
     std::optional<DataType> element;
-    /// How many elements a spec gives the tensor. With gaps between its rows, they take up less than `bytes`.
-    std::optional<uint64_t> elements;
+    /// The extents that a spec gives the tensor, in order of decreasing stride.
+    std::optional<std::vector<int64_t>> extents;
   };
 
   Dim3 grid;

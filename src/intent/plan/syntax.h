@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "ir/keywords.h"
@@ -24,6 +25,8 @@ inline constexpr int kTightest = 3;
 
 /// Indexed by Level.
 inline constexpr std::string_view kLevels[] = {"all_shapes", "this_shape"};
+
+std::string literal(ir::Type type, uint64_t bits);
 
 constexpr bool startsName(char c) { return ir::keywords::isNameCharacter(c) && !ir::keywords::isDigit(c) && c != '.'; }
 

@@ -1,0 +1,242 @@
+// The value of each kind of term.
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+#include <numbers>
+
+#include "intent/algebra/algebra.h"
+#include "intent/algebra/field.h"
+#include "intent/plan/plan.h"
+
+namespace rewarp::intent {
+namespace {
+
+using ir::Opcode;
+
+// The values that are no residue. The lowest float counts as an infinity, since maxima start from it.
+constexpr uint64_t kPlusInfinity = Values::kModulus;
+constexpr uint64_t kMinusInfinity = Values::kModulus + 1;
+constexpr uint64_t kNoValue = Values::kModulus + 2;
+
+constexpr bool isResidue(uint64_t value) { return value < Values::kModulus; }
+constexpr auto kLog2E = static_cast<float>(std::numbers::log2e);
+/// Up to this, different integers have different reciprocals as floats.
+constexpr double kMaxDivisor = 1 << 22;
+
+/// The maximum and the minimum that selects on this comparison make.
+std::optional<std::pair<Opcode, Opcode>> extremaBy(Opcode comparison) {
+  switch (comparison) {
+    case Opcode::FLt:
+    case Opcode::FLe: return {{Opcode::FMax, Opcode::FMin}};
+    case Opcode::SLt:
+    case Opcode::SLe: return {{Opcode::SMax, Opcode::SMin}};
+    case Opcode::ULt:
+    case Opcode::ULe: return {{Opcode::UMax, Opcode::UMin}};
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+Algebra::Residue Algebra::evaluate(TermId id, const Term& term) {
+  if (term.kind == Term::Kind::Undefined) return {kNoValue};
+  if (term.kind == Term::Kind::Constant) {
+    if (isFloat(term.type)) return constant(decodeFloat(term.bits(), term.type), term.type);
+    const int64_t number = term.type == ir::Type::I1 ? term.bits() : signExtend(term.bits(), term.type);
+    return {Values::dyadic(number, 0), Exponents::dyadic(number, 0)};
+  }
+  if (term.kind != Term::Kind::Op) return atom(leafHash(term));
+
+  using enum Opcode;
+  const auto [first, second, third] = term.words;
+  const Residue a = residueOf(first);
+  const Residue b = residueOf(second);
+  switch (term.opcode) {
+    // What holds of all integers also holds of those that wrap.
+    case Add:
+    case FAdd: return add(a, b);
+    case Sub:
+    case FSub: return add(a, negate(b));
+    case Mul:
+    case FMul: return product(first, second);
+    case Fma: return add(product(first, second), residueOf(third));
+    case FDiv: return multiply(a, invert(b));
+    case FNeg: return negate(a);
+    case FConvert: return a;
+    case Sqrt:
+    case Log: return call(term.opcode, a);
+    case Rsqrt: return invert(call(Sqrt, a));
+    case Log2: return multiply(call(Log, a), constant(kLog2E, ir::Type::F32));
+    case Exp: return exponential(a);
+    case Exp2: return exponential(isResidue(a.value) ? multiply(a, invert(constant(kLog2E, ir::Type::F32))) : a);
+    case Pow: return raise(first, second).value_or(opaque(term));
+    case FMax:
+    case FMin:
+    case SMax:
+    case SMin:
+    case UMax:
+    case UMin: return extremum(term.opcode, first, second);
+    case FEq:
+    case FNe:
+    case FLt:
+    case FLe: return compare(id, term);
+    case Select: return select(id, term);
+    default: return opaque(term);
+  }
+}
+
+Algebra::Residue Algebra::constant(double number, ir::Type type) {
+  if (std::isnan(number)) return {kNoValue};
+  if (std::abs(number) == FLT_MAX || std::abs(number) >= DBL_MAX) return {number > 0 ? kPlusInfinity : kMinusInfinity};
+  // The compiler has already rounded a literal such as 1.0f / 768.
+  const double divisor = std::round(1 / number);
+  if (bitWidth(type) >= 32 && std::abs(divisor) > 2 && std::abs(divisor) <= kMaxDivisor &&
+      encodeFloat(1 / divisor, type) == encodeFloat(number, type)) {
+    return invert(constant(divisor, type));
+  }
+  if (number == std::numbers::log2e) number = kLog2E;
+  int exponent = 0;
+  const auto mantissa = static_cast<int64_t>(std::ldexp(std::frexp(number, &exponent), DBL_MANT_DIG));
+  return {Values::dyadic(mantissa, exponent - DBL_MANT_DIG), Exponents::dyadic(mantissa, exponent - DBL_MANT_DIG)};
+}
+
+Algebra::Residue Algebra::atom(uint64_t hash) {
+  const uint64_t value = hash % Values::kModulus;
+  return {value, mix(value, 0) % Exponents::kModulus};
+}
+
+Algebra::Residue Algebra::call(Opcode opcode, Residue argument) {
+  return isResidue(argument.value) ? atom(mix(static_cast<uint8_t>(opcode), argument.value)) : Residue{kNoValue};
+}
+
+Algebra::Residue Algebra::opaque(const Term& term) const {
+  std::array<uint64_t, 3> values{};
+  std::ranges::transform(term.operands(), values.begin(), [&](TermId id) { return entries_[id].value; });
+  if (std::ranges::count(values, kNoValue) != 0) return {kNoValue};
+  if (has(term.opcode, ir::Commutative) && values[0] > values[1]) std::swap(values[0], values[1]);
+  // Only bits tell one floating type from another.
+  const auto tag = [&](ir::Type type) {
+    return isFloat(type) && term.opcode != Opcode::Bitcast ? 0 : 1 + static_cast<uint64_t>(type);
+  };
+  const uint64_t op =
+      static_cast<uint64_t>(term.opcode) << 16 | tag(term.type) << 8 | tag(terms_.typeOf(term.words[0]));
+  return atom(mix(mix(op, values[0]), mix(values[1], values[2])));
+}
+
+Algebra::Residue Algebra::negate(Residue a) {
+  if (isResidue(a.value)) return {Values::negate(a.value), Exponents::negate(a.exponent)};
+  return {a.value == kNoValue ? kNoValue : a.value == kPlusInfinity ? kMinusInfinity : kPlusInfinity};
+}
+
+Algebra::Residue Algebra::add(Residue a, Residue b) const {
+  if (isResidue(a.value) && isResidue(b.value)) {
+    return {Values::add(a.value, b.value), Exponents::add(a.exponent, b.exponent)};
+  }
+  return isResidue(a.value) ? b : isResidue(b.value) || a.value == b.value ? a : Residue{kNoValue};
+}
+
+Algebra::Residue Algebra::multiply(Residue a, Residue b) const {
+  if (!isResidue(a.value) || !isResidue(b.value)) return {kNoValue};
+  return {Values::multiply(a.value, b.value), hasExponentials_ ? Exponents::multiply(a.exponent, b.exponent) : 0};
+}
+
+Algebra::Residue Algebra::product(TermId a, TermId b) const {
+  if (!isResidue(entries_[b].value)) std::swap(a, b);
+  if (!isResidue(entries_[a].value)) {
+    const Term factor = terms_[b];
+    if (factor.kind == Term::Kind::Constant && isFloat(factor.type) && decodeFloat(factor.bits(), factor.type) >= 1) {
+      return residueOf(a);
+    }
+  }
+  return multiply(residueOf(a), residueOf(b));
+}
+
+Algebra::Residue Algebra::invert(Residue a) {
+  if (!isResidue(a.value) || a.value == 0) return {kNoValue};
+  const auto [known, isNew] = inverses_.try_emplace(mix(a.value, hasExponentials_ ? a.exponent : 0));
+  if (isNew) {
+    effort_.spend(100);
+    known->second = {Values::invert(a.value), hasExponentials_ ? Exponents::invert(a.exponent) : 0};
+  }
+  return known->second;
+}
+
+Algebra::Residue Algebra::exponential(Residue a) const {
+  if (!isResidue(a.value)) return {a.value == kMinusInfinity ? 0 : kNoValue};
+  if (!hasExponentials_) return call(Opcode::Exp, a);
+  uint64_t value = 1;
+  for (size_t i = 0; i < powers_.size(); ++i) value = Values::multiply(value, powers_[i][a.exponent >> 8 * i & 0xff]);
+  return a.exponent == 0 ? Residue{1, 1} : atom(value);
+}
+
+std::optional<Algebra::Residue> Algebra::raise(TermId base, TermId exponent) {
+  const Term term = terms_[exponent];
+  const double number = term.kind == Term::Kind::Constant ? decodeFloat(term.bits(), term.type) : 0;
+  if (number == 2) return product(base, base);
+  if (number == 0.5) return call(Opcode::Sqrt, residueOf(base));
+  if (number == -0.5) return invert(call(Opcode::Sqrt, residueOf(base)));
+  return std::nullopt;
+}
+
+Extrema& Algebra::extremaOf(Opcode opcode) {
+  return extrema_.try_emplace(opcode, static_cast<uint8_t>(opcode), effort_).first->second;
+}
+
+Algebra::Residue Algebra::extremum(Opcode opcode, TermId a, TermId b) {
+  const auto isIdentity = [&](TermId id) {
+    const Term term = terms_[id];
+    if (isFloat(term.type)) return entries_[id].value == (opcode == Opcode::FMax ? kMinusInfinity : kPlusInfinity);
+    return term.kind == Term::Kind::Constant && term.bits() == identityOf(opcode, term.type);
+  };
+  if (isIdentity(a) || isIdentity(b)) return residueOf(isIdentity(a) ? b : a);
+  if (!isResidue(entries_[a].value) || !isResidue(entries_[b].value)) return {kNoValue};
+  const uint64_t joined = extremaOf(opcode).join(entries_[a].value, entries_[b].value);
+  return joined == entries_[a].value ? residueOf(a) : atom(joined);
+}
+
+bool Algebra::isBelow(TermId difference, TermId maximum) {
+  if (value(difference) == kMinusInfinity) return true;
+  if (!isFinite(difference) || !isFinite(maximum)) return false;
+  return extremaOf(Opcode::FMax).join(value(maximum), Values::add(value(difference), value(maximum))) == value(maximum);
+}
+
+/// Online softmaxes test for the infinity that their maximum starts from. Elsewhere such a test is a skipped term.
+Algebra::Residue Algebra::compare(TermId id, const Term& term) {
+  const uint64_t a = entries_[term.words[0]].value;
+  const uint64_t b = entries_[term.words[1]].value;
+  const bool isFirst = a == kMinusInfinity && isResidue(b);
+  if (!hasExponentials_ || !(isFirst || (b == kMinusInfinity && isResidue(a)))) return opaque(term);
+  infinityTests_.push_back(id);
+  const uint64_t holds = term.opcode == Opcode::FNe || (term.opcode != Opcode::FEq && isFirst) ? 1 : 0;
+  return {holds, holds};
+}
+
+Algebra::Residue Algebra::select(TermId id, const Term& term) {
+  const auto [condition, first, second] = term.words;
+  const Residue chosen = residueOf(first);
+  const Residue otherwise = residueOf(second);
+  if (entries_[condition].value <= 1) return entries_[condition].value == 1 ? chosen : otherwise;
+  if (entries_[condition].value == kNoValue) return {kNoValue};
+  if (chosen.value == otherwise.value) return chosen;
+
+  const Term test = terms_[condition];
+  const auto extrema = extremaBy(test.opcode);
+  if (!extrema) return opaque(term);
+  const auto [lesser, greater, unused] = test.words;
+  const Residue low = residueOf(lesser);
+  const Residue high = residueOf(greater);
+  const bool isMaximum = chosen.value == high.value && otherwise.value == low.value;
+  if (isMaximum || (chosen.value == low.value && otherwise.value == high.value)) {
+    if (isFloat(term.type) && !terms_[lesser].isUniform && !terms_[greater].isUniform) selectedExtrema_.push_back(id);
+    return extremum(isMaximum ? extrema->first : extrema->second, lesser, greater);
+  }
+
+  // Both arms may be one quantity, scaled by exp(-m) for the maximum m that the arm implies.
+  if (!hasExponentials_ || extrema->first != Opcode::FMax) return opaque(term);
+  const Residue unscaled = multiply(chosen, exponential(high));
+  if (!isResidue(unscaled.value) || unscaled.value != multiply(otherwise, exponential(low)).value) return opaque(term);
+  return multiply(unscaled, exponential(negate(extremum(Opcode::FMax, lesser, greater))));
+}
+
+}  // namespace rewarp::intent

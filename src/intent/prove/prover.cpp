@@ -1,0 +1,237 @@
+#include "intent/prove/prover.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "intent/propose/propose.h"
+#include "intent/prove/differences.h"
+#include "intent/prove/refute.h"
+
+namespace rewarp::intent {
+namespace {
+
+/// A kernel of enormous degree could agree with a plan by more than chance.
+constexpr double kMaxErrorProbability = 1e-9;
+
+bool takesMaximum(const TilePlan& plan) {
+  return std::ranges::any_of(plan.nodes, [](const TilePlan::Node& node) {
+    return node.kind == TilePlan::Node::Kind::Reduce && node.opcode == ir::Opcode::FMax;
+  });
+}
+
+double errorProbabilityOf(const Algebra& algebra) {
+  if (algebra.errorProbability() > kMaxErrorProbability) throw GiveUp("the expression's degree is too high to compare");
+  return algebra.errorProbability();
+}
+
+std::vector<Difference> differencesOf(Algebra& algebra, const Trace& trace, const Comparison& comparison,
+                                      bool expectsMaximum) {
+  if (comparison.isExact) return {};
+  std::vector<Difference> differences = findDifferences(algebra, trace, expectsMaximum);
+  if (comparison.multipliesMasked) {
+    differences.push_back({"multiplies_masked", "masked values are multiplied by zero, so a NaN among them spreads",
+                           *comparison.multipliesMasked, true});
+  }
+  return differences;
+}
+
+Theorem conclude(Algebra& algebra, Trace trace, TilePlan plan, const Comparison& comparison) {
+  std::vector<Difference> differences = differencesOf(algebra, trace, comparison, takesMaximum(plan));
+  return {std::move(plan),
+          Level::ThisShape,
+          std::move(trace.guard),
+          comparison.isExact,
+          errorProbabilityOf(algebra),
+          std::move(differences),
+          std::move(trace.evidence)};
+}
+
+/// The first of the proposals for each output that holds, as one plan.
+TilePlan findPlan(Algebra& algebra, const Trace& trace, Comparison& comparison) {
+  if (trace.outputs.empty()) throw GiveUp("this launch writes nothing");
+  TilePlan plan{trace.parameters};
+  for (const auto& [tensor, output] : trace.outputs) {
+    const bool wasExact = comparison.isExact;
+    std::optional<Mismatch> mismatch;
+    for (TilePlan& proposal : propose(algebra, output, tensor, plan)) {
+      comparison.isExact = wasExact;
+      mismatch = comparison.compare(output, proposal, proposal.outputs.back());
+      if (mismatch) continue;
+      plan = std::move(proposal);
+      break;
+    }
+    if (mismatch) {
+      throw GiveUp(fmt::format("`{}[{}]` is not seen to follow the formula of the last element",
+                               plan.parameters[tensor].name, mismatch->write.index),
+                   mismatch->write.location);
+    }
+  }
+  return plan;
+}
+
+std::optional<Mismatch> comparePlan(const Trace& trace, const TilePlan& plan, Comparison& comparison) {
+  const auto isWritten = [&](const TilePlan::Output& output) { return trace.outputs.contains(output.access.tensor); };
+  const auto isPlanned = [&](const auto& output) {
+    return std::ranges::count(plan.outputs, output.first, [](const TilePlan::Output& o) { return o.access.tensor; }) ==
+           1;
+  };
+  if (!std::ranges::all_of(plan.outputs, isWritten) || !std::ranges::all_of(trace.outputs, isPlanned)) {
+    throw GiveUp("the two write different tensors");
+  }
+  for (const TilePlan::Output& output : plan.outputs) {
+    if (auto mismatch = comparison.compare(trace.outputs.at(output.access.tensor), plan, output)) return mismatch;
+  }
+  return std::nullopt;
+}
+
+/// Gives up if there is none to be found.
+Counterexample counterexampleFor(Algebra& algebra, const Mismatch& mismatch, std::span<const uint64_t> scalars,
+                                 const std::string& tensor) {
+  if (std::optional<Counterexample> found = refute(algebra, mismatch, scalars)) return std::move(*found);
+  throw GiveUp(
+      fmt::format("the two values of `{}[{}]` are not seen to be equal, and no input was found on which they differ",
+                  tensor, mismatch.write.index),
+      mismatch.write.location);
+}
+
+std::vector<uint64_t> scalarsOf(const Shape& shape) {
+  std::vector<uint64_t> scalars(shape.arguments.size());
+  std::ranges::transform(shape.arguments, scalars.begin(), &Shape::Argument::bits);
+  return scalars;
+}
+
+/// A trace has the values of integer parameters in place of their names.
+TilePlan fixIntegers(TilePlan plan, const Shape& shape) {
+  for (TilePlan::Node& node : plan.nodes) {
+    if (node.kind == TilePlan::Node::Kind::Scalar && !isFloat(node.type)) {
+      node = {.type = node.type, .immediate = shape.arguments[node.immediate].bits & allOnes(node.type)};
+    }
+  }
+  return plan;
+}
+
+/// Tries with boxes of blocks, which is quick, and then with each block by itself, which fits any plan's axes.
+template <typename Attempt>
+auto withEitherTrace(const Attempt& attempt) {
+  try {
+    return attempt(false);
+  } catch (const GiveUp& reason) {
+    if (reason.obstacle.isBudget) throw;
+    return attempt(true);
+  }
+}
+
+class EquivalenceProof {
+ public:
+  EquivalenceProof(Side first, Side second, std::span<const std::optional<uint32_t>> partners, const Budget& budget)
+      : first_(first), second_(second), effort_(budget.time, budget.bytes), scalars_(scalarsOf(first.shape)) {
+    const auto firsts = planParameters(first.kernel, first.shape);
+    const auto seconds = planParameters(second.kernel, second.shape);
+    for (size_t i = 0; i < partners.size(); ++i) {
+      const uint64_t bits = second.shape.arguments[i].bits;
+      const bool isShared = partners[i] && firsts[*partners[i]].type == seconds[i].type &&
+                            firsts[*partners[i]].isTensor == seconds[i].isTensor &&
+                            (seconds[i].isTensor || scalars_[*partners[i]] == bits);
+      numbers_.push_back(isShared ? *partners[i] : scalars_.size());
+      if (!isShared) scalars_.push_back(bits);
+    }
+  }
+
+  bool isInSecond = false;  ///< Whose lines an obstacle is at.
+
+  /// With boxes, the two meet in the first's plan. Without, they are compared element by element.
+  std::variant<Equivalence, Counterexample> attempt(bool eachBlock) {
+    Terms terms;
+    isInSecond = false;
+    const Trace a = trace(first_.kernel, first_.shape, terms, effort_, {.eachBlock = eachBlock});
+    isInSecond = true;
+    const Trace b = trace(second_.kernel, second_.shape, terms, effort_, {numbers_, eachBlock});
+    Algebra algebra(terms, effort_);
+    Comparison comparison(algebra, a.parameters);
+    isInSecond = false;
+    const std::optional<TilePlan> plan = eachBlock ? std::nullopt : std::optional(findPlan(algebra, a, comparison));
+    isInSecond = true;
+    if (const auto mismatch = plan ? comparePlan(b, *plan, comparison) : compareTraces(a, b, comparison)) {
+      Counterexample found = counterexampleFor(algebra, *mismatch, scalars_, a.parameters[mismatch->tensor].name);
+      const auto isOwn = [&](const Counterexample::Element& input) { return input.tensor >= a.parameters.size(); };
+      if (std::ranges::any_of(found.inputs, isOwn))
+        throw GiveUp("the second kernel reads a tensor that the first lacks");
+      std::swap(found.first, found.second);
+      return found;
+    }
+    const bool expectsMaximum = plan && takesMaximum(*plan);
+    return Equivalence{comparison.isExact, errorProbabilityOf(algebra),
+                       differencesOf(algebra, a, comparison, expectsMaximum),
+                       differencesOf(algebra, b, comparison, expectsMaximum)};
+  }
+
+ private:
+  static std::optional<Mismatch> compareTraces(const Trace& a, const Trace& b, Comparison& comparison) {
+    const auto key = [](const auto& output) { return output.first; };
+    if (!std::ranges::equal(a.outputs, b.outputs, {}, key, key)) throw GiveUp("the two write different tensors");
+    for (const auto& [tensor, output] : b.outputs) {
+      if (auto mismatch = comparison.compare(output, a.outputs.at(tensor), tensor)) return mismatch;
+    }
+    return std::nullopt;
+  }
+
+  Side first_;
+  Side second_;
+  Effort effort_;
+  std::vector<uint32_t> numbers_;  ///< Of the second's parameters. The first's are their positions.
+  std::vector<uint64_t> scalars_;
+};
+
+}  // namespace
+
+Recognition recognize(const ir::Kernel& kernel, const Shape& shape, const Budget& budget) {
+  try {
+    Effort effort(budget.time, budget.bytes);
+    Terms terms;
+    Trace traced = trace(kernel, shape, terms, effort);
+    Algebra algebra(terms, effort);
+    const std::vector<TilePlan::Parameter> parameters = traced.parameters;
+    Comparison comparison(algebra, parameters);
+    TilePlan plan = findPlan(algebra, traced, comparison);
+    return conclude(algebra, std::move(traced), std::move(plan), comparison);
+  } catch (const GiveUp& reason) {
+    return reason.obstacle;
+  }
+}
+
+std::variant<Theorem, Counterexample, Obstacle> prove(const ir::Kernel& kernel, const Shape& shape,
+                                                      const TilePlan& plan, const Budget& budget) {
+  using Verdict = std::variant<Theorem, Counterexample, Obstacle>;
+  if (plan.parameters != planParameters(kernel, shape)) return Obstacle{"the plan's parameters are not the kernel's"};
+  const TilePlan fixed = fixIntegers(specialize(plan, shape.values(kernel)), shape);
+  Effort effort(budget.time, budget.bytes);
+  try {
+    return withEitherTrace([&](bool eachBlock) -> Verdict {
+      Terms terms;
+      Trace traced = trace(kernel, shape, terms, effort, {.eachBlock = eachBlock});
+      Algebra algebra(terms, effort);
+      Comparison comparison(algebra, plan.parameters);
+      if (const std::optional<Mismatch> mismatch = comparePlan(traced, fixed, comparison)) {
+        return counterexampleFor(algebra, *mismatch, scalarsOf(shape), plan.parameters[mismatch->tensor].name);
+      }
+      return conclude(algebra, std::move(traced), plan, comparison);
+    });
+  } catch (const GiveUp& reason) {
+    return reason.obstacle;
+  }
+}
+
+std::variant<Equivalence, Counterexample, SideObstacle> proveEquivalent(
+    Side first, Side second, std::span<const std::optional<uint32_t>> partners, const Budget& budget) {
+  EquivalenceProof proof(first, second, partners, budget);
+  try {
+    return std::visit([](auto verdict) -> std::variant<Equivalence, Counterexample, SideObstacle> { return verdict; },
+                      withEitherTrace([&](bool eachBlock) { return proof.attempt(eachBlock); }));
+  } catch (const GiveUp& reason) {
+    return SideObstacle{reason.obstacle, proof.isInSecond};
+  }
+}
+
+}  // namespace rewarp::intent

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "intent/plan/shape.h"
+#include "intent/plan/theorem.h"
+#include "intent/trace/effort.h"
+#include "intent/trace/terms.h"
+
+namespace rewarp::intent {
+
+/// An element's final value, in each block of a box.
+struct Write {
+  int64_t index = 0;
+  SlopeId slope = 0;
+  TermId value = kNoTerm;
+  ir::Location location;
+};
+
+/// The elements of a tensor that one box of blocks writes, in increasing order.
+struct Patch {
+  Triple extent;
+  std::vector<Write> writes;
+};
+
+/// All that a launch writes to one tensor. No element is written twice.
+struct Output {
+  std::vector<Patch> patches;
+  std::vector<bool> isWritten;  ///< Up to the last element that is.
+  uint64_t count = 0;
+};
+
+/// A launch that has no fault and no race, as terms.
+struct Trace {
+  std::vector<TilePlan::Parameter> parameters;
+  std::map<uint32_t, Output> outputs;  ///< By the number that terms know the tensor by.
+  Guard guard;
+  std::vector<Evidence> evidence;
+};
+
+struct TraceOptions {
+  /// The number that terms know each parameter by, where that is not its position.
+  std::span<const uint32_t> numbers;
+  /// Runs every block by itself, so that no slope is left.
+  bool eachBlock = false;
+};
+
+/// Runs a launch on symbolic elements, one block for each box of blocks that do the same. Throws GiveUp.
+Trace trace(const ir::Kernel& kernel, const Shape& shape, Terms& terms, Effort& effort,
+            const TraceOptions& options = {});
+
+}  // namespace rewarp::intent
