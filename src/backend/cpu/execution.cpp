@@ -2,12 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <cfenv>
 #include <chrono>
 #include <cstdio>
 #include <utility>
 
+#include "backend/cpu/faults.h"
 #include "backend/cpu/float_sums.h"
+#include "backend/cpu/floating_point.h"
 #include "backend/cpu/host.h"
 #include "backend/cpu/specialization.h"
 #include "backend/cpu/wild_access.h"
@@ -17,22 +18,6 @@
 
 namespace rewarp::cpu {
 namespace {
-
-/// Rounding to nearest, subnormals and no traps, whatever the host has set: a library built with -ffast-math flushes
-/// subnormals for the whole process.
-class DefaultFloatingPoint {
- public:
-  DefaultFloatingPoint() {
-    fegetmode(&saved_);
-    fesetmode(FE_DFL_MODE);
-  }
-  DefaultFloatingPoint(const DefaultFloatingPoint&) = delete;
-  DefaultFloatingPoint& operator=(const DefaultFloatingPoint&) = delete;
-  ~DefaultFloatingPoint() { fesetmode(&saved_); }
-
- private:
-  femode_t saved_{};
-};
 
 /// What a worker keeps from one launch to the next.
 struct Workspace {
@@ -53,13 +38,6 @@ thread_local struct Spare {
   static inline thread_local bool isGone = false;
   Workspace workspace;
 } spare;
-
-Diagnostic describe(const WildAccess& access) {
-  return {.code = "out_of_bounds",
-          .message = access.address ? fmt::format("a thread accessed {:#x}, where there is no memory", *access.address)
-                                    : "a thread accessed an invalid or misaligned address",
-          .suggestedFix = "the reference back end names the thread and the line"};
-}
 
 }  // namespace
 
@@ -168,10 +146,7 @@ void Execution::guard(const Context& context, const std::function<void()>& code)
   bool inTime = true;
   const auto timedCall = [&] { inTime = context.alarm->run(code); };
   if (const auto access = catchWildAccess(std::ref(timedCall))) fail(describe(*access));
-  if (inTime) return;
-  fail(Diagnostic{.code = "timeout",
-                  .message = fmt::format("`{}` did not end within {:g} s", kernel_.name, launch_.timeout->count()),
-                  .suggestedFix = "check that every loop ends, or raise the timeout"});
+  if (!inTime) fail(describeTimeout(kernel_, launch_));
 }
 
 void Execution::fail(Diagnostic fault) {
