@@ -28,6 +28,16 @@ def first_launches(*folders_and_sources: str) -> dict[str, float]:
     return seconds
 
 
+def first_call(folder: str, n: str) -> dict[str, float]:
+    """With that value of the symbol `n`. Reading the source does not count."""
+    case = Case(Path(folder))
+    case.symbols["n"] = int(n)
+    launch = with_rewarp(case, case.filled(1), substitute=True).launch
+    start = time.perf_counter()
+    launch()
+    return {"seconds": time.perf_counter() - start}
+
+
 def footprint(folder: str, factor: str) -> dict[str, float]:
     """With the symbol `n` multiplied: the best time, and the most that this process held beyond the tensors."""
     case = Case(Path(folder))
@@ -41,5 +51,9 @@ def footprint(folder: str, factor: str) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    probes: dict[str, Callable[..., dict[str, float]]] = {"first_launches": first_launches, "footprint": footprint}
+    probes: dict[str, Callable[..., dict[str, float]]] = {
+        "first_launches": first_launches,
+        "first_call": first_call,
+        "footprint": footprint,
+    }
     print(json.dumps(probes[sys.argv[1]](*sys.argv[2:])))

@@ -101,7 +101,7 @@ def require_peers(parser: argparse.ArgumentParser, environment: Path) -> None:
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench.race", description=__doc__)
-    peers = [name for name in CONTENDERS if name != "rewarp"]
+    peers = [name for name in CONTENDERS if not name.startswith("rewarp")]
     parser.add_argument("folders", nargs="*", type=Path, default=[ROOT / "bench/kernels"], help="where the cases are")
     parser.add_argument(
         "--against", nargs="+", choices=peers, default=["intel", "pocl"], help="the fastest is the mark"

@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bench import builds, chart, checks, extensions, plans, solo
+from bench import builds, chart, checks, extensions, plans, solo, substitution
 from bench.figures import Figure, table
 from bench.race import ROOT, add_peers_option, require_peers
 from bench.races import Suite, empty_launch, race_suite
@@ -18,6 +18,7 @@ SOLO = {
     "sgemm": solo.share_of_peak,
     "cores": solo.two_cores,
     "first": solo.first_launch,
+    "proof": substitution.first_call,
     "scaling": solo.scaling,
     "cold": solo.cold_run,
     "cc": builds.small_program,
@@ -25,7 +26,7 @@ SOLO = {
     "fusion": plans.fused_chain,
     "torch": extensions.figures,
 }
-PARTS = (*SUITES, "empty", *SOLO)
+PARTS = (*SUITES, "empty", "substitution", *SOLO)
 
 
 def parse_options() -> argparse.Namespace:
@@ -55,6 +56,8 @@ def main() -> int:
             figures += suites[-1].figures()
         elif part == "empty":
             figures.append(empty_launch(options.peers))
+        elif part == "substitution":
+            figures += substitution.against_torch(options.peers)
         else:
             try:
                 figures += SOLO[part]()

@@ -54,8 +54,12 @@ def describe_machine() -> str:
     )
 
 
+def time_own_code(name: str, *flags: str, **environment: str) -> Any:
+    return run_command("bench", KERNELS / name, "--no-session", "--no-substitute", *flags, **environment)
+
+
 def share_of_peak() -> Iterator[Figure]:
-    reports = {name: run_command("bench", KERNELS / name, "--no-session", "--remeasure") for name in MATRIX_PRODUCTS}
+    reports = {name: time_own_code(name, "--remeasure") for name in MATRIX_PRODUCTS}
     peak = max(report["limits"]["gigaflops"] for report in reports.values())
     for name, report in reports.items():
         # The command's own count includes what a kernel spends on padding its tiles.
@@ -66,7 +70,7 @@ def share_of_peak() -> Iterator[Figure]:
 
 def two_cores() -> Iterator[Figure]:
     for name in COMPUTE_BOUND:
-        one, two = (run_command("bench", KERNELS / name, "--no-session", REWARP_THREADS=count) for count in "12")
+        one, two = (time_own_code(name, REWARP_THREADS=count) for count in "12")
         yield Figure(f"{name}, two cores against one", one["best_seconds"] / two["best_seconds"], "at least", 1.8, "x")
 
 

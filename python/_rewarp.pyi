@@ -6,4 +6,13 @@ from rewarp import Kernel
 version: str
 prefix: Path
 
-def load(source: str | os.PathLike[str], spec: str | os.PathLike[str], backend: str) -> tuple[Kernel, list[str]]: ...
+class Substitution:
+    replaced: bool
+    replacement: str
+    reason: str
+    expression: str
+    proof: str
+
+def load(
+    source: str | os.PathLike[str], spec: str | os.PathLike[str], backend: str, substitute: bool
+) -> tuple[Kernel, list[str]]: ...

@@ -5,6 +5,7 @@ import warnings
 from typing import Protocol
 
 import _rewarp
+from _rewarp import Substitution
 from rewarp.errors import CallError, Diagnostic, Error, InputError, InternalError, KernelFault, SpecWarning, Unsupported
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "Kernel",
     "KernelFault",
     "SpecWarning",
+    "Substitution",
     "Unsupported",
     "load",
 ]
@@ -35,6 +37,10 @@ class Kernel(Protocol):
     def routing(self) -> str:
         """Why "auto" sent the latest call to `backend`; otherwise empty."""
 
+    @property
+    def substitution(self) -> Substitution | None:
+        """What ran in the kernel's place in the latest call, or why nothing did; None where substitution is off."""
+
     def __call__(self, /, *arguments: object, **keywords: object) -> None:
         """Launches the kernel on DLPack arrays, in place, and waits for it without holding the GIL."""
 
@@ -48,9 +54,9 @@ def load(
     """Returns the kernel of `source` that the YAML file `spec` names, ready to call.
 
     `backend` is a name that `rewarp doctor` lists, or "auto". `substitute` allows the kernel to be replaced by a proved
-    equivalent; rewarp has none, so the kernel's own code runs either way.
+    equivalent that is faster, whose sums may round differently.
     """
-    kernel, messages = _rewarp.load(source, spec, backend)
+    kernel, messages = _rewarp.load(source, spec, backend, substitute)
     for message in messages:
         warnings.warn(message, SpecWarning, stacklevel=2)
     return kernel

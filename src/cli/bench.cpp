@@ -42,7 +42,8 @@ std::string describeLimits(const machine::Limits& limits) {
 }  // namespace
 
 int bench(const BenchFlags& flags, Console& console) {
-  Launcher launcher(flags, console);
+  // --explain is about the kernel's own code.
+  Launcher launcher(flags, flags.explain ? runtime::Substitute::Never : runtime::Substitute::WhenFaster, console);
   const bool isCpu = launcher.backend().name() == "cpu";
   if (!isCpu && (flags.explain || flags.remeasure)) {
     usageError(fmt::format("{} is for the cpu back end", flags.explain ? "--explain" : "--remeasure"),
@@ -61,6 +62,7 @@ int bench(const BenchFlags& flags, Console& console) {
                       formatSeconds(report.bestSeconds), formatSeconds(report.medianSeconds), report.launches,
                       report.launches == 1 ? "" : "es");
   text += row("ran on", report.executedOn);
+  text += Launcher::describeSubstitution(report.artifact);
   text += row("launch", launcher.describeLaunch());
   text += row("bandwidth", describeBandwidth(report));
   text += row("arithmetic", describeArithmetic(report));

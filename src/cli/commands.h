@@ -45,6 +45,7 @@ struct LaunchFlags {
   double timeout = 60;
   uint64_t seed = 0;
   unsigned optimization = 1;
+  bool noSubstitute = false;
 };
 
 struct RunFlags : LaunchFlags {
@@ -74,6 +75,7 @@ struct PatchFlags {
   bool verify = false;
   bool captureOnly = false;
   bool executeOriginal = false;
+  bool noSubstitute = false;
 };
 
 int info(const InfoFlags& flags, Console& console);

@@ -8,6 +8,7 @@
 #include "backend/registry/router.h"
 #include "port/spec/npy.h"
 #include "port/verify/benchmark.h"
+#include "runtime/substitution.h"
 
 namespace rewarp::cli {
 namespace {
@@ -27,7 +28,7 @@ const runtime::Backend& chooseBackend(const LaunchFlags& flags) {
 
 }  // namespace
 
-Launcher::Launcher(const LaunchFlags& flags, Console& console)
+Launcher::Launcher(const LaunchFlags& flags, runtime::Substitute substitute, Console& console)
     : flags_(flags),
       console_(console),
       backend_(&chooseBackend(flags)),
@@ -43,6 +44,9 @@ Launcher::Launcher(const LaunchFlags& flags, Console& console)
               .allowed = flags.allowed,
               .print = [&console](std::string_view text) { console.printFromKernel(text); },
               .progress = [&console](std::string_view activity) { console.progress(activity); }};
+  if (!flags.noSubstitute) {
+    options_.compile.substitute = runtime::substituteFromEnvironment(substitute, options_.compile.optimize);
+  }
   outputs_ = parseFiles("--output", flags.outputs);
   // So that a long run is not lost to a mistyped path, and one bad path leaves the other outputs unwritten.
   for (const auto& [tensor, path] : outputs_) requireWritable("--output " + tensor, path);
@@ -88,6 +92,10 @@ Launcher::Files Launcher::parseFiles(std::string_view flag, const std::vector<st
 std::string Launcher::describeLaunch() const {
   const port::Geometry& geometry = subject_.record.plan->geometry;
   return fmt::format("{} of {}", counted(geometry.grid.count(), "block"), counted(geometry.block.count(), "thread"));
+}
+
+std::string Launcher::describeSubstitution(const runtime::Artifact& artifact) {
+  return artifact.substitution ? row("substitute", describe(*artifact.substitution)) : "";
 }
 
 int Launcher::finish(const port::Workload* results, std::string text, port::Json body) {

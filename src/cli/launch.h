@@ -12,7 +12,8 @@ namespace rewarp::cli {
 /// The steps that `run` and `bench` share. The constructor refuses all that can be refused before a launch.
 class Launcher {
  public:
-  Launcher(const LaunchFlags& flags, Console& console);
+  /// `substitute` holds unless the user says otherwise.
+  Launcher(const LaunchFlags& flags, runtime::Substitute substitute, Console& console);
 
   const runtime::Backend& backend() const { return *backend_; }
   const port::Binding& binding() const { return *subject_.binding; }
@@ -21,6 +22,9 @@ class Launcher {
 
   /// Such as "37 blocks of 128 threads".
   std::string describeLaunch() const;
+
+  /// A row of the report; none where substitution is off.
+  static std::string describeSubstitution(const runtime::Artifact& artifact);
 
   /// Writes the outputs, if there are `results`, and the record. Then prints `text` or `body`, and returns the status.
   int finish(const port::Workload* results, std::string text, port::Json body);

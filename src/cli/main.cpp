@@ -131,7 +131,7 @@ class Parser {
     addList(command, "--allow", flags.allowed, "CODE", "Make a fault, such as data_race, a warning")
         ->check(CLI::IsMember(faults));
     addOptimization(command, flags.optimization);
-    command.add_flag("--no-substitute")->description("Never replace the kernel by a proved equivalent");
+    command.add_flag("--no-substitute", flags.noSubstitute, "Never replace the kernel by a proved equivalent");
     command.add_option("--out", flags.record.out, "Write the Program, its code and the reports there")
         ->option_text("DIR");
     addSession(command, flags.record);
@@ -232,6 +232,7 @@ class Parser {
         ->excludes("--capture-only");
     command.add_flag("--verify", patch_.verify, "Save each kernel's first launch, and check it with the interpreter")
         ->excludes("--capture-only", "--execute-original");
+    command.add_flag("--no-substitute", patch_.noSubstitute, "Never replace a kernel by a proved equivalent");
     command.add_option("--cache-root", patch_.cacheRoot, "In place of $REWARP_CACHE_DIR")->option_text("DIR");
     command.add_option("--out", patch_.record.out, "Keep the record there, in place of a session")->option_text("DIR");
     addSession(command, patch_.record);

@@ -7,6 +7,7 @@
 
 #include "cli/commands.h"
 #include "port/harness/harness.h"
+#include "runtime/substitution.h"
 #include "support/files.h"
 
 namespace rewarp::cli {
@@ -29,6 +30,9 @@ std::string describeLaunches(const port::HarnessReport& report) {
     text += row("kernel",
                 fmt::format("{:>9.2f} ms {:>6} x {}", std::chrono::duration<double, std::milli>(kernel.time).count(),
                             kernel.launches, name));
+    if (kernel.substituted != 0) {
+      text += row("substitute", fmt::format("{} x {}", kernel.substituted, describe(kernel.substitution)));
+    }
   }
   if (listed < report.kernels.size()) text += row("", fmt::format("and {} more", report.kernels.size() - listed));
   return text;
@@ -76,6 +80,7 @@ int patch(const PatchFlags& flags, Console& console) {
                         .cacheRoot = flags.cacheRoot,
                         .outputToErrors = console.isJson(),
                         .verify = flags.verify,
+                        .substitute = !flags.noSubstitute,
                         .progress = [&](std::string_view activity) { console.progress(activity); }});
   for (const port::LaunchCheck& check : report.checks) console.add(check.diagnostics);
 

@@ -50,6 +50,7 @@ std::string describe(const port::VerificationReport& report, const Launcher& lau
   const CaseResult& user = report.cases.front();
   std::string text = fmt::format("{}: {}\n", launcher.binding().kernel().name, verdictOf(report));
   text += row("ran on", report.executedOn);
+  text += Launcher::describeSubstitution(report.artifact);
   text += row("launch", fmt::format("{}, with {}", launcher.describeLaunch(), user.describeSize()));
   if (user.blocksInterpreted == user.blocks) {
     text += row("interpreted", fmt::format("every block ({} operations)", user.operations));
@@ -71,7 +72,7 @@ std::string describe(const port::VerificationReport& report, const Launcher& lau
 }  // namespace
 
 int run(const RunFlags& flags, Console& console) {
-  Launcher launcher(flags, console);
+  Launcher launcher(flags, runtime::Substitute::WhenItPays, console);
   const port::VerifyOptions options{launcher.options(), flags.budget, !flags.noEdgeCases};
   const port::Verification verification = port::verify(launcher.binding(), launcher.backend(), options);
   console.add(verification.report.diagnostics);

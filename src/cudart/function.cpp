@@ -134,12 +134,12 @@ std::vector<std::byte> Function::pack(void* const* arguments) const {
 
 void Function::dispatch(const runtime::Launch& launch) {
   if (!tally_) return pipeline_->run(launch);
-  pipeline_->prepare(launch);
+  const runtime::Artifact artifact = pipeline_->prepare(launch);
   const bool saves = !settings().savedLaunches.empty() && !wasSaved_.exchange(true);
   const std::optional<port::SavedLaunch> saved = saves ? saveFirstLaunch(*program_, launch) : std::nullopt;
   const auto start = std::chrono::steady_clock::now();
   pipeline_->run(launch);
-  tally_->add(std::chrono::steady_clock::now() - start);
+  tally_->add(std::chrono::steady_clock::now() - start, artifact.substitution);
   if (saved) saved->addResults();
 }
 

@@ -7,6 +7,7 @@
 
 #include "backend/catalog/catalog.h"
 #include "interpreter/interpreter.h"
+#include "runtime/substitution.h"
 #include "support/environment.h"
 
 namespace rewarp::cudart {
@@ -41,6 +42,9 @@ Settings readSettings() {
   read.launchesBlock = environmentVariable("CUDA_LAUNCH_BLOCKING") == "1";
   read.notes = environmentVariable("REWARP_NOTES_DIR").value_or("");
   read.savedLaunches = environmentVariable("REWARP_LAUNCHES_DIR").value_or("");
+  // A saved launch is held to the interpreter's order of summation.
+  read.options.substitute =
+      runtime::substituteFromEnvironment(runtime::Substitute::WhenItPays, read.savedLaunches.empty());
   return read;
 }
 

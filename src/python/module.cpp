@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 
@@ -10,6 +11,7 @@
 #include "port/call/callable.h"
 #include "port/contract/accesses.h"
 #include "port/spec/source.h"
+#include "runtime/substitution.h"
 #include "support/diagnostic_json.h"
 #include "support/diagnostic_text.h"
 #include "support/installation.h"
@@ -37,17 +39,18 @@ port::Binding bindSource(const Path& source, port::Spec spec) {
 
 class Kernel {
  public:
-  Kernel(const Path& source, const Path& spec, std::string_view backend)
+  Kernel(const Path& source, const Path& spec, std::string_view backend, bool substitute)
       : backend_(catalog::find(backend)),
         binding_(bindSource(source, port::loadSpec(spec))),
         warnings_(port::checkAccess(binding_)),
-        callable_(binding_, createPipeline(backend == "auto")) {
+        callable_(binding_, createPipeline(backend == "auto", substitute)) {
     warnings_.insert(warnings_.begin(), binding_.spec().warnings.begin(), binding_.spec().warnings.end());
   }
 
   const std::string& name() const { return binding_.kernel().name; }
   std::string_view backend() const { return (router_ != nullptr ? *router_->latest().backend : backend_).name(); }
   std::string routing() const { return router_ != nullptr ? router_->latest().reason : ""; }
+  std::optional<runtime::Substitution> substitution() const { return pipeline_->substitution(); }
   const std::vector<Diagnostic>& warnings() const { return warnings_; }
   std::string describe() const {
     return fmt::format("<rewarp kernel {} on {}>", callable_.signature().describe(), backend());
@@ -68,26 +71,31 @@ class Kernel {
   }
 
  private:
-  std::unique_ptr<runtime::Pipeline> createPipeline(bool isRouted) {
-    if (!isRouted) return backend_.createPipeline(binding_.sharedProgram(), binding_.kernelIndex(), {});
-    auto router = std::make_unique<registry::Router>(catalog::all(), binding_.sharedProgram(), binding_.kernelIndex(),
-                                                     runtime::CompileOptions{});
-    router_ = router.get();
-    return router;
+  std::unique_ptr<runtime::Pipeline> createPipeline(bool isRouted, bool substitute) {
+    const runtime::CompileOptions options{.substitute = substitute ? runtime::substituteFromEnvironment()
+                                                                   : runtime::Substitute::Never};
+    std::unique_ptr<runtime::Pipeline> pipeline =
+        isRouted ? std::make_unique<registry::Router>(catalog::all(), binding_.sharedProgram(), binding_.kernelIndex(),
+                                                      options)
+                 : backend_.createPipeline(binding_.sharedProgram(), binding_.kernelIndex(), options);
+    pipeline_ = pipeline.get();
+    if (isRouted) router_ = static_cast<const registry::Router*>(pipeline_);
+    return pipeline;
   }
 
   const runtime::Backend& backend_;
+  const runtime::Pipeline* pipeline_ = nullptr;
   const registry::Router* router_ = nullptr;  ///< The pipeline, for "auto".
   port::Binding binding_;
   std::vector<Diagnostic> warnings_;
   port::Callable callable_;
 };
 
-nb::tuple load(const Path& source, const Path& spec, std::string_view backend) {
+nb::tuple load(const Path& source, const Path& spec, std::string_view backend, bool substitute) {
   std::unique_ptr<Kernel> kernel;
   {
     const nb::gil_scoped_release released;
-    kernel = std::make_unique<Kernel>(source, spec, backend);
+    kernel = std::make_unique<Kernel>(source, spec, backend, substitute);
   }
   nb::list warnings;
   for (const Diagnostic& warning : kernel->warnings()) warnings.append(render({&warning, 1}));
@@ -116,10 +124,18 @@ NB_MODULE(_rewarp, module) {
   module.attr("version") = installation::version();
   module.attr("prefix") = installation::prefix();
   module.def("load", load);
+  nb::class_<runtime::Substitution>(module, "Substitution")
+      .def_prop_ro("replaced", [](const runtime::Substitution& self) { return !self.replacement.empty(); })
+      .def_ro("replacement", &runtime::Substitution::replacement)
+      .def_ro("reason", &runtime::Substitution::reason)
+      .def_ro("expression", &runtime::Substitution::expression)
+      .def_ro("proof", &runtime::Substitution::proof)
+      .def("__repr__", [](const runtime::Substitution& self) { return fmt::format("<{}>", describe(self)); });
   nb::class_<Kernel>(module, "Kernel", nb::is_weak_referenceable())
       .def_prop_ro("name", &Kernel::name)
       .def_prop_ro("backend", &Kernel::backend)
       .def_prop_ro("routing", &Kernel::routing)
+      .def_prop_ro("substitution", &Kernel::substitution)
       .def("__repr__", &Kernel::describe)
       .def("__call__", &Kernel::call);
 }

@@ -19,10 +19,15 @@ namespace rewarp::runtime {
 
 namespace fs = std::filesystem;
 
+constexpr std::string Substitution::* kNoted[] = {&Substitution::replacement, &Substitution::reason,
+                                                  &Substitution::expression, &Substitution::proof};
+
 /// The file starts with these. The kernel's description follows, each field ended by a zero byte.
 struct Tally::Counts {
   uint64_t launches = 0;
   uint64_t nanoseconds = 0;
+  uint64_t substituted = 0;
+  char substitution[std::size(kNoted)][512] = {};
 };
 
 Tally::Tally(const fs::path& folder, const KernelUse& kernel) {
@@ -45,9 +50,20 @@ Tally::Tally(const fs::path& folder, const KernelUse& kernel) {
 
 Tally::~Tally() { munmap(counts_, sizeof(Counts)); }
 
-void Tally::add(std::chrono::nanoseconds time) {
+void Tally::add(std::chrono::nanoseconds time, const std::optional<Substitution>& substitution) {
   ++std::atomic_ref(counts_->launches);
   std::atomic_ref(counts_->nanoseconds) += time.count();
+  if (!substitution) return;
+  const std::scoped_lock lock(noting_);
+  if (!substitution->replacement.empty()) {
+    ++std::atomic_ref(counts_->substituted);
+  } else if (counts_->substituted != 0) {
+    return;
+  }
+  for (size_t i = 0; i < std::size(kNoted); ++i) {
+    char (&text)[sizeof *counts_->substitution] = counts_->substitution[i];
+    text[((*substitution).*kNoted[i]).copy(text, sizeof text - 1)] = '\0';
+  }
 }
 
 std::vector<KernelUse> Tally::read(const fs::path& folder) {
@@ -62,6 +78,10 @@ std::vector<KernelUse> Tally::read(const fs::path& folder) {
       std::getline(file, *field, '\0');
     if (!(file >> use.location.line) || counts.launches == 0) continue;
     KernelUse& sum = sums.try_emplace({use.symbol, use.location.file, use.backend}, use).first->second;
+    for (size_t i = 0; i < std::size(kNoted) && sum.substituted == 0; ++i) {
+      sum.substitution.*kNoted[i] = counts.substitution[i];
+    }
+    sum.substituted += counts.substituted;
     sum.launches += counts.launches;
     sum.time += std::chrono::nanoseconds(counts.nanoseconds);
   }

@@ -1,1 +1,1 @@
-rewarp_component(PUBLIC rewarp_runtime PRIVATE rewarp_backend_cpu rewarp_backend_reference)
+rewarp_component(PUBLIC rewarp_runtime PRIVATE rewarp_backend_cpu rewarp_backend_reference rewarp_backend_substitute)

@@ -6,11 +6,12 @@
 
 #include "backend/cpu/backend.h"
 #include "backend/reference/backend.h"
+#include "backend/substitute/backend.h"
 
 namespace rewarp::registry {
 
 std::span<const runtime::Backend* const> backends() {
-  static const std::unique_ptr<const runtime::Backend> cpu = cpu::createBackend();
+  static const std::unique_ptr<const runtime::Backend> cpu = substitute::wrap(cpu::createBackend());
   static const std::unique_ptr<const runtime::Backend> reference = reference::createBackend();
   static const std::array all{cpu.get(), reference.get()};
   return all;

@@ -34,6 +34,7 @@ class Router final : public runtime::Pipeline {
 
   runtime::Artifact prepare(const runtime::Launch& launch) override { return choose(launch).pipeline->prepare(launch); }
   void run(const runtime::Launch& launch) override { choose(launch).pipeline->run(launch); }
+  std::optional<runtime::Substitution> substitution() const override { return latest().pipeline->substitution(); }
 
  private:
   struct Entry {

@@ -85,6 +85,7 @@ std::map<std::string, std::string> environmentFor(const HarnessOptions& options,
                                                  {"REWARP_RECORD_DIR", folder},
                                                  {"REWARP_PATCH_MODE", std::string(nameOf(options.mode))}};
   if (options.verify) environment["REWARP_LAUNCHES_DIR"] = folder / kLaunches;
+  if (!options.substitute) environment["REWARP_SUBSTITUTE"] = "0";
   if (!options.cacheRoot.empty()) environment["REWARP_CACHE_DIR"] = fs::absolute(options.cacheRoot);
   return environment;
 }

@@ -26,6 +26,7 @@ struct HarnessOptions {
   bool outputToErrors = false;
   /// Save each kernel's first launch, and check it once the command has ended.
   bool verify = false;
+  bool substitute = true;
   std::function<void(std::string_view)> progress = [](std::string_view) {};
 };
 

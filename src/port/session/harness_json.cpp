@@ -1,9 +1,8 @@
 #include <algorithm>
 #include <limits>
-#include <nlohmann/json.hpp>
 
 #include "port/harness/harness.h"
-#include "port/session/json.h"
+#include "port/session/json_values.h"
 
 namespace rewarp::port {
 
@@ -31,6 +30,8 @@ Json toJson(const HarnessReport& report) {
                        {"line", kernel.location.line},
                        {"backend", kernel.backend},
                        {"launches", kernel.launches},
+                       {"substituted_launches", kernel.substituted},
+                       {"substitution", kernel.substitution.reason.empty() ? Json() : toJson(kernel.substitution)},
                        {"seconds", std::chrono::duration<double>(kernel.time).count()}});
   }
   Json checks = Json::array();

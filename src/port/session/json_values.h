@@ -22,6 +22,7 @@ Json orNull(const std::optional<T>& value) {
 
 inline Json orNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
+Json toJson(const runtime::Substitution& substitution);
 Json toJson(const Assumption& assumption);
 Json toJson(const Unknown& unknown);
 

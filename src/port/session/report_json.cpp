@@ -84,12 +84,21 @@ Json provenanceOf(const Record& record, const runtime::Artifact& artifact) {
   return {{"entry", record.contract.entry},
           {"contract_hash", record.contract.hash},
           {"artifact_hash", orNull(artifact.hash)},
+          {"substitution", artifact.substitution ? port::toJson(*artifact.substitution) : Json()},
           {"strategy", record.plan->strategy},
           {"reproducible_commands", Json::array({record.command})},
           {"cache", {{"hit", artifact.cacheHit}, {"program_hit", record.programCacheHit}}}};
 }
 
 }  // namespace
+
+Json toJson(const runtime::Substitution& substitution) {
+  return {{"replaced", !substitution.replacement.empty()},
+          {"replacement", orNull(substitution.replacement)},
+          {"reason", substitution.reason},
+          {"expression", orNull(substitution.expression)},
+          {"proof", orNull(substitution.proof)}};
+}
 
 Json verificationToJson(const Record& record) {
   const VerificationReport& report = *record.verification;

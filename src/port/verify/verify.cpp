@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "ir/walk.h"
 #include "port/contract/accesses.h"
@@ -157,6 +158,24 @@ std::unique_ptr<Workload> checkUserLaunch(Checker& checker, Reference& reference
   return workload;
 }
 
+/// The user's tolerance binds a replacement too, though the order of its sums is free.
+Verification verifyOwnCode(const Checker& failed, const runtime::Backend& backend, Diagnostic mismatch,
+                           runtime::Substitution substitution) {
+  VerifyOptions options = failed.options();
+  options.compile.substitute = runtime::Substitute::Never;
+  Verification own = verify(failed.binding(), backend, options);
+  if (!own.report.passed) return own;
+  substitution.reason = std::exchange(substitution.replacement, "") + " misses the tolerance";
+  own.report.diagnostics.push_back(
+      {.severity = Severity::Warning,
+       .code = "substitution_rejected",
+       .message = fmt::format("the kernel's own code ran, because {}: {}", substitution.reason, mismatch.message),
+       .location = std::move(mismatch.location),
+       .suggestedFix = "raise verification.tolerance, or turn substitution off wherever this kernel runs"});
+  own.report.artifact.substitution = std::move(substitution);
+  return own;
+}
+
 }  // namespace
 
 Verification verify(const Binding& binding, const runtime::Backend& backend, const VerifyOptions& options) {
@@ -164,6 +183,13 @@ Verification verify(const Binding& binding, const runtime::Backend& backend, con
   Checker checker(binding, backend, options);
   Reference reference;
   std::unique_ptr<Workload> results = checkUserLaunch(checker, reference);
+  const VerificationReport& report = checker.report();
+  const auto mismatch = std::ranges::find(report.diagnostics, "result_mismatch", &Diagnostic::code);
+  if (const auto& substitution = report.artifact.substitution;
+      substitution && !substitution->replacement.empty() && mismatch != report.diagnostics.end() &&
+      options.compile.substitute != runtime::Substitute::Always) {
+    return verifyOwnCode(checker, backend, *mismatch, *substitution);
+  }
   if (!checker.failed()) {
     qualify(checker, reference);
     reference.workload.reset();

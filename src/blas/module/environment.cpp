@@ -1,5 +1,6 @@
-// OpenBLAS configures itself from the environment as it is loaded. This library holds a private copy of it, whose calls
-// of getenv the linker sends here, so that neither the process's environment nor another OpenBLAS in it is affected.
+// OpenBLAS configures itself from the environment as it is loaded. A library of rewarp's holds a private copy, whose
+// calls of getenv the linker sends here, so that neither the process's environment nor another OpenBLAS in it is
+// affected.
 
 #include <string_view>
 
@@ -22,7 +23,7 @@ extern "C" const char* __real_getenv(const char* name);
 
 extern "C" const char* __wrap_getenv(const char* name) {
   const std::string_view variable = name;
-  // Its own threads would spin between calls, against the kernels' workers. library::forEach shares the work instead.
+  // Its own threads would spin between calls, against the kernels' workers. Those share the work instead.
   if (variable == "OPENBLAS_NUM_THREADS") return "1";
   if (variable == "OPENBLAS_CORETYPE") return kernelsForThisProcessor();
   return __real_getenv(name);

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "backend/cpu/alarm.h"
+#include "support/aligned_bytes.h"
+#include "support/diagnostic.h"
+
+namespace rewarp::substitute {
+
+/// What one thread keeps from tile to tile.
+class Worker {
+ public:
+  enum class Buffer : uint8_t { Left, Right, Sums, Scores, Totals };
+
+  explicit Worker(std::optional<cpu::Deadline> deadline) : deadline_(deadline) {}
+
+  /// The contents last until the next request for that buffer.
+  template <typename T>
+  T* scratch(Buffer buffer, int64_t count) {
+    AlignedBytes& bytes = buffers_[static_cast<size_t>(buffer)];
+    if (bytes.size() < count * sizeof(T)) bytes = AlignedBytes(count * sizeof(T), kCacheLine);
+    return reinterpret_cast<T*>(bytes.data());
+  }
+
+  /// Work that finds this true may stop where it is, as the launch fails.
+  bool isLate() const { return deadline_ && std::chrono::steady_clock::now() > *deadline_; }
+
+ private:
+  static constexpr size_t kCacheLine = 64;
+
+  std::optional<cpu::Deadline> deadline_;
+  std::array<AlignedBytes, 5> buffers_;
+};
+
+/// How many threads are worth waking for that many multiply-adds.
+uint32_t threadsFor(double products);
+
+/// Does each tile once, on the kernels' own workers and in their floating-point mode, until the deadline. Throws a
+/// KernelFault Error where a kernel's wild access would.
+void forEachTile(int64_t tiles, uint32_t threads, std::optional<cpu::Deadline> deadline,
+                 const std::function<void(Worker&, int64_t)>& work);
+
+}  // namespace rewarp::substitute

@@ -1,0 +1,28 @@
+#include "runtime/substitution.h"
+
+#include <fmt/core.h>
+
+#include "support/diagnostic.h"
+#include "support/environment.h"
+
+namespace rewarp::runtime {
+
+Substitute substituteFromEnvironment(Substitute usual, bool isDefault) {
+  const std::string value = environmentVariable("REWARP_SUBSTITUTE").value_or(isDefault ? "1" : "0");
+  if (value == "0") return Substitute::Never;
+  if (value == "1") return usual;
+  if (value == "always") return Substitute::Always;
+  throw Error(Failure::BadInput,
+              Diagnostic{.code = "bad_environment",
+                         .message = fmt::format("REWARP_SUBSTITUTE is '{}', not 0, 1 or always", value),
+                         .suggestedFix = "set it to 0 to run each kernel's own code"});
+}
+
+std::string describe(const Substitution& substitution) {
+  const auto& [replacement, reason, expression, proof] = substitution;
+  if (replacement.empty()) return "not replaced: " + reason;
+  return fmt::format("{}, proved for {}, runs as {}: {}", expression,
+                     proof == "all_shapes" ? "all shapes" : "this shape", replacement, reason);
+}
+
+}  // namespace rewarp::runtime
