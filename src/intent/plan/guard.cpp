@@ -5,7 +5,7 @@
 namespace rewarp::intent {
 namespace {
 
-constexpr const char* kOverflow = "needs sizes that neither overflow nor are divided by zero";
+constexpr const char* kOverflow = "needs sizes that do not overflow, and positive divisors";
 
 /// The addresses of a reach that is not empty.
 struct Span {
@@ -33,6 +33,7 @@ std::optional<std::string> findOverlap(const std::vector<Span>& spans, const Til
 std::optional<std::string> whyNot(const Guard& guard, const TilePlan& plan, const Shape& shape) {
   if (shape.arguments.size() != plan.parameters.size())
     return fmt::format("needs {} arguments", plan.parameters.size());
+  if (shape.grid.count() == 0 || shape.block.count() == 0) return "needs at least one thread";
   const std::optional<std::vector<int64_t>> values = withQuotients(plan, shape.values(plan));
   if (!values) return kOverflow;
   for (const Guard::Condition& condition : guard.conditions) {

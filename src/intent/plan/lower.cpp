@@ -63,7 +63,9 @@ class Lowering {
     for (size_t i = plan.parameters.size(); i < values.size(); ++i) geometry_.push_back(values[i]);
     variables_.resize(values.size());
     for (const auto& [dividend, divisor] : plan.quotients) {
-      variables_.push_back(entry_.emit(Opcode::SDiv, {size(entry_, dividend), size(entry_, divisor)}));
+      const std::vector operands{size(entry_, dividend), size(entry_, divisor)};
+      const Value roundedUp = entry_.withConstant(Opcode::LShr, entry_.emit(Opcode::SRem, operands), 63);
+      variables_.push_back(entry_.emit(Opcode::Sub, {entry_.emit(Opcode::SDiv, operands), roundedUp}));
     }
   }
 

@@ -66,6 +66,12 @@ std::vector<NodeId> nodesUnder(const TilePlan& plan, NodeId root) {
 
 ir::Type operandType(const TilePlan& plan, const TilePlan::Node& node) { return plan[node.operands.back()].type; }
 
+bool isFold(Opcode opcode) {
+  using enum ir::Opcode;
+  constexpr Opcode kFolds[] = {FAdd, FMin, FMax, Add, SMin, SMax, UMin, UMax};
+  return std::ranges::count(kFolds, opcode) != 0;
+}
+
 uint64_t identityOf(Opcode opcode, ir::Type type) {
   switch (opcode) {
     case Opcode::FMax: return encodeFloat(-INFINITY, type);
@@ -87,8 +93,8 @@ std::optional<std::vector<int64_t>> withQuotients(const TilePlan& plan, std::vec
   for (const TilePlan::Quotient& quotient : plan.quotients) {
     const std::optional<int64_t> dividend = quotient.dividend.at(values);
     const std::optional<int64_t> divisor = quotient.divisor.at(values);
-    if (!dividend || !divisor || *divisor == 0 || *dividend == INT64_MIN) return std::nullopt;
-    values.push_back(*dividend / *divisor);
+    if (!dividend || !divisor || *divisor <= 0) return std::nullopt;
+    values.push_back(*dividend / *divisor - (*dividend % *divisor < 0 ? 1 : 0));
   }
   return values;
 }

@@ -29,7 +29,7 @@ struct TilePlan {
   };
 
   /// A further variable of the Sizes, numbered after the geometry's: how many rows a flat count of elements has, say.
-  /// It rounds towards zero, and uses only the variables before it.
+  /// It rounds down, needs a positive divisor, and uses only the variables before it.
   struct Quotient {
     Size dividend;
     Size divisor;
@@ -116,13 +116,16 @@ std::vector<NodeId> nodesUnder(const TilePlan& plan, NodeId root);
 /// The op table's T for a Map.
 ir::Type operandType(const TilePlan& plan, const TilePlan::Node& node);
 
+/// Whether a Reduce may have this op.
+bool isFold(ir::Opcode opcode);
+
 /// The bits that a fold with this op starts from.
 uint64_t identityOf(ir::Opcode opcode, ir::Type type);
 
 /// The axes that an access has strides for, a bit each.
 uint64_t axesOf(const TilePlan::Access& access);
 
-/// The values of a launch's variables, followed by the plan's quotients. None if one overflows or divides by zero.
+/// The values of a launch's variables, followed by the plan's quotients. None if one overflows or is undefined.
 std::optional<std::vector<int64_t>> withQuotients(const TilePlan& plan, std::vector<int64_t> values);
 
 /// The same plan with every Size a constant. Throws a BadInput Error if one does not fit.

@@ -19,6 +19,7 @@ class Size {
   Size(int64_t constant = 0);
   static Size variable(uint32_t index);
 
+  void add(const Monomial& monomial, int64_t coefficient);
   friend Size operator+(Size a, const Size& b);
   friend Size operator-(const Size& a, const Size& b) { return a + b * -1; }
   friend Size operator*(const Size& a, const Size& b);
@@ -31,8 +32,6 @@ class Size {
   std::optional<int64_t> at(std::span<const int64_t> values) const;
 
  private:
-  void add(const Monomial& monomial, int64_t coefficient);
-
   std::map<Monomial, int64_t> terms_;
 };
 

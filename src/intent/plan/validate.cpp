@@ -59,9 +59,7 @@ Problem checkOp(Opcode opcode, const std::vector<ir::Type>& operands, ir::Type r
 }
 
 Problem checkFold(const TilePlan& plan, const TilePlan::Node& node) {
-  using enum ir::Opcode;
-  constexpr Opcode kFolds[] = {FAdd, FMin, FMax, Add, SMin, SMax, UMin, UMax};
-  if (std::ranges::count(kFolds, node.opcode) == 0) return "a fold must be a sum, a minimum or a maximum";
+  if (!isFold(node.opcode)) return "a fold must be a sum, a minimum or a maximum";
   if (node.operands.size() != 1) return "a fold has one operand";
   if (std::max(node.axis, node.upTo.value_or(0)) >= plan.axes.size()) return "a fold names no axis";
   if (node.upTo == node.axis) return "a fold cannot end at its own axis";

@@ -36,7 +36,8 @@ class Tensors {
     std::vector<runtime::Buffer> buffers;
     for (size_t i = 0; i < contents.size(); ++i) {
       arguments.push_back(&shape.arguments[i].bits);
-      if (!contents[i].empty()) buffers.push_back({kernel.parameters[i].name, contents[i].data(), contents[i].size()});
+      if (contents[i].empty()) continue;
+      buffers.push_back({kernel.parameters[i].name, contents[i].data(), *shape.arguments[i].bytes});
     }
     const interpreter::Result result =
         interpreter::interpret(program, kernel, {grid, block, 0, arguments, buffers}, {.operationBudget = 100'000'000});

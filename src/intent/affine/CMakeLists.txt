@@ -1,0 +1,1 @@
+rewarp_component(PUBLIC rewarp_intent_plan PRIVATE rewarp_transform TEST rewarp_interpreter)
