@@ -1,1 +1,1 @@
-rewarp_component(PUBLIC rewarp_intent_plan PRIVATE rewarp_intent_propose)
+rewarp_component(PUBLIC rewarp_intent_plan PRIVATE rewarp_intent_affine rewarp_intent_propose)

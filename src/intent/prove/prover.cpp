@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "intent/affine/lift.h"
+#include "intent/plan/naming.h"
 #include "intent/propose/propose.h"
 #include "intent/prove/differences.h"
 #include "intent/prove/refute.h"
@@ -184,9 +186,7 @@ class EquivalenceProof {
   std::vector<uint64_t> scalars_;
 };
 
-}  // namespace
-
-Recognition recognize(const ir::Kernel& kernel, const Shape& shape, const Budget& budget) {
+Recognition recognizeThisShape(const ir::Kernel& kernel, const Shape& shape, const Budget& budget) {
   try {
     Effort effort(budget.time, budget.bytes);
     Terms terms;
@@ -199,6 +199,27 @@ Recognition recognize(const ir::Kernel& kernel, const Shape& shape, const Budget
   } catch (const GiveUp& reason) {
     return reason.obstacle;
   }
+}
+
+/// Whether each tensor's elements come from one operator that has a name.
+bool isTextbook(const TilePlan& plan, const ir::Kernel& kernel, const Shape& shape) {
+  return std::ranges::all_of(plan.outputs, [&](const TilePlan::Output& output) {
+    const auto tensorOf = [](const TilePlan::Output& other) { return other.access.tensor; };
+    return std::ranges::count(plan.outputs, output.access.tensor, tensorOf) == 1 &&
+           nameOf(plan, output, kernel, shape).kind != "composite";
+  });
+}
+
+}  // namespace
+
+Recognition recognize(const ir::Kernel& kernel, const Shape& shape, const Budget& budget) {
+  Recognition general = liftAffine(kernel, shape);
+  const auto* lifted = std::get_if<Theorem>(&general);
+  if (lifted != nullptr && isTextbook(lifted->plan, kernel, shape)) return general;
+  // A lifted plan keeps the kernel's own arithmetic, in which algebra may yet find an operator.
+  Recognition particular = recognizeThisShape(kernel, shape, budget);
+  const auto* traced = std::get_if<Theorem>(&particular);
+  return lifted == nullptr || (traced != nullptr && isTextbook(traced->plan, kernel, shape)) ? particular : general;
 }
 
 std::variant<Theorem, Counterexample, Obstacle> prove(const ir::Kernel& kernel, const Shape& shape,

@@ -175,7 +175,6 @@ TEST(LiftAffine, HoldsOfEveryShapeThatPassesTheGuard) {
   for (const Case& example : kProved) {
     const Recognition recognition = liftAffine(kernelOf(example), shapeOf(example));
     const std::string text = print(recognition);
-    if (getenv("SHOW")) printf("%s\n%s\n", example.kernel, text.substr(0, text.find("evidence")).c_str());
     SCOPED_TRACE(example.kernel);
     EXPECT_THAT(text, HasSubstr(example.expected));
     EXPECT_EQ(print(parseRecognition(text)), text);
@@ -212,8 +211,7 @@ TEST(LiftAffine, GuardsAgainstWhatOnlyHugeLaunchesShow) {
 
 TEST(LiftAffine, ProvesNothingFalseOfMutants) {
   int proved = 0;
-  const uint32_t total = getenv("N") ? atoi(getenv("N")) : 600;
-  for (uint32_t seed = getenv("FROM") ? atoi(getenv("FROM")) : 0; seed < total && !HasFailure(); ++seed) {
+  for (uint32_t seed = 0; seed < 600 && !HasFailure(); ++seed) {
     std::mt19937 random(seed);
     const Case& example = kProved[seed % kProved.size()];
     ir::Kernel mutant = kernelOf(example);
@@ -224,7 +222,6 @@ TEST(LiftAffine, ProvesNothingFalseOfMutants) {
     checkLaunches(mutant, std::get<Theorem>(recognition), shapeOf(example), 8, random);
     EXPECT_FALSE(HasFailure()) << seed << ir::print({program().files, {}, {mutant}}, {false}) << print(recognition);
   }
-  if (getenv("N")) printf("proved %d\n", proved);
   EXPECT_GT(proved, 150);
 }
 
