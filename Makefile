@@ -16,6 +16,9 @@ missing = $(if $(shell command -v dpkg-query),$(filter-out $(shell \
 install = $(if $(missing),$(SUDO) apt-get update && \
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(missing))
 
+# $(call environment,name,what is lost without it) makes .venv/name, where there is micromamba.
+environment = $(if $(shell command -v micromamba),$(MAKE) .venv/$(1)/.installed,@echo "micromamba is not on the PATH, so $(2)")
+
 .PHONY: build demo test test-all setup bench report lint format clean packages lint-packages configure torch real-packages
 .NOTPARALLEL:
 
@@ -38,11 +41,7 @@ test-all: real-packages test
 
 # Everything optional: the linters, the released packages' environment and the benchmark's peers.
 setup: build lint-packages torch real-packages
-ifeq ($(shell command -v micromamba),)
-	@echo "micromamba is not on the PATH, so the peers that 'make bench' needs are not installed"
-else
-	$(MAKE) .venv/peers/.installed
-endif
+	$(call environment,peers,the peers that 'make bench' needs are not installed)
 
 bench: build
 	$(BIN)/python -m bench.race $(BENCH_FLAGS)
@@ -88,31 +87,18 @@ configure: packages .venv/.installed
 
 # The tests of `rewarp patch` are skipped without it.
 torch:
-ifeq ($(shell command -v micromamba),)
-	@echo "micromamba is not on the PATH, so PyTorch is not installed; REWARP_TORCH_PYTHON can name a Python that has it"
-else
-	$(MAKE) .venv/torch/.installed
-endif
-
-.venv/torch/.installed: tests/torch.yaml | .venv/.installed
-	micromamba create --yes --quiet --prefix "$(CURDIR)/.venv/torch" --file $<
-	touch $@
+	$(call environment,torch,PyTorch is not installed; REWARP_TORCH_PYTHON can name a Python that has it)
 
 # The tests of released packages, and the benchmark's part `torch`, need it.
 real-packages:
-ifeq ($(shell command -v micromamba),)
-	@echo "micromamba is not on the PATH, so the environment for released packages is not made"
-else
-	$(MAKE) .venv/packages/.installed
-endif
+	$(call environment,packages,the environment for released packages is not made)
 
 # Only conda-forge's package of mmcv has its tests. It is downloaded for those, and not installed.
-.venv/packages/.installed: tests/packages.yaml | .venv/.installed
-	micromamba create --yes --quiet --prefix "$(CURDIR)/$(@D)" --file $<
-	CONDA_PKGS_DIRS="$(CURDIR)/$(@D)/downloads" micromamba install --yes --quiet --prefix "$(CURDIR)/$(@D)" \
-		--channel conda-forge --download-only --no-deps 'mmcv=2.2.0=cpu_py311hc323eb6_10'
-	touch $@
+.venv/packages/.installed: DOWNLOAD := mmcv=2.2.0=cpu_py311hc323eb6_10
 
-.venv/peers/.installed: bench/peers.yaml | .venv/.installed
-	micromamba create --yes --prefix "$(CURDIR)/.venv/peers" --file $<
+vpath %.yaml tests bench
+.venv/%/.installed: %.yaml | .venv/.installed
+	micromamba create --yes --quiet --prefix "$(CURDIR)/$(@D)" --file $<
+	$(if $(DOWNLOAD),CONDA_PKGS_DIRS="$(CURDIR)/$(@D)/downloads" micromamba install --yes --quiet \
+		--prefix "$(CURDIR)/$(@D)" --channel conda-forge --download-only --no-deps '$(DOWNLOAD)')
 	touch $@
