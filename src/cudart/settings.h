@@ -12,7 +12,7 @@ struct Settings {
   runtime::CompileOptions options;
   /// Fresh device memory holds a pattern, by which a launch knows that nothing has written it.
   bool marksUnwritten = false;
-  /// $CUDA_LAUNCH_BLOCKING: even a kernel that may wait runs on the thread that launches it.
+  /// $CUDA_LAUNCH_BLOCKING: a launch waits for its kernel, and returns its error.
   bool launchesBlock = false;
   /// Where `rewarp patch` wants launches counted. Empty without it.
   std::filesystem::path notes;
