@@ -16,7 +16,7 @@ namespace {
 std::optional<port::Pointee> findPointee(const std::byte* address) {
   const std::optional<Allocation> allocation = findAllocation(address);
   if (!allocation) return std::nullopt;
-  port::Pointee pointee{.bytes = static_cast<uint64_t>(allocation->data + allocation->size - address)};
+  port::Pointee pointee{.allocation = {allocation->data, allocation->size}};
   if (const std::optional<TensorView> view = findTensor(address); view && view->dtype) {
     pointee.type = {*view->dtype, view->shape, view->strides};
   }

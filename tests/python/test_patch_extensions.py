@@ -45,7 +45,8 @@ def kernel(rewarp):
 
 
 def layouts(spec):
-    return [(tensor["shape"], tensor.get("stride")) for tensor in yaml.safe_load(spec.read_text())["tensors"].values()]
+    tensors = yaml.safe_load(spec.read_text())["tensors"].values()
+    return [(tensor["dtype"], tensor["shape"], tensor.get("stride")) for tensor in tensors]
 
 
 def test_an_extension_written_for_a_gpu(rewarp, torch_python):
@@ -61,14 +62,20 @@ def test_an_extension_written_for_a_gpu(rewarp, torch_python):
     assert "1 passed" in checked.stderr, checked.stderr
     assert [(each["name"], each["cache_hit"]) for each in checked.json["captured_ops"]] == [("ported", True)]
 
-    verified = rewarp("patch", "--verify", "--json", torch_python, *PYTEST, CALLS, "-k", "accessors or transposed")
+    chosen = "accessors or transposed or atomics"
+    verified = rewarp("patch", "--verify", "--json", torch_python, *PYTEST, CALLS, "-k", chosen)
     checks = verified.json["verified_launches"]
-    assert (verified.status, [check["status"] for check in checks]) == (0, ["verified"] * 5), verified.stderr
+    assert (verified.status, [check["status"] for check in checks]) == (0, ["verified"] * 12), verified.stderr
     saved = {check["kernel"]: Path(check["folder"], "spec.yaml") for check in checks}
-    assert layouts(saved["scaleKernel<float>"]) == [([200], None), ([200], [2])]
-    assert layouts(saved["shiftKernel"]) == [([6, 4], [1, 6]), ([2, 3, 4], None)]
+    assert layouts(saved["scaleKernel<c10::Half>"]) == [("float16", [200], None), ("float16", [400], None)]
+    assert layouts(saved["shiftKernel"]) == [("float32", [6, 4], [1, 6]), ("float32", [2, 3, 4], None)]
     alone = rewarp("run", saved["shiftKernel"].with_name("kernel.rwp"), "--spec", saved["shiftKernel"])
     assert alone.status == 0, alone.stderr
+
+    result = rewarp("patch", "--verify", "--json", torch_python, *PYTEST, CALLS, "-k", "gaps")
+    (check,) = result.json["verified_launches"]
+    assert (result.status, check["status"]) == (0, "verified"), result.stderr
+    assert layouts(Path(check["folder"], "spec.yaml")) == [("float32", [24], None)]
 
 
 @pytest.mark.usefixtures("kernel")

@@ -77,12 +77,13 @@ YAML::Node ArgumentReader::readPointer(const std::string& name, bool isClaimed, 
   }
   if (field.indirections == 1) {
     pointers_.push_back({isClaimed ? name : claimName(name), address, field.element, *pointee});
-    return YAML::Node(pointers_.back().name);
+    return mentions_.emplace_back(pointers_.back().name);
   }
   ir::Field entry = field;
   --entry.indirections;
   YAML::Node table = flowList();
-  const uint64_t bytes = pointee->type ? pointee->type->bytes() : pointee->bytes;
+  const uint64_t room = pointee->allocation.size() - (address - pointee->allocation.data());
+  const uint64_t bytes = pointee->type ? pointee->type->bytes() : room;
   for (uint64_t i = 0; i < bytes / sizeof(void*); ++i) {
     table.push_back(readPointer(fmt::format("{}.{}", name, i), false, entry, address + i * sizeof(void*)));
   }

@@ -18,10 +18,12 @@ class ArgumentReader {
 
   /// An identifier like `wanted` that a spec can use, and that this reader has not given before.
   std::string claimName(std::string_view wanted);
-  /// `name` must have been claimed. A lone pointer's tensor takes it.
+  /// `name` must have been claimed. A lone pointer takes it.
   YAML::Node read(const std::string& name, const ir::Layout& layout, const std::byte* object);
 
   const std::vector<SeenPointer>& pointers() const { return pointers_; }
+  /// Replaces the pointer's name in what `read` has returned.
+  void respell(size_t pointer, const std::string& text) { mentions_[pointer] = text; }
   /// The names of those that lead to no known memory, and are given as null.
   const std::vector<std::string>& strayPointers() const { return strays_; }
 
@@ -33,6 +35,7 @@ class ArgumentReader {
   const FindPointee& find_;
   std::set<std::string> names_{"null", "Null", "NULL"};
   std::vector<SeenPointer> pointers_;
+  std::vector<YAML::Node> mentions_;
   std::vector<std::string> strays_;
 };
 

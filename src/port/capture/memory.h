@@ -13,9 +13,8 @@ namespace rewarp::port {
 
 /// What a running program knows of the memory at an address.
 struct Pointee {
-  /// To the end of its allocation.
-  uint64_t bytes = 0;
-  /// That of a tensor that starts there.
+  std::span<std::byte> allocation;
+  /// That of a tensor that starts at the address.
   std::optional<TensorType> type;
 };
 
@@ -29,8 +28,22 @@ struct SeenPointer {
   Pointee pointee;
 };
 
-/// A tensor for each pointer. It has the program's own shape where the kernel's type agrees and no other pointer
-/// divides it. Otherwise it is flat, and ends at the next pointer or with its allocation.
-std::vector<Tensor> tensorsAt(std::span<const SeenPointer> pointers);
+/// The tensors that stand for a launch's memory.
+struct SavedMemory {
+  struct Place {
+    size_t tensor = 0;
+    uint64_t element = 0;
+  };
+
+  std::vector<Tensor> tensors;
+  std::vector<Place> places;  ///< Of each pointer.
+  /// The first tensor of each allocation that had to be cut up.
+  std::vector<size_t> cut;
+};
+
+/// An allocation becomes one tensor, named for its first pointer. That has the program's own shape if a tensor fills
+/// the allocation, and is flat otherwise. With `wholeWords` it is padded to a multiple of four bytes.
+/// Results are compared by type, so an allocation whose pointers differ in type is cut at each of them instead.
+SavedMemory describeMemory(std::span<const SeenPointer> pointers, bool wholeWords);
 
 }  // namespace rewarp::port

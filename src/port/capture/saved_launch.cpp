@@ -39,32 +39,37 @@ class SpecWriter {
     spec_["launch"]["grid"] = listOf(std::array{launch.grid.x, launch.grid.y, launch.grid.z});
     spec_["launch"]["block"] = listOf(std::array{launch.block.x, launch.block.y, launch.block.z});
     spec_["launch"]["shared_memory"] = launch.dynamicSharedBytes;
-    addParameters();
+    const std::vector<YAML::Node> arguments = readParameters();
     for (size_t i = 0; i < program.globals.size(); ++i) addGlobal(i);
-    tensors_ = tensorsAt(reader_.pointers());
-    for (const Tensor& tensor : tensors_) addTensor(tensor);
+    addMemory();
+    for (size_t i = 0; i < arguments.size(); ++i) addParameter(kernel_.parameters[i], arguments[i]);
     for (const std::string& name : reader_.strayPointers()) {
       assume(fmt::format("the kernel does not follow `{}`, which led to memory that is not a tensor's", name));
     }
   }
 
-  const std::vector<Tensor>& tensors() const { return tensors_; }
+  const std::vector<Tensor>& tensors() const { return memory_.tensors; }
   std::string text() const { return YAML::Dump(spec_) + "\n"; }
 
  private:
   void assume(const std::string& sentence) { spec_["assumptions"].push_back(sentence); }
 
-  void addParameters() {
+  std::vector<YAML::Node> readParameters() {
     for (ir::Parameter& parameter : kernel_.parameters) parameter.name = reader_.claimName(parameter.name);
+    std::vector<YAML::Node> values;
     for (size_t i = 0; i < kernel_.parameters.size(); ++i) {
       const ir::Parameter& parameter = kernel_.parameters[i];
       const auto* bytes = static_cast<const std::byte*>(launch_.arguments[i]);
-      const YAML::Node value = reader_.read(parameter.name, layoutOf(kernel_, parameter), bytes);
-      if (!value.IsScalar()) {
-        spec_["arguments"][parameter.name] = value;
-      } else if (value.Scalar() != parameter.name) {
-        spec_["symbols"][parameter.name] = value;
-      }
+      values.push_back(reader_.read(parameter.name, layoutOf(kernel_, parameter), bytes));
+    }
+    return values;
+  }
+
+  void addParameter(const ir::Parameter& parameter, const YAML::Node& value) {
+    if (value.IsScalar() && layoutOf(kernel_, parameter).fields.front().indirections == 0) {
+      spec_["symbols"][parameter.name] = value;
+    } else if (!value.IsScalar() || value.Scalar() != parameter.name) {
+      spec_["arguments"][parameter.name] = value;
     }
   }
 
@@ -86,29 +91,41 @@ class SpecWriter {
     }
   }
 
-  void addTensor(const Tensor& tensor) {
+  void addMemory() {
+    // An atomic on 8 or 16 bits is often a compare-and-swap of the word around it.
+    const auto swaps = [](const ir::Op& op) { return op.opcode == ir::Opcode::AtomicCas; };
+    memory_ = describeMemory(reader_.pointers(), ir::anyOp(kernel_, kernel_.body, swaps));
+    std::vector<std::optional<Access>> access(tensors().size());
+    for (size_t i = 0; i < memory_.places.size(); ++i) {
+      const auto [tensor, element] = memory_.places[i];
+      const std::string& name = tensors()[tensor].name;
+      reader_.respell(i, element == 0 ? name : fmt::format("{} + {}", name, element));
+      const Access own = accessThrough(reader_.pointers()[i]);
+      access[tensor] = access[tensor].value_or(own) == own ? own : Access::ReadWrite;
+    }
+    for (size_t i = 0; i < access.size(); ++i) addTensor(tensors()[i], *access[i]);
+    for (const size_t first : memory_.cut) {
+      assume(fmt::format("pointers into the buffer of `{}`, which differ in type or alignment, keep to their own parts",
+                         tensors()[first].name));
+    }
+  }
+
+  void addTensor(const Tensor& tensor, Access access) {
     YAML::Node node;
     node.SetStyle(YAML::EmitterStyle::Flow);
     node["dtype"] = std::string(nameOf(tensor.type.dtype));
     node["shape"] = listOf(tensor.type.shape);
     if (!tensor.type.isContiguous()) node["stride"] = listOf(tensor.type.strides);
-    node["access"] = std::string(nameOf(accessOf(tensor)));
+    node["access"] = std::string(nameOf(access));
     node["init"]["file"] = fmt::format("inputs/{}.npy", tensor.name);
-    if (std::ranges::count(tensors_, tensor.data, &Tensor::data) > 1) {
-      node["alias_group"] = std::ranges::find(tensors_, tensor.data, &Tensor::data)->name;
+    if (std::ranges::count(tensors(), tensor.data, &Tensor::data) > 1) {
+      node["alias_group"] = std::ranges::find(tensors(), tensor.data, &Tensor::data)->name;
     }
     spec_["tensors"][tensor.name] = node;
-
-    for (const Tensor& other : tensors_) {
-      const bool startsWithin = other.data > tensor.data && other.data < tensor.data + tensor.type.bytes();
-      if (startsWithin && (accessOf(tensor) != Access::Read || accessOf(other) != Access::Read)) {
-        assume(fmt::format("`{}` and `{}`, which lay in one buffer, share no element", tensor.name, other.name));
-      }
-    }
   }
 
-  Access accessOf(const Tensor& tensor) const {
-    const auto parameter = std::ranges::find(kernel_.parameters, tensor.name, &ir::Parameter::name);
+  Access accessThrough(const SeenPointer& pointer) const {
+    const auto parameter = std::ranges::find(kernel_.parameters, pointer.name, &ir::Parameter::name);
     return parameter == kernel_.parameters.end() ? Access::ReadWrite : access_[parameter - kernel_.parameters.begin()];
   }
 
@@ -118,7 +135,7 @@ class SpecWriter {
   const std::vector<Access> access_ = Accesses(kernel_).suggestAccess();
   ArgumentReader reader_;
   YAML::Node spec_;
-  std::vector<Tensor> tensors_;
+  SavedMemory memory_;
 };
 
 }  // namespace

@@ -91,11 +91,6 @@ LaunchCheck checkLaunch(const fs::path& folder) {
       check.verdict = Verdict::Unchecked;
       doubt = ": its saved copy assumes that " + binding.spec().assumptions.front().text;
     }
-    if (check.verdict == Verdict::Differs &&
-        std::ranges::count(check.diagnostics, "out_of_bounds", &Diagnostic::code) != 0) {
-      check.verdict = Verdict::Unchecked;
-      doubt = ": it reaches memory outside its tensors, which was not saved";
-    }
   } catch (const Error& error) {
     check.diagnostics = error.diagnostics();
   }

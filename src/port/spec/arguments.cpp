@@ -20,6 +20,11 @@ void storePointer(const std::byte* pointer, std::byte* to) {
                                                         tensor.name, tensor.size, recipe.name, contents.capacity));
 }
 
+[[noreturn]] void failBeyond(const Recipe::Reference& pointer, const runtime::Buffer& tensor) {
+  pointer.origin.fail("argument_mismatch", fmt::format("it points {} bytes into tensor `{}`, which has {}",
+                                                       pointer.skipped, tensor.name, tensor.size));
+}
+
 }  // namespace
 
 Arguments::Arguments(const Binding& binding) : binding_(&binding) {
@@ -32,9 +37,13 @@ Arguments::Arguments(const Binding& binding) : binding_(&binding) {
 void Arguments::fill(const Recipe& recipe, std::byte* bytes, const SymbolValues& values) const {
   std::memset(bytes, 0, recipe.size);
   for (const Recipe::Scalar& scalar : recipe.scalars) scalar.store(values, bytes);
-  for (const auto& [offset, tensor] : recipe.tensors) storePointer(buffers_[tensor].data, bytes + offset);
-  for (const auto& [offset, table] : recipe.tables)
-    storePointer(storage_[addresses_.size() + table].data(), bytes + offset);
+  for (const Recipe::Reference& pointer : recipe.tensors) {
+    const runtime::Buffer& tensor = buffers_[pointer.target];
+    if (pointer.skipped > tensor.size) failBeyond(pointer, tensor);
+    storePointer(tensor.data + pointer.skipped, bytes + pointer.offset);
+  }
+  for (const Recipe::Reference& table : recipe.tables)
+    storePointer(storage_[addresses_.size() + table.target].data(), bytes + table.offset);
   for (const Recipe::Contents& contents : recipe.contents) {
     const runtime::Buffer& tensor = buffers_[contents.tensor];
     if (tensor.size > contents.capacity) failSize(recipe, contents, tensor);

@@ -140,17 +140,32 @@ class RecipeMaker {
     if (field.indirections == 0) return bindScalar(recipe, field, offset, node);
     if (node.kind == Kind::Null) return;
     if (field.indirections > 1) return bindTable(recipe, field, offset, node);
-    const std::optional<size_t> tensor = spec_.findTensor(node.text);
+    const auto [name, elements] = splitPointer(node);
+    const std::optional<size_t> tensor = spec_.findTensor(name);
     if (node.kind != Kind::Text || !tensor) {
       std::vector<std::string_view> known(spec_.tensors.size());
       std::ranges::transform(spec_.tensors, known.begin(),
                              [](const TensorSpec& t) -> std::string_view { return t.name; });
-      const bool isMisspelt = isIdentifier(node.text) && !spec_.findSymbol(node.text) && !known.empty();
+      const bool isMisspelt = isIdentifier(name) && !spec_.findSymbol(name) && !known.empty();
       fail(node, describe(field) + ", a pointer, which takes a tensor or null",
-           isMisspelt ? suggest(node.text, known) : "declare it under `tensors`, with a dtype and a shape");
+           isMisspelt ? suggest(name, known) : "declare it under `tensors`, with a dtype and a shape");
     }
     checkDtype(field, spec_.tensors[*tensor]);
-    recipe.tensors.push_back({offset, *tensor});
+    const uint64_t size = sizeOf(spec_.tensors[*tensor].dtype.value_or(DataType::UInt8));
+    recipe.tensors.push_back({offset, *tensor, elements * size, node.origin});
+  }
+
+  /// `x + 16` is the tensor's name and a count of elements.
+  static std::pair<std::string, uint64_t> splitPointer(const Node& node) {
+    constexpr int64_t kMostElements = int64_t{1} << 60;
+    std::string text = node.text;
+    const size_t plus = text.find('+');
+    if (plus == std::string::npos) return {text, 0};
+    const std::optional<Number> number = parseNumber(text.erase(0, text.find_first_not_of(' ', plus + 1)));
+    const int64_t elements = toInteger(number.value_or(-1)).value_or(-1);
+    if (elements < 0 || elements > kMostElements) fail(node, "only a count of elements may be added to a tensor");
+    text = node.text.substr(0, plus);
+    return {text.erase(text.find_last_not_of(' ') + 1), elements};
   }
 
   void bindScalar(Recipe& recipe, const ir::Field& field, uint64_t offset, const Node& node) {

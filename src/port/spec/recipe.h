@@ -26,6 +26,8 @@ struct Recipe {
   struct Reference {
     uint64_t offset;
     size_t target;
+    uint64_t skipped = 0;  ///< The bytes of a tensor that lie before the pointer.
+    Origin origin;
   };
   /// An array that starts with a copy of a tensor's bytes.
   struct Contents {

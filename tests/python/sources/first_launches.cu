@@ -32,6 +32,15 @@ __global__ void old_tail(float* x) {
   if (t == 0) x[0] = s[0];
 }
 
+// The views interleave, one is read before its start, and a word ends beyond the last byte.
+__global__ void views(float* odd, const float* even, unsigned char* bytes) {
+  const int t = threadIdx.x;
+  odd[2 * t] = even[2 * t] + even[-1 - t];
+  if (t == 0) atomicCAS(reinterpret_cast<unsigned*>(bytes + 4), *reinterpret_cast<unsigned*>(bytes + 4), 7);
+}
+
+__global__ void mixed(const float* x, int* y) { y[threadIdx.x] = x[threadIdx.x]; }
+
 // It magnifies the last bits of a maths function, in which the CPU's differs from the interpreter's.
 __global__ void last_bits(int* y) { y[threadIdx.x] = __float_as_int(tanhf(threadIdx.x / 300.0f)); }
 
@@ -47,5 +56,9 @@ int main(int count, char**) {
   structured<<<1, 32>>>({-3, x, {-INFINITY, 1.25f}, {x + 1024, x + 2048}, ~0ull, true, 2.0f}, rows, nullptr, 0.1);
   for (int round = 0; round < 2; ++round) in_place<<<1, 32>>>(x, x);
   old_tail<<<1, 32>>>(x);
+  unsigned char* bytes;
+  cudaMallocManaged(&bytes, 5);
+  views<<<1, 32>>>(x + 65, x + 64, bytes);
+  mixed<<<1, 32>>>(x, reinterpret_cast<int*>(x + 32));
   if (count > 1) last_bits<<<1, 1024>>>(reinterpret_cast<int*>(x));
 }

@@ -67,6 +67,12 @@ def test_a_transposed_tensor_is_not_copied():
     assert out.flatten().tolist() == list(range(1, 25))
 
 
+def test_a_kernel_may_reach_the_gaps_of_views_that_start_together():
+    x = torch.arange(24.0)
+    ported.shift(x[::2], x[:12:3], 20)
+    assert x.tolist() == [*range(1, 21), *range(20, 24)]
+
+
 def test_a_launch_keeps_no_memory():
     array = torch.zeros(4).numpy()
     ported.scale(torch.from_numpy(array))

@@ -80,6 +80,16 @@ TEST(Binding, FillsParametersByName) {
   EXPECT_EQ(run.argument<int32_t>(1), -9);
 }
 
+TEST(Binding, PointsIntoATensor) {
+  const auto pointTo = [](const std::string& text) { return bindTo("plain", kPlain + "arguments: {x: " + text + "}"); };
+  for (const char* end : {"x + 4", "x+4"}) {
+    const Launched run(pointTo(end));
+    EXPECT_EQ(run.argument<std::byte*>(0), run.tensors[0].data + 16);
+  }
+  for (const char* bad : {"x + 5", "x + -1", "x + 0.5", "x + n", "x +", "+ 1", "y + 1"})
+    EXPECT_THROW(Launched{pointTo(bad)}, Error) << bad;
+}
+
 TEST(Binding, FillsStructsAndTables) {
   const Launched run(bindTo("nested", kX + R"(  y: {dtype: float32, shape: [4]}
 symbols: {c: 200, n: 3}
