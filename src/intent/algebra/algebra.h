@@ -76,6 +76,14 @@ class Algebra {
   Residue extremum(ir::Opcode opcode, TermId a, TermId b);
   Residue compare(TermId id, const Term& term);
   Residue select(TermId id, const Term& term);
+  /// The choice between two values by `test`, if they are one quantity over exp of the greater of the two that it
+  /// compares. The sum of an online softmax is.
+  std::optional<Residue> rescaled(const Term& test, Residue chosen, Residue otherwise);
+  /// The same for a sum of values that one test has chosen.
+  std::optional<Residue> sumByCases(const Term& sum);
+  Residue assuming(const Term& term, TermId test, bool holds, int depth) const;
+  /// exp of a sum, if one of its terms is a logarithm.
+  std::optional<Residue> exponentialOfLogarithm(TermId id, int depth);
   std::optional<Residue> raise(TermId base, TermId exponent);
   Residue opaque(const Term& term) const;
   static Residue negate(Residue a);

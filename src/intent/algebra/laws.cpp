@@ -24,6 +24,9 @@ constexpr auto kLog2E = static_cast<float>(std::numbers::log2e);
 /// Up to this, different integers have different reciprocals as floats.
 constexpr double kMaxDivisor = 1 << 22;
 
+/// How far below a term its special laws look.
+constexpr int kReach = 3;
+
 /// The maximum and the minimum that selects on this comparison make.
 std::optional<std::pair<Opcode, Opcode>> extremaBy(Opcode comparison) {
   switch (comparison) {
@@ -54,13 +57,13 @@ Algebra::Residue Algebra::evaluate(TermId id, const Term& term) {
   const Residue b = residueOf(second);
   switch (term.opcode) {
     // What holds of all integers also holds of those that wrap.
-    case Add:
-    case FAdd: return add(a, b);
+    case Add: return add(a, b);
+    case FAdd: return sumByCases(term).value_or(add(a, b));
     case Sub:
     case FSub: return add(a, negate(b));
     case Mul:
     case FMul: return product(first, second);
-    case Fma: return add(product(first, second), residueOf(third));
+    case Fma: return sumByCases(term).value_or(add(product(first, second), residueOf(third)));
     case FDiv: return multiply(a, invert(b));
     case FNeg: return negate(a);
     case FConvert: return a;
@@ -68,7 +71,7 @@ Algebra::Residue Algebra::evaluate(TermId id, const Term& term) {
     case Log: return call(term.opcode, a);
     case Rsqrt: return invert(call(Sqrt, a));
     case Log2: return multiply(call(Log, a), constant(kLog2E, ir::Type::F32));
-    case Exp: return exponential(a);
+    case Exp: return exponentialOfLogarithm(first, kReach).value_or(exponential(a));
     case Exp2: return exponential(isResidue(a.value) ? multiply(a, invert(constant(kLog2E, ir::Type::F32))) : a);
     case Pow: return raise(first, second).value_or(opaque(term));
     case FMax:
@@ -231,12 +234,54 @@ Algebra::Residue Algebra::select(TermId id, const Term& term) {
     if (isFloat(term.type) && !terms_[lesser].isUniform && !terms_[greater].isUniform) selectedExtrema_.push_back(id);
     return extremum(isMaximum ? extrema->first : extrema->second, lesser, greater);
   }
+  return rescaled(test, chosen, otherwise).value_or(opaque(term));
+}
 
-  // Both arms may be one quantity, scaled by exp(-m) for the maximum m that the arm implies.
-  if (!hasExponentials_ || extrema->first != Opcode::FMax) return opaque(term);
-  const Residue unscaled = multiply(chosen, exponential(high));
-  if (!isResidue(unscaled.value) || unscaled.value != multiply(otherwise, exponential(low)).value) return opaque(term);
+std::optional<Algebra::Residue> Algebra::rescaled(const Term& test, Residue chosen, Residue otherwise) {
+  if (!hasExponentials_ || (test.opcode != Opcode::FLt && test.opcode != Opcode::FLe)) return std::nullopt;
+  const auto [lesser, greater, unused] = test.words;
+  const Residue unscaled = multiply(chosen, exponential(residueOf(greater)));
+  const Residue other = multiply(otherwise, exponential(residueOf(lesser)));
+  if (!isResidue(unscaled.value) || unscaled.value != other.value) return std::nullopt;
   return multiply(unscaled, exponential(negate(extremum(Opcode::FMax, lesser, greater))));
+}
+
+std::optional<Algebra::Residue> Algebra::sumByCases(const Term& sum) {
+  if (!hasExponentials_) return std::nullopt;
+  const auto choice = std::ranges::find(sum.operands(), Opcode::Select, [&](TermId id) { return terms_[id].opcode; });
+  if (choice == sum.operands().end()) return std::nullopt;
+  const TermId test = terms_[*choice].words[0];
+  if (entries_[test].value <= 1 || entries_[test].value == kNoValue) return std::nullopt;
+  return rescaled(terms_[test], assuming(sum, test, true, kReach), assuming(sum, test, false, kReach));
+}
+
+Algebra::Residue Algebra::assuming(const Term& term, TermId test, bool holds, int depth) const {
+  const auto operand = [&](int position) {
+    const TermId id = term.words[position];
+    const Term under = terms_[id];
+    if (under.opcode == Opcode::Select && under.words[0] == test) return residueOf(under.words[holds ? 1 : 2]);
+    const bool opens = under.opcode == Opcode::FSub || under.opcode == Opcode::FMul || under.opcode == Opcode::Exp;
+    return opens && depth > 0 ? assuming(under, test, holds, depth - 1) : residueOf(id);
+  };
+  switch (term.opcode) {
+    case Opcode::FAdd: return add(operand(0), operand(1));
+    case Opcode::FSub: return add(operand(0), negate(operand(1)));
+    case Opcode::FMul: return multiply(operand(0), operand(1));
+    case Opcode::Fma: return add(multiply(operand(0), operand(1)), operand(2));
+    default: return exponential(operand(0));
+  }
+}
+
+std::optional<Algebra::Residue> Algebra::exponentialOfLogarithm(TermId id, int depth) {
+  const Term term = terms_[id];
+  if (term.opcode == Opcode::Log) return residueOf(term.words[0]);
+  if (depth == 0 || (term.opcode != Opcode::FAdd && term.opcode != Opcode::FSub)) return std::nullopt;
+  const std::optional<Residue> a = exponentialOfLogarithm(term.words[0], depth - 1);
+  const std::optional<Residue> b = exponentialOfLogarithm(term.words[1], depth - 1);
+  if (!a && !b) return std::nullopt;
+  const Residue second = b.value_or(exponential(residueOf(term.words[1])));
+  return multiply(a.value_or(exponential(residueOf(term.words[0]))),
+                  term.opcode == Opcode::FAdd ? second : invert(second));
 }
 
 }  // namespace rewarp::intent

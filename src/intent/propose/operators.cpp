@@ -5,69 +5,43 @@
 #include <utility>
 
 #include "intent/algebra/plan_terms.h"
+#include "intent/propose/footprint.h"
 
 namespace rewarp::intent {
 namespace {
 
 using enum ir::Opcode;
-using Tensor = uint32_t;
-
-constexpr size_t kMaxUniforms = 16;
-
-/// What a term is made of.
-struct Footprint {
-  Footprint(const Terms& terms, Walker& walker, TermId root) {
-    for (const TermId id : walker.under(root)) {
-      const Term term = terms[id];
-      if (term.kind == Term::Kind::Element) {
-        elements[term.parameter()].push_back(id);
-        nearest.try_emplace(term.parameter(), id);
-      } else if (term.isUniform && isFloat(term.type)) {
-        if (term.kind == Term::Kind::Scalar || uniforms.size() < kMaxUniforms) uniforms.push_back(id);
-      } else {
-        hasRoot |= term.opcode == Sqrt || term.opcode == Rsqrt || term.opcode == Pow;
-      }
-    }
-    const auto index = [&](TermId id) { return terms[id].index(); };
-    for (auto& [tensor, ids] : elements) {
-      std::ranges::sort(ids, {}, index);
-      ids.erase(std::ranges::unique(ids, {}, index).begin(), ids.end());
-    }
-  }
-
-  std::map<Tensor, std::vector<TermId>> elements;  ///< In increasing order.
-  /// The fewest ops from the root. In a row operator that is the element's own input, and the others are under folds.
-  std::map<Tensor, TermId> nearest;
-  std::vector<TermId> uniforms{kNoTerm};  ///< Candidates for a scale or an epsilon. The first is none.
-  bool hasRoot = false;
-};
+using Group = Footprint::Group;
 
 class Matcher {
  public:
-  Matcher(Algebra& algebra, Walker& walker, TermId id, const std::vector<TilePlan::Parameter>& parameters)
+  Matcher(Algebra& algebra, Walker& walker, TermId id, const std::vector<TilePlan::Parameter>& parameters,
+          Grouping grouping)
       : algebra_(algebra),
         terms_(algebra.terms()),
         walker_(walker),
         id_(id),
         parameters_(parameters),
-        footprint_(terms_, walker, id) {}
+        grouping_(grouping),
+        footprint_(terms_, walker, id, grouping) {}
 
   std::optional<Proposal> match() {
-    std::vector<Tensor> rows;
-    for (const auto& [tensor, ids] : footprint_.elements) {
-      if (!isFloat(parameters_[tensor].type)) return std::nullopt;
-      if (parameters_[tensor].type == ir::Type::F64) type_ = ir::Type::F64;
-      (ids.size() > 1 ? rows : singles_).push_back(tensor);
+    std::vector<Group> rows;
+    for (const auto& [group, ids] : footprint_.elements) {
+      if (!isFloat(terms_.typeOf(ids.front()))) return std::nullopt;
+      if (terms_.typeOf(ids.front()) == ir::Type::F64) type_ = ir::Type::F64;
+      (ids.size() > 1 ? rows : singles_).push_back(group);
     }
     if (!isFloat(terms_.typeOf(id_))) return std::nullopt;
     const bool isAttention = rows.size() == 3 && singles_.empty() && algebra_.hasExponentials() && attention(rows);
-    if (!isAttention && !(rows.size() == 1 && rowOperator(rows.front()))) return std::nullopt;
-    const auto anchorsIn = [&terms = terms_, &walker = walker_, rules = rules_](TermId id) {
-      Footprint footprint(terms, walker, id);
+    if (!isAttention && !(grouping_ == Grouping::ByTensor && rows.size() == 1 && rowOperator(rows.front())))
+      return std::nullopt;
+    const auto anchorsIn = [&terms = terms_, &walker = walker_, rules = rules_, grouping = grouping_](TermId id) {
+      Footprint footprint(terms, walker, id, grouping);
       std::optional anchors = std::vector<TermId>{};
-      for (const auto& [tensor, isNearest] : rules) {
-        if (!footprint.nearest.contains(tensor)) return decltype(anchors){};
-        anchors->push_back(isNearest ? footprint.nearest[tensor] : footprint.elements[tensor].front());
+      for (const auto& [group, isNearest] : rules) {
+        if (!footprint.nearest.contains(group)) return decltype(anchors){};
+        anchors->push_back(isNearest ? footprint.nearest[group] : footprint.elements[group].front());
       }
       return anchors;
     };
@@ -86,9 +60,9 @@ class Matcher {
   NodeId op(ir::Opcode opcode, std::vector<NodeId> operands) { return reading_.plan.map(opcode, std::move(operands)); }
   NodeId fold(ir::Opcode opcode, NodeId operand) { return reading_.plan.reduce(opcode, kAlong, operand); }
 
-  NodeId load(Tensor tensor, std::map<AxisId, Size> strides = {}) {
-    rules_.emplace_back(tensor, strides.empty());
-    const TermId anchor = strides.empty() ? footprint_.nearest.at(tensor) : footprint_.elements.at(tensor).front();
+  NodeId load(Group group, std::map<AxisId, Size> strides = {}) {
+    rules_.emplace_back(group, strides.empty());
+    const TermId anchor = strides.empty() ? footprint_.nearest.at(group) : footprint_.elements.at(group).front();
     return reading_.plan.convert(reading_.load(terms_, anchor, std::move(strides)), type_);
   }
 
@@ -123,7 +97,7 @@ class Matcher {
     return all;
   }
 
-  bool rowOperator(Tensor x) {
+  bool rowOperator(Group x) {
     const std::vector<TermId>& elements = footprint_.elements[x];
     const std::optional<int64_t> stride = strideOf(terms_, elements);
     if (!stride || singles_.size() > 2) return false;
@@ -142,7 +116,7 @@ class Matcher {
   }
 
   template <typename Row>
-  bool softmax(Tensor x, const Row& startRow) {
+  bool softmax(Group x, const Row& startRow) {
     for (const TermId scale : scales()) {
       const NodeId row = with(FMul, startRow(), scale);
       const NodeId peak = fold(FMax, row);
@@ -161,7 +135,7 @@ class Matcher {
   }
 
   template <typename Row>
-  bool norm(Tensor x, const Row& startRow) {
+  bool norm(Group x, const Row& startRow) {
     for (const TermId epsilon : footprint_.uniforms) {
       for (const bool isCentred : {false, true}) {
         NodeId row = 0;
@@ -170,13 +144,13 @@ class Matcher {
           row = startRow();
           return op(Rsqrt, {with(FAdd, mean(op(FMul, {centre(row), centre(row)})), epsilon)});
         };
-        const auto matches = [&](std::optional<Tensor> weight, std::optional<Tensor> bias) {
+        const auto matches = [&](std::optional<Group> weight, std::optional<Group> bias) {
           const NodeId factor = inverseDeviation();
           NodeId node = op(FMul, {centre(load(x)), factor});
           if (weight) node = op(FMul, {node, load(*weight)});
           return is(bias ? op(FAdd, {node, load(*bias)}) : node);
         };
-        const std::vector<Tensor>& others = singles_;
+        const std::vector<Group>& others = singles_;
         if (others.empty()       ? matches({}, {}) || is(inverseDeviation())
             : others.size() == 1 ? matches(others[0], {}) || matches({}, others[0])
                                  : matches(others[0], others[1]) || matches(others[1], others[0])) {
@@ -187,10 +161,10 @@ class Matcher {
     return false;
   }
 
-  bool attention(std::vector<Tensor> tensors) {
+  bool attention(std::vector<Group> groups) {
     const std::vector<TermId> candidates = scales();
     do {
-      const auto [q, k, v] = std::tuple(tensors[0], tensors[1], tensors[2]);
+      const auto [q, k, v] = std::tuple(groups[0], groups[1], groups[2]);
       const std::vector<TermId>& keys = footprint_.elements[k];
       const auto depth = static_cast<int64_t>(footprint_.elements[q].size());
       const auto length = static_cast<int64_t>(footprint_.elements[v].size());
@@ -209,7 +183,7 @@ class Matcher {
           if (is(op(FDiv, {total, fold(FAdd, weight)}))) return true;
         }
       }
-    } while (std::ranges::next_permutation(tensors).found);
+    } while (std::ranges::next_permutation(groups).found);
     return false;
   }
 
@@ -218,20 +192,23 @@ class Matcher {
   Walker& walker_;
   TermId id_;
   const std::vector<TilePlan::Parameter>& parameters_;
+  Grouping grouping_;
   Footprint footprint_;
-  std::vector<Tensor> singles_;  ///< Those of which the term has one element.
+  std::vector<Group> singles_;  ///< Those of which the term has one element.
   ir::Type type_ = ir::Type::F32;
 
   Reading reading_;
-  /// For each anchor, its tensor, and whether it is the nearest element of that or the first.
-  std::vector<std::pair<Tensor, bool>> rules_;
+  /// For each anchor, its group, and whether it is the nearest element of that or the first.
+  std::vector<std::pair<Group, bool>> rules_;
 };
 
 }  // namespace
 
 std::optional<Proposal> matchOperator(Algebra& algebra, Walker& walker, TermId id,
                                       const std::vector<TilePlan::Parameter>& parameters) {
-  return Matcher(algebra, walker, id, parameters).match();
+  std::optional<Proposal> found = Matcher(algebra, walker, id, parameters, Grouping::ByTensor).match();
+  if (found || !algebra.hasExponentials()) return found;
+  return Matcher(algebra, walker, id, parameters, Grouping::ByFactor).match();
 }
 
 }  // namespace rewarp::intent

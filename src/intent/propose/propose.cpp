@@ -63,7 +63,8 @@ class Fitter {
     const std::optional<Point> last = pointAt(std::ssize(output_.isWritten) - 1);
     if (!last) return std::nullopt;
     Lattice lattice{*last};
-    for (uint64_t count = 1; count < output_.count; count *= lattice.axes.back().extent) {
+    for (uint64_t count = 1; count != output_.count; count *= lattice.axes.back().extent) {
+      if (output_.count % count != 0) return std::nullopt;
       int64_t next = lattice.first[0] - 1;
       while (next >= 0 && !output_.isWritten[next]) --next;
       const std::optional<Point> neighbour = next < 0 ? std::nullopt : pointAt(next);

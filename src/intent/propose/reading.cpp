@@ -175,7 +175,11 @@ class Transcriber {
                                  static_cast<uint8_t>(term.type),
                              term.kind == Term::Kind::Op ? 0 : term.parameter());
     uint64_t below = 0;
-    for (const TermId operand : term.operands()) below += depth == 0 ? 0 : formOf(operand, depth - 1);
+    for (const TermId operand : term.operands()) {
+      // Threads that agree on a row's sum may each have added it up in another order.
+      const std::optional<Opcode> fold = foldOf(terms_[operand].opcode);
+      below += depth == 0 ? 0 : fold ? mix(static_cast<uint8_t>(*fold), 0) : formOf(operand, depth - 1);
+    }
     return below == 0 ? top : mix(top, below);
   }
 
