@@ -3,21 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <functional>
-#include <numeric>
 #include <optional>
-#include <set>
 
+#include "intent/plan/coverage.h"
 #include "intent/plan/notation.h"
+#include "intent/plan/patterns.h"
 
 namespace rewarp::intent {
 namespace {
 
 using enum ir::Opcode;
-using Access = TilePlan::Access;
-using Kind = TilePlan::Node::Kind;
-using Node = TilePlan::Node;
-using Nodes = std::vector<NodeId>;
 
 struct Name {
   std::string kind;
@@ -27,10 +22,10 @@ struct Name {
 using MaybeName = std::optional<Name>;
 
 /// Matches one output of a specialised plan with each operator's textbook form.
-class Namer {
+class Namer : Patterns {
  public:
   Namer(const TilePlan& plan, const TilePlan::Output& output, const Shape& shape)
-      : plan_(plan), shape_(shape), output_(output.access), root_(output.value), free_(freeAxes(plan)) {
+      : Patterns(plan), shape_(shape), output_(output.access), root_(output.value) {
     for (const NodeId id : nodesUnder(plan, root_)) {
       if (plan[id].kind == Kind::Load) loads_.push_back(plan[id].access);
       hasFolds_ |= plan[id].kind == Kind::Reduce;
@@ -38,48 +33,24 @@ class Namer {
   }
 
   Name name() const {
-    const auto covers = [&](const Access& access) { return this->covers(access); };
-    const bool isWhole = covers(output_) && std::ranges::all_of(loads_, covers);
+    const auto isCovered = [&](const Access& access) { return covers(plan_, shape_, {&access, 1}); };
+    const bool isWhole = isCovered(output_) && std::ranges::all_of(loads_, isCovered);
     if (!hasFolds_) {
       if (const MaybeName found = isWhole ? movement() : std::nullopt) return *found;
       const auto inOrder = [&](const Access& load) { return keepsOrder(load); };
       const bool isPlain = isWhole && std::ranges::all_of(loads_, inOrder);
       return {"elementwise", isPlain ? elementwise() : "fused"};
     }
-    for (const auto matcher : {&Namer::rowFold, &Namer::softmax, &Namer::norm, &Namer::matmul, &Namer::attention}) {
+    for (const auto matcher : {&Namer::rowFold, &Namer::softmax, &Namer::norm, &Namer::matmul}) {
       if (const MaybeName found = isWhole ? (this->*matcher)() : std::nullopt) return *found;
     }
-    return {"composite", "fused"};
+    // Queries, keys and values may be slices of one tensor.
+    const bool isPacked = isCovered(output_) && covers(plan_, shape_, loads_);
+    return (isWhole || isPacked ? attention() : std::nullopt).value_or(Name{"composite", "fused"});
   }
 
  private:
-  int64_t extentOf(AxisId axis) const { return *plan_.axes[axis].extent.constant(); }
-  bool dependsOn(NodeId id, AxisId axis) const { return (free_[id] >> axis & 1) != 0; }
-
-  /// The sizes of an access's innermost axis, of its two innermost, and so on.
-  std::set<int64_t> nestedSizes(const Access& access) const {
-    const std::vector<AxisId> axes = axesByStride(plan_, access);
-    std::set<int64_t> sizes{1};
-    for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) sizes.insert(*sizes.rbegin() * extentOf(*axis));
-    return sizes;
-  }
-
-  bool covers(const Access& access) const {
-    const auto& extents = shape_.arguments[access.tensor].extents;
-    if (!isArray(plan_, access)) return false;
-    return !extents || *nestedSizes(access).rbegin() ==
-                           std::reduce(extents->begin(), extents->end(), int64_t{1}, std::multiplies{});
-  }
-
-  /// Whether an access's rows are the tensor's own, and not those of another matrix in the same memory.
-  bool keepsRows(const Access& access) const {
-    const auto& extents = shape_.arguments[access.tensor].extents;
-    if (!extents || extents->size() < 2) return true;
-    std::set<int64_t> declared{1};
-    for (auto extent = extents->rbegin(); extent != extents->rend(); ++extent)
-      declared.insert(*declared.rbegin() * *extent);
-    return std::ranges::includes(declared, nestedSizes(access));
-  }
+  bool keepsRows(const Access& access) const { return intent::keepsRows(plan_, shape_, access); }
 
   /// Whether the axes that a load shares with the output are in the output's order.
   bool keepsOrder(const Access& load) const {
@@ -88,52 +59,6 @@ class Namer {
     std::erase_if(outputs, [&](AxisId axis) { return std::ranges::count(mine, axis) == 0; });
     std::erase_if(mine, [&](AxisId axis) { return std::ranges::count(outputs, axis) == 0; });
     return mine == outputs;
-  }
-
-  /// Conversions between floating types are no part of an operator over the reals.
-  NodeId strip(NodeId id) const {
-    while (plan_[id].kind == Kind::Map && plan_[id].opcode == FConvert) id = plan_[id].operands[0];
-    return id;
-  }
-  const Node* as(NodeId id, Kind kind, ir::Opcode opcode) const {
-    const Node& node = plan_[strip(id)];
-    return node.kind == kind && node.opcode == opcode ? &node : nullptr;
-  }
-  const Node* map(NodeId id, ir::Opcode opcode) const { return as(id, Kind::Map, opcode); }
-  const Node* sum(NodeId id) const { return as(id, Kind::Reduce, isFloat(plan_[id].type) ? FAdd : Add); }
-  const Access* load(NodeId id) const {
-    return plan_[strip(id)].kind == Kind::Load ? &plan_[strip(id)].access : nullptr;
-  }
-  bool isConstant(NodeId id, double value) const {
-    const Node& node = plan_[strip(id)];
-    return node.kind == Kind::Constant &&
-           node.immediate == (isFloat(node.type) ? encodeFloat(value, node.type) : value);
-  }
-  bool isUniform(NodeId id) const {
-    return std::ranges::none_of(nodesUnder(plan_, id), [&](NodeId under) { return plan_[under].kind == Kind::Load; });
-  }
-
-  Nodes factors(NodeId id) const {
-    const Node* product = map(id, isFloat(plan_[id].type) ? FMul : Mul);
-    if (product == nullptr) return {strip(id)};
-    return factors(product->operands[0], product->operands[1]);
-  }
-  Nodes factors(NodeId a, NodeId b) const {
-    Nodes all = factors(a);
-    std::ranges::copy(factors(b), std::back_inserter(all));
-    return all;
-  }
-  Nodes withoutScales(Nodes nodes) const {
-    std::erase_if(nodes, [&](NodeId id) { return isUniform(id); });
-    return nodes;
-  }
-  /// The factors of each side of a sum of two, or of the node itself.
-  std::vector<Nodes> addends(NodeId id) const {
-    if (const Node* fused = map(id, Fma))
-      return {factors(fused->operands[0], fused->operands[1]), factors(fused->operands[2])};
-    const Node* plain = map(id, isFloat(plan_[id].type) ? FAdd : Add);
-    if (plain == nullptr) return {factors(id)};
-    return {factors(plain->operands[0]), factors(plain->operands[1])};
   }
 
   MaybeName movement() const {
@@ -362,11 +287,9 @@ class Namer {
                 fmt::format("sum({0}, softmax({0}, {1}) * {2})", range, notate(plan_, score), notate(plan_, v))};
   }
 
-  const TilePlan& plan_;
   const Shape& shape_;
   const Access& output_;
   NodeId root_;
-  std::vector<uint64_t> free_;
   std::vector<Access> loads_;
   bool hasFolds_ = false;
 };
@@ -381,7 +304,8 @@ Operator nameOf(const TilePlan& plan, const TilePlan::Output& output, const ir::
   Operator named{name.kind, name.subkind, notate(fixed, target.access) + " = " + value,
                  axesByStride(fixed, target.access)};
   for (const NodeId id : nodesUnder(plan, output.value)) {
-    const Node& node = plan[id];
+    using Kind = TilePlan::Node::Kind;
+    const TilePlan::Node& node = plan[id];
     if (node.kind == Kind::Load) named.inputs.push_back(node.access);
     if (node.kind == Kind::Reduce && std::ranges::count(named.reductionAxes, node.axis) == 0) {
       named.reductionAxes.push_back(node.axis);
