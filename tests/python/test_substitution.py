@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
+from styles import STYLES, style_case
 
 from rewarp import load
 
@@ -157,3 +158,11 @@ def test_a_program_and_its_report(rewarp):
     for flags, env in [(["--no-substitute"], {}), ([], {"REWARP_SUBSTITUTE": "0"})]:
         (kernel,) = rewarp("patch", "--json", "--no-session", *flags, "./program", env=env).json["kernels"]
         assert (kernel["substituted_launches"], kernel["substitution"]) == (0, None)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", STYLES)
+def test_every_style_keeps_its_answer(rewarp, tmp_path_factory, monkeypatch, name):
+    monkeypatch.setenv("REWARP_SUBSTITUTE", "always")
+    case = style_case(name, rewarp.command, tmp_path_factory.getbasetemp())
+    case.check(rewarp, case.sizes[0], "cpu", "--no-edge-cases")

@@ -130,6 +130,9 @@ class FirstThread {
 std::string_view whyNeverReplaced(const ir::Kernel& kernel) {
   const auto isSeen = [](const ir::Op& op) { return op.has(ir::Observable) && op.opcode != Opcode::Trap; };
   if (ir::anyOp(kernel, kernel.body, isSeen)) return "it prints, allocates or reads the clock";
+  if (ir::anyOp(kernel, kernel.body, [](const ir::Op& op) { return isReadModifyWrite(op.opcode); })) {
+    return "its atomics may meet those of another launch";
+  }
   if (std::ranges::any_of(kernel.parameters, &ir::Parameter::aggregateSize)) return "it takes a struct by value";
   if (ir::anyOp(kernel, kernel.body, [&](const ir::Op& op) { return recoversRounding(kernel, op); })) {
     return "it relies on how a sum rounds, as Kahan's summation does";

@@ -70,9 +70,9 @@ std::optional<Allowance> Ledger::allowanceForFirst(Account& account, const Work&
   const Seconds spared = kCompilation - advanced_;
   const bool repays = proof <= saved + (work.isWhole ? spared : Seconds{});
   if (repays) advanced_ += std::max(proof - saved, Seconds{});
-  return Allowance{.proof = repays ? std::max(kAmpleBudget, 4 * proof) : kBriefBudget,
-                   .mayCompile = kCompilation <= saved + spared,
-                   .mayMeasure = false};
+  const Seconds budget = repays ? std::max(kAmpleBudget, 4 * proof) : kBriefBudget;
+  account.budget = std::max(account.budget, 2 * budget);
+  return Allowance{.proof = budget, .mayCompile = kCompilation <= saved + spared, .mayMeasure = false};
 }
 
 void Ledger::addLaunch(Account& account, Seconds time) {

@@ -195,7 +195,7 @@ TEST(Ledger, SpendsOnlyAShareOfTheLaunchesTime) {
   constexpr Work kLarge{.products = 1 << 27, .opsOfBlock = 1 << 20};
   EXPECT_THAT(judgements(2000, 1, kTime, {}), ElementsAre(257, 1025));
   EXPECT_THAT(judgements(40, 1, Seconds(100), {}), testing::Each(testing::Ge(32)));
-  EXPECT_THAT(judgements(100, 1, kTime, kLarge), ElementsAre(0, 65));
+  EXPECT_THAT(judgements(600, 1, kTime, kLarge), ElementsAre(0, 513));
   EXPECT_THAT(judgements(2000, 2000, kTime, {}), ElementsAre());
   EXPECT_THAT(judgements(2000, 2000, kTime, kLarge), ElementsAre(0));
 }
