@@ -54,13 +54,13 @@ Size Indices::upper(const Size& size, const Path& path) {
     const Size remainder = info.size - info.step * Size::variable(index);
     if (info.kind == Kind::Quotient) remainders.insert(remainders.end(), {remainder, info.step - 1 - remainder});
   }
-  Size best = raise(size, path, path);
-  if (!remainders.empty()) {
-    // A remainder is bounded by its divisor, or as part of a sum that the path bounds.
-    const Size byPath = raise(best, remainders, path);
-    const Size byDivisor = raise(raise(size, remainders, path), path, path);
-    best = estimate(byPath, path) < estimate(byDivisor, path) ? byPath : byDivisor;
-  }
+  // The order of the facts matters: a remainder is bounded by its divisor, or as part of a sum that the path bounds.
+  const Path backwards(path.rbegin(), path.rend());
+  std::vector<Size> bounds{raise(raise(size, remainders, path), path, path)};
+  if (!remainders.empty()) bounds.push_back(raise(raise(size, path, path), remainders, path));
+  if (path.size() > 1) bounds.push_back(raise(size, backwards, path));
+  const auto cost = [&](const Size& bound) { return std::pair(estimate(bound, path), slopesOf(bound).size()); };
+  const Size best = std::ranges::min(bounds, {}, cost);
   return upperInBox(best, path);
 }
 

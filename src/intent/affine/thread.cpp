@@ -206,11 +206,16 @@ class Runner {
   std::optional<TermId> stepOf(ir::Value parameter, ir::Value next, Type type) {
     if (next == parameter) return terms_.constant(type, 0);
     const Op* op = kernel_.definition(next);
-    if (op == nullptr || (op->opcode != Add && op->opcode != Sub && op->opcode != PtrAdd)) return std::nullopt;
+    if (op == nullptr || bitWidth(kernel_.typeOf(next)) < bitWidth(type)) return std::nullopt;
+    // A sum may be made in a wider type, and has the same low bits.
+    if (op->opcode == Trunc || op->opcode == SExt || op->opcode == ZExt)
+      return stepOf(parameter, op->operands[0], type);
+    if (op->opcode != Add && op->opcode != Sub && op->opcode != PtrAdd) return std::nullopt;
     const size_t fixed = op->opcode == Add && known(op->operands[0]) ? 0 : 1;
     const std::optional<TermId> amount = known(op->operands[fixed]);
     const std::optional<TermId> rest = amount ? stepOf(parameter, op->operands[1 - fixed], type) : std::nullopt;
-    return rest ? std::optional(terms_.map(op->opcode == Sub ? Sub : Add, type, {*rest, *amount})) : std::nullopt;
+    if (!rest) return std::nullopt;
+    return terms_.map(op->opcode == Sub ? Sub : Add, type, {*rest, terms_.extract(*amount, 0, type)});
   }
 
   /// A parameter that moves by a fixed step is a function of the counter. The others are opaque.
@@ -229,6 +234,21 @@ class Runner {
       parameters[i] = terms_.map(type == Type::Ptr ? PtrAdd : Add, type, {parameters[i], moved});
     }
     return parameters;
+  }
+
+  /// A loop that runs up to the lesser of two bounds meets both.
+  Path boundsOf(TermId done, uint32_t counter) {
+    const Term& test = terms_[done];
+    const bool isSigned = test.is(SLt) || test.is(SLe);
+    if ((!isSigned && !test.is(ULt) && !test.is(ULe)) || !terms_[test.operands[0]].is(isSigned ? SMin : UMin)) {
+      return {arithmetic_.iterations(done, counter, path_)};
+    }
+    Path bounds;
+    for (const TermId bound : terms_[test.operands[0]].operands) {
+      const Path each = boundsOf(terms_.map(test.opcode, Type::I1, {bound, test.operands[1]}), counter);
+      bounds.insert(bounds.end(), each.begin(), each.end());
+    }
+    return bounds;
   }
 
   /// Takes `loop { pure ops; if done { jump }; body; continue }`.
@@ -257,18 +277,18 @@ class Runner {
 
     locate(test);
     note("loops");
-    const Size constraint = arithmetic_.iterations(*known(test.operands[0]), counter, path_);
-    path_.push_back(constraint);
+    const Path bounds = boundsOf(*known(test.operands[0]), counter);
+    path_.insert(path_.end(), bounds.begin(), bounds.end());
     const Jump next = runOps({at + 1, body.ops.end()});
     if (next.op != &repeat) giveUp("a loop has a second way out");
-    path_.pop_back();
+    path_.resize(path_.size() - bounds.size());
 
     locate(test);
     for (TermId& value : leave.values) {
       if (value < firstInside || terms_.bitsOf(value)) continue;
       const size_t i = std::ranges::find(parameters, value) - parameters.begin();
-      const std::optional<TermId> total = i < parameters.size()
-                                              ? fold(*known(op.operands[i]), value, next.values[i], counter, constraint)
+      const std::optional<TermId> total = i < parameters.size() && bounds.size() == 1
+                                              ? fold(*known(op.operands[i]), value, next.values[i], counter, bounds[0])
                                               : std::nullopt;
       value = total ? *total : terms_.opaque(terms_[value].type, kCarried);
     }

@@ -17,6 +17,9 @@ using ir::Type;
 using ir::Value;
 using Kind = TilePlan::Node::Kind;
 
+/// A line of a tile is padded, so that a column's elements fall in different sets of the cache.
+constexpr int64_t kTilePitch = kTransposeTile + 16;
+
 [[noreturn]] void refuse(std::string message) {
   throw Error(Failure::Unsupported, Diagnostic{.code = "unsupported_plan", .message = std::move(message)});
 }
@@ -165,6 +168,7 @@ class Lowering {
 
   /// The loops from `depth` on, and then the outputs that have `depth` axes, so that every load precedes its store.
   void emitLevel(Scope& scope, size_t depth) {
+    if (nest_->transposed && depth + 2 == nest_->loops.size()) copyTile(scope, *nest_->transposed);
     if (depth < nest_->loops.size()) {
       loop(scope, nest_->loops[depth], ranges_[depth], {},
            [&](Scope& inner, std::vector<Value>& /*state*/) { emitLevel(inner, depth + 1); });
@@ -183,9 +187,38 @@ class Lowering {
     when(scope.out, scope.out.withConstant(Opcode::Eq, lane_, 0), storeAll);
   }
 
+  /// Runs the last two loops the other way round, so that the lanes read along a line.
+  void copyTile(Scope& scope, NodeId id) {
+    const size_t last = nest_->loops.size() - 1;
+    if (kernel_.variables.empty()) {
+      kernel_.addVariable({.name = "tile", .size = sizeof(uint64_t) * kTransposeTile * kTilePitch, .alignment = 64});
+    }
+    syncLanes(scope.out);
+    loop(scope, {nest_->loops[last].axis}, ranges_[last], {}, [&](Scope& line, std::vector<Value>& /*state*/) {
+      loop(line, {nest_->loops[last - 1].axis, {}, true}, ranges_[last - 1], {},
+           [&](Scope& cell, std::vector<Value>& /*state*/) {
+             cell.out.access(Opcode::Store, {placeInTile(cell, id), load(cell, id)}, {sizeOf(plan_[id].type)});
+           });
+    });
+    syncLanes(scope.out);
+  }
+
+  Value placeInTile(Scope& scope, NodeId id) {
+    Builder& out = scope.out;
+    const auto within = [&](size_t loop) {
+      return out.emit(Opcode::Sub, {scope.over(nest_->loops[loop].axis)->index, ranges_[loop].start});
+    };
+    const Value line = out.withConstant(Opcode::Mul, within(ranges_.size() - 1), kTilePitch);
+    const Value element = out.emit(Opcode::Add, {line, within(ranges_.size() - 2)});
+    return out.emit(Opcode::PtrAdd,
+                    {out.leaf(Opcode::Address, 0), out.withConstant(Opcode::Mul, element, sizeOf(plan_[id].type))});
+  }
+
+  static void syncLanes(Builder& out) { out.emit(Opcode::SyncWarp, {out.constant(Type::I32, UINT32_MAX)}); }
+
   /// Keeps a lane from overwriting what another has yet to read.
   void orderLanes(Builder& out) const {
-    if (isInPlace_) out.emit(Opcode::SyncWarp, {out.constant(Type::I32, UINT32_MAX)});
+    if (isInPlace_) syncLanes(out);
   }
 
   Value address(Scope& scope, const TilePlan::Access& access) {
@@ -210,14 +243,18 @@ class Lowering {
     if (node.kind == Kind::Constant) return scope.out.constant(node.type, node.immediate);
     if (node.kind == Kind::Scalar) return kernel_.parameters[node.immediate].value;
     if (node.kind == Kind::Reduce) return fold(scope, node);
-    if (node.kind == Kind::Load) {
-      checkLoad(scope, fixed_[id].access);
-      return scope.out.load(node.type, address(scope, node.access), {sizeOf(node.type)});
-    }
+    if (id == nest_->transposed && !scope.isFold)
+      return scope.out.load(node.type, placeInTile(scope, id), {sizeOf(node.type)});
+    if (node.kind == Kind::Load) return load(scope, id);
     std::vector<Value> operands;
     operands.reserve(node.operands.size());
     for (const NodeId operand : node.operands) operands.push_back(value(scope, operand));
     return scope.out.emit(node.opcode, node.type, std::move(operands));
+  }
+
+  Value load(Scope& scope, NodeId id) {
+    checkLoad(scope, fixed_[id].access);
+    return scope.out.load(plan_[id].type, address(scope, plan_[id].access), {sizeOf(plan_[id].type)});
   }
 
   /// The lanes share a fold where they are free, and otherwise each runs its own.

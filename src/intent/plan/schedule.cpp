@@ -12,8 +12,6 @@ using Kind = TilePlan::Node::Kind;
 
 /// About how many elements a block should visit, for its start not to matter.
 constexpr int64_t kBlockWork = 8192;
-/// The side of a transpose's tile, whose lines all stay in the first-level cache.
-constexpr int64_t kTransposeTile = 64;
 
 uint64_t bit(AxisId axis) { return uint64_t{1} << axis; }
 
@@ -92,13 +90,15 @@ class Scheduler {
       work = std::max(work, std::min(extent(plan_[fold].axis), kBlockWork));
       if (lanes && wantsLanes(fold, *lanes)) lanes.reset();
     }
+    Nest nest;
     std::optional<AxisId> across;
     for (const NodeId load : nearest(output.value, Kind::Load)) {
       const std::optional<AxisId> axis = innermost(plan_[load].access);
-      if (folds.empty() && lanes && (free_[load] & bit(*lanes)) != 0 && axis != lanes) across = axis;
+      if (!folds.empty() || !lanes || (free_[load] & bit(*lanes)) == 0 || !axis || axis == lanes) continue;
+      across = axis;
+      nest.transposed = load;
     }
 
-    Nest nest;
     for (const auto& [axis, stride] : output.access.strides) nest.loops.push_back({axis, {}, axis == lanes});
     std::ranges::sort(nest.loops, {}, [&](const Nest::Loop& loop) {
       const int64_t step = std::abs(*output.access.strides.at(loop.axis).constant());

@@ -10,6 +10,8 @@ namespace rewarp::intent {
 
 /// A block of a lowered plan is one warp.
 inline constexpr uint32_t kLanes = 32;
+/// The side of a transpose's tile.
+inline constexpr int64_t kTransposeTile = 64;
 
 /// The loops, outermost first, that some of a plan's outputs share. A block runs one tile of each.
 struct Nest {
@@ -21,6 +23,9 @@ struct Nest {
 
   std::vector<Loop> loops;
   std::vector<size_t> outputs;  ///< The axes of each are those of the first few loops.
+  /// A load that runs along the last loop but one. Its tile is copied first, since lines that are a power of two
+  /// apart would evict each other before the lanes came back to them.
+  std::optional<NodeId> transposed;
   uint64_t blocks = 1;
 };
 

@@ -72,6 +72,38 @@ __global__ void stride_by_blocks(const float* x, float* y, int n) {
   }
 }
 
+__global__ void chunk_for_each_thread(const float* x, float* y, int n, int chunk) {
+  const int first = GLOBAL_ID * chunk;
+  for (int i = first; i < min(first + chunk, n); ++i) y[i] = x[i];
+}
+
+__global__ void chunk_for_each_block(const float* x, float* y, int n) {
+  const int first = blockIdx.x * 16, end = min(n, first + 16);
+  for (int i = first + threadIdx.x; i < end; i += blockDim.x) y[i] = x[i];
+}
+
+// Indices of eight bits wrap at sizes that a test can run.
+__global__ void byte_index(const float* x, float* y, int n) {
+  const unsigned char i = GLOBAL_ID;
+  if (i < n) y[i] = x[i];
+}
+
+__global__ void byte_counter(const float* x, float* y, int n) {
+  for (signed char i = GLOBAL_ID; i < n; i += gridDim.x * blockDim.x) y[i] = x[i];
+}
+
+__global__ void byte_offset(const float* x, float* y, int rows, int cols) {
+  if (GLOBAL_ID >= rows) return;
+  for (int c = 0; c < cols; ++c) y[GLOBAL_ID * cols + c] = x[(signed char)(GLOBAL_ID * cols + c)];
+}
+
+__global__ void through_local_array(const float2* x, float2* y, int n) {
+  if (GLOBAL_ID >= n / 2) return;
+  float2 pair = x[GLOBAL_ID];
+  for (int k = 0; k < 2; ++k) (&pair.x)[k] *= (&pair.x)[k];
+  y[GLOBAL_ID] = pair;
+}
+
 __global__ void stencil(const float* x, float* y, int n) {
   const int i = GLOBAL_ID;
   if (i > 0 && i < n - 1) y[i] = x[i - 1] + x[i + 1];

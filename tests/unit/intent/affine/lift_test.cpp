@@ -54,6 +54,12 @@ const std::vector<Case> kProved = {
     {"three_axes", {5, 3, 2}, "x[i + j * nx + l * (nx * ny)]", {3, 3, 2}, {2, 2, 2}},
     {"group_for_each_row", {5, 9}, "y[i * cols + j] = x[j]"},
     {"silu_and_mul", {9}, "x[i * (2 * cols) + j + cols]"},
+    {"byte_index", {200}, "gridDim.x * blockDim.x <= 256", {14}, {16}},
+    {"byte_counter", {100}, "n + gridDim.x * blockDim.x <= 128"},
+    {"byte_offset", {9, 12}, "rows * cols <= 128", {3}},
+    {"through_local_array", {50}, "axis i < 2 * q\ny[i] = x[i] * x[i]", {8}},
+    {"chunk_for_each_thread", {50, 3}, "axis i < n\ny[i] = x[i]"},
+    {"chunk_for_each_block", {50}, "writes y from 0 to 4 * n ", {4}},
     {"stencil", {20}, "axis i < n - 2\ny[i + 1] = x[i] + x[i + 2]"},
     {"reversed", {20}, "y[i] = x[i * -1 + n - 1]"},
     {"butterfly", {20}, "x[i + n] = x[i] - x[i + n]"},
@@ -185,6 +191,25 @@ TEST(LiftAffine, HoldsOfEveryShapeThatPassesTheGuard) {
     std::mt19937 random(text.size());
     EXPECT_EQ(checkLaunches(kernelOf(example), *theorem, shapeOf(example), 30, random), 30);
   }
+}
+
+TEST(LiftAffine, HoldsWhicheverExampleChoseTheReading) {
+  size_t proved = 0;
+  std::mt19937 random(kProved.size());
+  for (const Case& example : kProved) {
+    const ir::Kernel& kernel = kernelOf(example);
+    for (int i = 0; i < 8; ++i) {
+      const Shape shape = vary(shapeOf(example), {planParameters(kernel, shapeOf(example))}, random);
+      const Recognition recognition = liftAffine(kernel, shape);
+      const auto* theorem = std::get_if<Theorem>(&recognition);
+      if (theorem == nullptr) continue;
+      ++proved;
+      SCOPED_TRACE(example.kernel + ('\n' + print(recognition)));
+      EXPECT_EQ(whyNot(theorem->guard, theorem->plan, shape), std::nullopt);
+      checkLaunches(kernel, *theorem, shape, 6, random);
+    }
+  }
+  EXPECT_GT(proved, 4 * kProved.size());
 }
 
 TEST(LiftAffine, SaysWhyAndWhereItGivesUp) {

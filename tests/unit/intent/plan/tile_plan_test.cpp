@@ -19,6 +19,7 @@ constexpr const char* kAxes = "axis i < m\naxis j < n\naxis k < p\naxis l < n\n"
 constexpr const char* kBodies[] = {
     "y[i * n + j] = fmax(x[i * n + j] + w[j], f32(-0.5))\n",
     "y[i + j * m] = x[i * n + j]\n",
+    "y[i + j * m + k * (m * n)] = x[i * n + j + k] + w[i * n + j]\n",
     "h[j * -1 + n - 1] = fconvert<f16>(x[j] - (w[0] - stof<f32>(m * i32(-3))))\n",
     "y[i] = y[i] + reduce(fadd, j, x[i * n + j])\n",
     "y[j] = reduce(fmax, i, x[i * n + j])\n",
