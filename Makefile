@@ -34,10 +34,11 @@ test: configure torch
 	ctest --test-dir build -j $(JOBS) --output-on-failure --no-tests=error --timeout 900
 	$(BIN)/pytest -n $(JOBS) $(PYTEST_FLAGS)
 
-# Also the tests that are marked slow, such as that of `pip install`, and many more random kernels.
+# Also the tests that are marked slow, such as that of `pip install`, and many more random kernels and mutants.
 test-all: PYTEST_FLAGS += -m '' --dist loadgroup
 test-all: real-packages test
 	REWARP_RANDOM_SEED=1000 REWARP_RANDOM_COUNT=300 build/tests/random_test
+	REWARP_MUTATION_SEED=1000 REWARP_MUTATION_COUNT=10000 build/tests/mutation_test
 
 # Everything optional: the linters, the released packages' environment and the benchmark's peers.
 setup: build lint-packages torch real-packages

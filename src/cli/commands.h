@@ -31,6 +31,21 @@ struct RecordFlags {
 struct InfoFlags {
   SourceFlags source;
   RecordFlags record;
+  std::string plan;
+  bool showPlan = false;
+  double proofSeconds = 1;
+};
+
+struct EquivFlags {
+  SourceFlags first;
+  std::string secondSource;
+  std::string secondSpec;
+  std::string secondEntry;
+  std::string out;
+  std::vector<std::string> allowed;
+  uint64_t seed = 0;
+  uint64_t budget = port::VerifyOptions().budget;
+  double proofSeconds = 10;
 };
 
 /// What `run` and `bench` share.
@@ -79,6 +94,7 @@ struct PatchFlags {
 };
 
 int info(const InfoFlags& flags, Console& console);
+int equiv(const EquivFlags& flags, Console& console);
 int run(const RunFlags& flags, Console& console);
 int bench(const BenchFlags& flags, Console& console);
 int emit(const EmitFlags& flags, Console& console);

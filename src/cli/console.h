@@ -47,6 +47,8 @@ class Console {
 /// A line of a short report: a label, and text in a second column. Nothing if the text is empty.
 std::string row(std::string_view label, std::string_view text);
 
+std::string quoteForShell(std::string_view word);
+
 /// Such as "1 block" and "2 blocks".
 std::string counted(uint64_t count, std::string_view noun);
 

@@ -4,9 +4,14 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "cli/proof_text.h"
 #include "cli/source.h"
+#include "intent/plan/text.h"
+#include "port/contract/recognize.h"
+#include "port/equiv/plan_check.h"
 #include "port/spec/starter.h"
 #include "runtime/rejections.h"
+#include "support/files.h"
 
 namespace rewarp::cli {
 namespace {
@@ -38,15 +43,38 @@ std::string describeSync(const port::Behavior& behavior) {
   });
 }
 
+std::string describeIntents(const port::Contract& contract) {
+  const auto* proof = std::get_if<port::Proof>(&contract.proof);
+  if (proof == nullptr) return row("intent", "unknown: " + cli::describe(std::get<port::NoProof>(contract.proof)));
+  std::string text;
+  for (const port::Intent& intent : contract.intents) {
+    text += row("computes", fmt::format("{}  [{}.{}]", intent.expression, intent.kind, intent.subkind));
+  }
+  const bool isGeneral = proof->level == intent::Level::AllShapes;
+  text += row("proved", fmt::format("for {}, {}", isGeneral ? "all shapes" : "this shape",
+                                    describeAgreement(proof->isExact, proof->errorProbability)));
+  text += row(isGeneral ? "provided" : "with", joined(proof->conditions, std::identity()));
+  return text + cli::describe(proof->differences);
+}
+
+std::string describePath(const std::string& path) {
+  static const std::map<std::string, std::string_view> kMeanings{
+      {"rule", "its plan may replace it in any launch that passes the guard"},
+      {"template", "its plan may replace it in this launch"},
+      {"llm_plan", "it runs thread for thread"},
+      {"human", "it cannot run as it stands"}};
+  return fmt::format("{}: {}", path, kMeanings.at(path));
+}
+
 std::string describe(const port::Contract& contract) {
   const port::Behavior& behavior = contract.behavior;
   std::string text = fmt::format("{} in {}\n", contract.entry, contract.sourceFiles.front());
+  text += describeIntents(contract);
   if (contract.launch.isComplete()) {
     text +=
         row("launch", fmt::format("grid {}, block {}", listOf(contract.launch.grid), listOf(contract.launch.block)));
   }
   for (const port::TensorContract& tensor : contract.tensors) text += row("tensor", describeTensor(tensor));
-  text += row("intent", joined(contract.intents, &port::Intent::kind));
   text += row("effects", joined(behavior.effects, [](const port::Effect& effect) {
                 return fmt::format("{} to {}", effect.operation, effect.target);
               }));
@@ -57,9 +85,7 @@ std::string describe(const port::Contract& contract) {
   const port::Confidence& confidence = contract.confidence;
   text += row("confidence",
               fmt::format("{:.2f} ({}): {}", confidence.value, confidence.band, confidence.caps.back().reason));
-  return text + row("path", confidence.recommendedPath == "human"
-                                ? "human: it cannot run as it stands"
-                                : confidence.recommendedPath + ": it runs thread for thread");
+  return text + row("path", describePath(confidence.recommendedPath));
 }
 
 /// The listing is in comments, so that the whole output is a spec.
@@ -97,17 +123,60 @@ int listKernels(const SourceFlags& flags, Console& console) {
   return console.finish(text, {{"kernels", kernels}, {"templates", loaded.templates}, {"spec", spec}});
 }
 
+/// How `info` ends for a plan of the user's own.
+struct PlanOutcome {
+  std::optional<SavedInput> counterexample;
+  int status = 0;
+};
+
+intent::Recognition checkPlan(const port::Binding& binding, const InfoFlags& flags, PlanOutcome& outcome,
+                              Console& console) {
+  const intent::TilePlan plan = intent::parsePlan(readTextFile(flags.plan), flags.plan);
+  const port::Origin origin{.location = {flags.plan}};
+  auto verdict = port::checkPlan(binding, plan, origin, {std::chrono::duration<double>(flags.proofSeconds)});
+  if (const auto* refutation = std::get_if<port::Refutation>(&verdict)) {
+    outcome = {SavedInput(*refutation->input, {}), static_cast<int>(Failure::KernelFault)};
+    console.add(origin.diagnostic("plan_refuted", "after the plan, " + refutation->mismatch));
+    return intent::Obstacle{"the plan is refuted"};
+  }
+  auto& recognition = std::get<intent::Recognition>(verdict);
+  if (const auto* obstacle = std::get_if<intent::Obstacle>(&recognition)) {
+    outcome.status = static_cast<int>(Failure::Unsupported);
+    console.add({.code = "plan_not_proved",
+                 .message = "the plan is neither proved nor refuted: " + obstacle->reason,
+                 .location = binding.program().resolve(obstacle->location),
+                 .suggestedFix = obstacle->isBudget ? "choose smaller sizes with --set, or raise --proof-time" : ""});
+  }
+  return std::move(recognition);
+}
+
 }  // namespace
 
 int info(const InfoFlags& flags, Console& console) {
   if (flags.source.spec.empty()) return listKernels(flags.source, console);
-  Subject subject = analyze(flags.source, flags.record, console);
+  PlanOutcome outcome;
+  Subject subject = analyze(flags.source, flags.record, console, [&](const port::Binding& binding) {
+    console.progress("proving");
+    if (!flags.plan.empty()) return checkPlan(binding, flags, outcome, console);
+    return port::recognize(binding, {std::chrono::duration<double>(flags.proofSeconds)});
+  });
   const port::Contract& contract = subject.record.contract;
+  if (!flags.plan.empty() && !subject.binding)
+    throw Error(Failure::Unsupported, port::diagnoseRejections(contract, Severity::Error));
   console.add(port::diagnoseRejections(contract, Severity::Warning));
   const std::string session = saveRecord(subject.record, flags.record, true, console);
+
+  std::string text = describe(contract);
   port::Json body = port::toJson(contract);
+  if (outcome.counterexample) {
+    text += row("input", outcome.counterexample->flags());
+    body["counterexample"]["inputs"] = outcome.counterexample->toJson();
+  }
   if (!session.empty()) body["session"] = session;
-  return console.finish(describe(contract) + row("session", session), body);
+  text += row("session", session);
+  if (const auto* proof = std::get_if<port::Proof>(&contract.proof); proof != nullptr && flags.showPlan)
+    text += "\n" + proof->plan;
+  return console.finish(text, body, outcome.status);
 }
 
 }  // namespace rewarp::cli

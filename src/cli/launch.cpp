@@ -6,6 +6,7 @@
 
 #include "backend/catalog/catalog.h"
 #include "backend/registry/router.h"
+#include "port/contract/recognize.h"
 #include "port/spec/npy.h"
 #include "port/verify/benchmark.h"
 #include "runtime/substitution.h"
@@ -26,13 +27,20 @@ const runtime::Backend& chooseBackend(const LaunchFlags& flags) {
                          .suggestedFix = status.remedy});
 }
 
+/// Only the record has the contract's intents, so they get little time, or none.
+intent::Recognition recognizeForRecord(const port::Binding& binding, const RecordFlags& record) {
+  if (record.noSession && record.out.empty()) return intent::Obstacle{"no proof was attempted"};
+  return port::recognize(binding, {.time = std::chrono::milliseconds(50)});
+}
+
 }  // namespace
 
 Launcher::Launcher(const LaunchFlags& flags, runtime::Substitute substitute, Console& console)
     : flags_(flags),
       console_(console),
       backend_(&chooseBackend(flags)),
-      subject_(analyze(flags.source, flags.record, console)) {
+      subject_(analyze(flags.source, flags.record, console,
+                       [&](const port::Binding& bound) { return recognizeForRecord(bound, flags.record); })) {
   const port::Contract& contract = subject_.record.contract;
   if (!contract.rejections.empty())
     throw Error(Failure::Unsupported, port::diagnoseRejections(contract, Severity::Error));

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <span>
 
@@ -11,14 +12,6 @@
 
 namespace rewarp::cli {
 namespace {
-
-std::string quoteForShell(std::string_view word) {
-  constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=./,:@";
-  if (!word.empty() && word.find_first_not_of(kPlain) == std::string_view::npos) return std::string(word);
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return quoted + "'";
-}
 
 /// CLI11's own conversion takes "-1" for an unsigned number, and its ranges take "nan".
 CLI::Validator atLeast(double least, const std::string& expected) {
@@ -46,6 +39,7 @@ class Parser {
     addInfo();
     addRun();
     addBench();
+    addEquiv();
     addEmit();
 #ifdef REWARP_HAS_EXPORT
     addExport();
@@ -67,7 +61,7 @@ class Parser {
     }
     if (!action_)
       usageError("no command is given",
-                 "use info, run, bench, emit, export, cc, patch or doctor; `rewarp --help` describes them");
+                 "use info, run, bench, equiv, emit, export, cc, patch or doctor; `rewarp --help` describes them");
     for (const CLI::Option* option : inert_) {
       if (option->empty()) continue;
       console_.add({.severity = Severity::Note,
@@ -115,21 +109,42 @@ class Parser {
     command.add_option("-O", level, "-O0 turns the optimiser off")->check(CLI::Range(0, 3))->option_text("0");
   }
 
+  static void addSeed(CLI::App& command, uint64_t& seed) {
+    command.add_option("--seed", seed, "For generated data and sampled blocks (default 0)")
+        ->check(atLeast(0, "a whole number from 0"))
+        ->option_text("N");
+  }
+
+  static void addAllowed(CLI::App& command, std::vector<std::string>& allowed) {
+    const std::vector<std::string> faults(interpreter::faultCodes().begin(), interpreter::faultCodes().end());
+    addList(command, "--allow", allowed, "CODE", "Make a fault, such as data_race, a warning")
+        ->check(CLI::IsMember(faults));
+  }
+
+  static void addBudget(CLI::App& command, uint64_t& budget) {
+    command.add_option("--budget", budget, "Interpret a launch whole up to N operations (default 100000000)")
+        ->check(atLeast(1, "a positive whole number"))
+        ->option_text("N");
+  }
+
+  static void addProofTime(CLI::App& command, double& seconds) {
+    const std::string help = "Give up a proof after this long (default " + std::to_string(std::lround(seconds)) + ")";
+    command.add_option("--proof-time", seconds, help)
+        ->check(atLeast(1e-6, "a positive number of seconds"))
+        ->option_text("SECONDS");
+  }
+
   void addLaunch(CLI::App& command, LaunchFlags& flags) {
     addSource(command, flags.source, true);
     command.add_option("--backend", flags.backend, "cpu (default), another that `rewarp doctor` lists, or auto")
         ->option_text("NAME");
     addList(command, "--input", flags.inputs, "NAME=FILE.npy", "Your own data for a tensor");
     addList(command, "--output", flags.outputs, "NAME=FILE.npy", "Save a tensor as the back end leaves it");
-    command.add_option("--seed", flags.seed, "For generated data and sampled blocks (default 0)")
-        ->check(atLeast(0, "a whole number from 0"))
-        ->option_text("N");
+    addSeed(command, flags.seed);
     command.add_option("--timeout", flags.timeout, "Stop a launch that takes longer (default 60)")
         ->check(atLeast(1e-6, "a positive number of seconds"))
         ->option_text("SECONDS");
-    const std::vector<std::string> faults(interpreter::faultCodes().begin(), interpreter::faultCodes().end());
-    addList(command, "--allow", flags.allowed, "CODE", "Make a fault, such as data_race, a warning")
-        ->check(CLI::IsMember(faults));
+    addAllowed(command, flags.allowed);
     addOptimization(command, flags.optimization);
     command.add_flag("--no-substitute", flags.noSubstitute, "Never replace the kernel by a proved equivalent");
     command.add_option("--out", flags.record.out, "Write the Program, its code and the reports there")
@@ -153,7 +168,31 @@ class Parser {
                                    "  rewarp info softmax.cu --spec spec.yaml --json",
                                    [&] { return info(info_, console_); });
     addSource(command, info_.source, false);
+    addProofTime(command, info_.proofSeconds);
+    command.add_flag("--show-plan", info_.showPlan, "Also print the plan that is proved")->needs("--spec");
+    command.add_option("--plan", info_.plan, "Prove or refute this plan, in place of rewarp's own")
+        ->needs("--spec")
+        ->option_text("FILE");
     addSession(command, info_.record);
+  }
+
+  void addEquiv() {
+    CLI::App& command = addCommand("equiv", "Prove, refute or test that two kernels compute the same thing",
+                                   "  rewarp equiv naive.cu tiled.cu --spec naive.yaml --spec-b tiled.yaml\n"
+                                   "  rewarp equiv gemm.cu gemm.cu --spec spec.yaml --entry naive --entry-b tiled",
+                                   [&] { return equiv(equiv_, console_); });
+    addSource(command, equiv_.first, true);
+    command.add_option("SOURCE_B", equiv_.secondSource, "The second kernel's source")->required()->option_text(" ");
+    command.add_option("--spec-b", equiv_.secondSpec, "Its spec (default: the first's)")->option_text("FILE");
+    command.add_option("--entry-b", equiv_.secondEntry, "Its entry, in place of that spec's")->option_text("NAME");
+    addProofTime(command, equiv_.proofSeconds);
+    addSeed(command, equiv_.seed);
+    addBudget(command, equiv_.budget);
+    addAllowed(command, equiv_.allowed);
+    command
+        .add_option("--out", equiv_.out,
+                    "Where an input that tells them apart goes (default .rewarp/counterexamples/ID)")
+        ->option_text("DIR");
   }
 
   void addRun() {
@@ -164,9 +203,7 @@ class Parser {
                    "  rewarp run old_reduce.cu --spec spec.yaml --allow data_race",
                    [&] { return run(run_, console_); });
     addLaunch(command, run_);
-    command.add_option("--budget", run_.budget, "Interpret a launch whole up to N operations (default 100000000)")
-        ->check(atLeast(1, "a positive whole number"))
-        ->option_text("N");
+    addBudget(command, run_.budget);
     command.add_flag("--no-edge-cases", run_.noEdgeCases, "Do not try small values of the symbols in shapes");
   }
 
@@ -244,6 +281,7 @@ class Parser {
   /// Accepted, and of no use to any back end or format here.
   std::vector<const CLI::Option*> inert_;
   InfoFlags info_;
+  EquivFlags equiv_;
   RunFlags run_;
   BenchFlags bench_;
   EmitFlags emit_;

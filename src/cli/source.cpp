@@ -25,7 +25,16 @@ runtime::LoadedProgram compileSource(const port::Spec& spec, Console& console) {
   return port::loadSource(spec.source);
 }
 
-Subject analyze(const SourceFlags& source, const RecordFlags& record, Console& console) {
+port::Binding bind(port::Spec spec, const runtime::LoadedProgram& loaded, Console& console) {
+  const size_t kernel = port::selectKernel(spec.source, loaded);
+  port::Binding binding(std::move(spec), loaded.program, kernel);
+  console.add(binding.spec().warnings);
+  console.add(port::checkAccess(binding));
+  return binding;
+}
+
+Subject analyze(const SourceFlags& source, const RecordFlags& record, Console& console,
+                const std::function<intent::Recognition(const port::Binding&)>& recognize) {
   port::Spec spec = readSpec(source, console);
   Subject subject{.record = {.command = record.command, .spec = spec.path}};
   if (spec.source.blackBox) {
@@ -33,13 +42,10 @@ Subject analyze(const SourceFlags& source, const RecordFlags& record, Console& c
     return subject;
   }
   const runtime::LoadedProgram loaded = compileSource(spec, console);
-  const size_t kernel = port::selectKernel(spec.source, loaded);
-  const port::Binding& binding = subject.binding.emplace(std::move(spec), loaded.program, kernel);
-  console.add(binding.spec().warnings);
-  console.add(port::checkAccess(binding));
+  const port::Binding& binding = subject.binding.emplace(cli::bind(std::move(spec), loaded, console));
   subject.record.program = loaded.program;
   subject.record.programCacheHit = loaded.cacheHit;
-  subject.record.contract = port::describe(binding);
+  subject.record.contract = port::describe(binding, recognize(binding));
   return subject;
 }
 

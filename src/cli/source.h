@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "cli/commands.h"
@@ -13,13 +14,18 @@ port::Spec readSpec(const SourceFlags& flags, Console& console);
 
 runtime::LoadedProgram compileSource(const port::Spec& spec, Console& console);
 
+/// Warns of what the spec and the kernel disagree on.
+port::Binding bind(port::Spec spec, const runtime::LoadedProgram& loaded, Console& console);
+
 /// A kernel bound to its spec, and what is known of it so far.
 struct Subject {
   std::optional<port::Binding> binding;  ///< None for a black box.
   port::Record record;
 };
 
-Subject analyze(const SourceFlags& source, const RecordFlags& record, Console& console);
+/// `recognize` gives the contract its intents.
+Subject analyze(const SourceFlags& source, const RecordFlags& record, Console& console,
+                const std::function<intent::Recognition(const port::Binding&)>& recognize);
 
 /// Saves the session unless the flags say not to, and the project if they ask for it and the command `succeeded`.
 /// Returns the session's folder, or nothing.

@@ -18,11 +18,11 @@ gemm_alpha_beta:
   spec: {<<: *gemm, launch: {grid: ["ceil_div(M, 8)", "ceil_div(N, 8)"], block: [64]}, tensors: {A: *A, B: *B, C: *updated}}
 gemm_column_major:
   intent: matmul.gemm
-  answer: {C: "B[:, :K] @ A[:, :M]"}
+  answer: {C: A @ B}
   spec:
     launch: {grid: ["ceil_div(M, 8)", "ceil_div(N, 8)"], block: [8, 8]}
-    symbols: {<<: *sizes, lda: 12, ldb: 23, ldc: 11}
-    tensors: {A: {<<: *A, shape: [K, lda]}, B: {<<: *B, shape: [N, ldb]}, C: {<<: *C, shape: [N, ldc]}}
+    symbols: {<<: *sizes, lda: 12, ldb: 23, ldc: 16}
+    tensors: {A: {<<: *A, stride: [1, lda]}, B: {<<: *B, stride: [1, ldb]}, C: {<<: *C, stride: [1, ldc]}}
 gemm_transposed_a:
   intent: matmul.gemm
   answer: {C: A.T @ B}

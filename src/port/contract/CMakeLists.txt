@@ -1,1 +1,1 @@
-rewarp_component(PUBLIC rewarp_port_spec rewarp_analysis)
+rewarp_component(PUBLIC rewarp_port_spec rewarp_analysis rewarp_intent_prove)

@@ -1,5 +1,7 @@
 #include "port/contract/contract.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "ir/text.h"
@@ -47,9 +49,10 @@ Confidence rank(const Contract& contract, bool isBlackBox) {
     return std::ranges::any_of(contract.tensors, test, &TensorContract::declared);
   };
 
+  const auto* proof = std::get_if<Proof>(&contract.proof);
   confidence.value = 1;
   cap(true, "ceiling", 0.99, "no analysis is taken as certain");
-  cap(true, "no_intent", 0.70, "the kernel is not recognised as a named operator");
+  cap(proof == nullptr, "no_intent", 0.70, "nothing is proved of what the kernel computes");
   cap(!contract.launch.isComplete(), "no_launch", 0.70, "the spec does not give the grid and the block");
   cap(anyTensor([](const TensorSpec& tensor) { return !tensor.dtype; }), "no_dtype", 0.60, "a tensor has no dtype");
   cap(anyTensor([](const TensorSpec& tensor) { return !tensor.shape; }), "no_shape", 0.55, "a tensor has no shape");
@@ -63,7 +66,10 @@ Confidence rank(const Contract& contract, bool isBlackBox) {
                     : value >= 0.5  ? "medium"
                     : value >= 0.2  ? "low"
                                     : "rejected";
-  confidence.recommendedPath = contract.rejections.empty() && contract.unknowns.empty() ? "llm_plan" : "human";
+  confidence.recommendedPath = !contract.rejections.empty() || !contract.unknowns.empty() ? "human"
+                               : proof == nullptr                                         ? "llm_plan"
+                               : proof->level == intent::Level::AllShapes                 ? "rule"
+                                                                                          : "template";
   return confidence;
 }
 
@@ -79,9 +85,19 @@ Contract describeSpec(const Spec& spec) {
   return contract;
 }
 
+void addTheorem(Contract& contract, const Binding& binding, const intent::Theorem& theorem) {
+  contract.intents = describeIntents(binding, theorem.plan);
+  Proof& proof = contract.proof.emplace<Proof>(describeProof(binding.program(), theorem));
+  std::vector<Evidence>& evidence = contract.behavior.evidence;
+  for (const auto& [claim, location] : theorem.evidence) {
+    proof.evidence.push_back(fmt::format("e{}", evidence.size() + 1));
+    evidence.push_back({proof.evidence.back(), "intent", claim, binding.program().resolve(location)});
+  }
+}
+
 }  // namespace
 
-Contract describe(const Binding& binding) {
+Contract describe(const Binding& binding, const intent::Recognition& recognition) {
   const ir::Kernel& kernel = binding.kernel();
   Contract contract = describeSpec(binding.spec());
   contract.entry = kernel.name;
@@ -98,6 +114,13 @@ Contract describe(const Binding& binding) {
     const Accesses accesses(kernel);
     for (size_t i = 0; i < contract.tensors.size(); ++i) contract.tensors[i].inferred = accesses.usageOf(binding, i);
   }
+  if (const auto* obstacle = std::get_if<intent::Obstacle>(&recognition)) {
+    contract.proof = locate(binding.program(), *obstacle);
+  } else if (const auto& theorem = std::get<intent::Theorem>(recognition); theorem.plan.outputs.empty()) {
+    contract.proof = NoProof{"the launch stores nothing", binding.program().resolve(kernel.location)};
+  } else {
+    addTheorem(contract, binding, theorem);
+  }
   contract.confidence = rank(contract, false);
   contract.hash = hashOf(binding.spec(), kernel.name + ir::print(binding.program(), {.locations = false}));
   return contract;
@@ -110,6 +133,7 @@ Contract describeBlackBox(const Spec& spec) {
                                  false,
                                  "give its CUDA source, and remove `black_box`",
                                  {spec.path}});
+  contract.proof = NoProof{"the kernel has no source"};
   contract.confidence = rank(contract, true);
   contract.hash = hashOf(spec, spec.source.entry);
   return contract;

@@ -3,10 +3,12 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "port/contract/accesses.h"
 #include "port/contract/behavior.h"
+#include "port/contract/intents.h"
 #include "port/spec/binding.h"
 
 namespace rewarp::port {
@@ -15,14 +17,6 @@ struct TensorContract {
   TensorSpec declared;
   /// What the kernel may do to it; none where the analysis cannot tell.
   std::optional<Usage> inferred;
-};
-
-/// The operator that a kernel computes.
-struct Intent {
-  std::string kind = "unknown";
-  std::string subkind = "unknown";
-  std::vector<std::string> inputs;
-  std::vector<std::string> outputs;
 };
 
 /// A fact that the spec leaves out.
@@ -61,17 +55,18 @@ struct Contract {
   std::vector<std::string> sourceFiles;
   std::vector<TensorContract> tensors;
   LaunchSpec launch;
-  std::vector<Intent> intents;
+  std::vector<Intent> intents;  ///< Without a proof, one that is unknown.
+  std::variant<NoProof, Proof> proof;
   Behavior behavior;
   std::vector<Assumption> assumptions;
   std::vector<Unknown> unknowns;
   std::vector<Rejection> rejections;
   Confidence confidence;
-  /// Covers the kernel's IR and the spec; not file names, comments or layout.
+  /// Covers the kernel's IR and the spec; not file names, comments, layout or what was proved.
   std::string hash;
 };
 
-Contract describe(const Binding& binding);
+Contract describe(const Binding& binding, const intent::Recognition& recognition);
 
 /// The contract of a spec whose kernel has no source.
 Contract describeBlackBox(const Spec& spec);

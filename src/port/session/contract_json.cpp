@@ -6,11 +6,6 @@ namespace {
 
 constexpr int kSchemaVersion = 1;
 
-Json spanOf(const SourceLocation& location) {
-  if (location.line == 0) return {};
-  return {{"file", location.file}, {"start_line", location.line}, {"start_col", location.column}};
-}
-
 Json textsOf(const std::vector<Expression>& expressions) {
   return arrayOf(expressions, [](const Expression& expression) { return expression.text(); });
 }
@@ -37,13 +32,6 @@ Json toJson(const LaunchSpec& launch) {
           {"block", textsOf(launch.block)},
           {"shared_memory", launch.sharedMemory ? launch.sharedMemory->text() : "0"},
           {"stream", orNull(launch.stream)}};
-}
-
-Json toJson(const Intent& intent) {
-  return {{"kind", intent.kind},     {"subkind", intent.subkind}, {"expression", nullptr},
-          {"proof", nullptr},        {"axes", Json::array()},     {"reduction_axes", Json::array()},
-          {"inputs", intent.inputs}, {"outputs", intent.outputs}, {"access_patterns", Json::array()},
-          {"confidence", 0.0},       {"evidence", Json::array()}};
 }
 
 Json toJson(const Effect& effect) {
@@ -127,7 +115,7 @@ Json toJson(const Contract& contract) {
           {"source_files", contract.sourceFiles},
           {"tensors", tensors},
           {"launch", toJson(contract.launch)},
-          {"intents", listOf(contract.intents)},
+          {"intents", intentsToJson(contract)},
           {"effects", listOf(behavior.effects)},
           {"sync", listOf(behavior.sync)},
           {"control_flow", listOf(behavior.controlFlow)},

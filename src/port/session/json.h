@@ -8,6 +8,7 @@
 /// The reports as JSON, with the field names of Geyi's files.
 namespace rewarp::port {
 
+struct EquivReport;
 struct HarnessReport;
 
 using Json = nlohmann::ordered_json;
@@ -19,6 +20,7 @@ Json toJson(const Contract& contract);
 Json toJson(const Confidence& confidence);
 Json toJson(const Plan& plan);
 Json toJson(const HarnessReport& report);
+Json toJson(const EquivReport& report);
 /// What a behaviour says it has seen in the source.
 Json evidenceToJson(const Behavior& behavior);
 

@@ -22,6 +22,12 @@ Json orNull(const std::optional<T>& value) {
 
 inline Json orNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
+inline Json spanOf(const SourceLocation& location) {
+  if (location.line == 0) return {};
+  return {{"file", location.file}, {"start_line", location.line}, {"start_col", location.column}};
+}
+
+Json intentsToJson(const Contract& contract);
 Json toJson(const runtime::Substitution& substitution);
 Json toJson(const Assumption& assumption);
 Json toJson(const Unknown& unknown);

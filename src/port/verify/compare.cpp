@@ -7,6 +7,8 @@
 #include <cstring>
 #include <numeric>
 
+#include "port/contract/accesses.h"
+
 namespace rewarp::port {
 namespace {
 
@@ -110,6 +112,15 @@ Number distance(const Numbers& a, const Numbers& b) {
   return greatest;
 }
 
+std::string show(Number value, DataType dtype) {
+  if (!isFloat(dtype) || dtype == DataType::Float64) return formatNumber(value);
+  return fmt::format("{}", static_cast<float>(value));
+}
+
+std::string describeMismatch(const std::string& place, Number got, Number want, DataType dtype) {
+  return fmt::format("{} is {}, expected {}", place, show(got, dtype), show(want, dtype));
+}
+
 class Comparison {
  public:
   Comparison(const Reference& reference, size_t index, const Tensor& got)
@@ -119,7 +130,8 @@ class Comparison {
         states_(classify(reference, index)),
         check_(survey(reference, index, states_)) {}
 
-  OutputCheck run(const Schedules& schedules) {
+  OutputCheck run(const Schedules& schedules, double slack) {
+    check_.slack = slack;
     const uint64_t size = sizeOf(got_.type.dtype);
     std::vector<uint64_t> ordered;
     for (uint64_t slot = 0; slot < states_.size(); ++slot) {
@@ -130,10 +142,11 @@ class Comparison {
       const Number want = valueAt(want_, slot);
       if (measure(got, want) && state == State::Fixed) continue;
       if (state == State::Fixed) {
-        mismatch([&] { return fmt::format("{} is {}, expected {}", nameSlot(got_, slot), show(got), show(want)); });
+        mismatch([&] { return describeMismatch(nameSlot(got_, slot), got, want, got_.type.dtype); });
       } else {
         mismatch([&] {
-          return fmt::format("{} became {}, but the kernel never writes it", nameSlot(got_, slot), show(got));
+          return fmt::format("{} became {}, but the kernel never writes it", nameSlot(got_, slot),
+                             show(got, got_.type.dtype));
         });
       }
     }
@@ -163,11 +176,6 @@ class Comparison {
     if (check_.mismatches++ < kNamedMismatches) check_.firstMismatches.push_back(describe());
   }
 
-  std::string show(Number value) const {
-    if (!isFloat(got_.type.dtype) || got_.type.dtype == DataType::Float64) return formatNumber(value);
-    return fmt::format("{}", static_cast<float>(value));
-  }
-
   /// Finds what all of the interpreter's schedules have in common.
   void chooseMethod(const std::vector<uint64_t>& slots, const Numbers& want, const Schedules& schedules) {
     const Numbers multiset = sorted(want);
@@ -187,7 +195,7 @@ class Comparison {
       check_.method = spread == 0 ? Method::Elementwise : Method::Multiset;
     } else if (count > 0 && isFloat(got_.type.dtype) && onlyRounds && std::isfinite(spread)) {
       check_.method = Method::Spread;
-      check_.slack = static_cast<double>(kSpreadFactor * spread);
+      check_.slack += static_cast<double>(kSpreadFactor * spread);
     } else {
       check_.method = Method::None;
     }
@@ -212,7 +220,7 @@ class Comparison {
       if (measure(got[i], want[i])) continue;
       mismatch([&] {
         const std::string place = asMultiset ? fmt::format("sorted({})[{}]", got_.name, i) : nameSlot(got_, slots[i]);
-        return fmt::format("{} is {}, expected {}", place, show(got[i]), show(want[i]));
+        return describeMismatch(place, got[i], want[i], got_.type.dtype);
       });
     }
   }
@@ -250,12 +258,25 @@ bool mayChange(const Spec& spec, size_t tensor) {
          });
 }
 
+void requireInputsUnwritten(const Binding& binding, const Reference& reference) {
+  for (size_t i = 0; i < binding.spec().tensors.size() && i < reference.result.buffers.size(); ++i) {
+    if (mayChange(binding.spec(), i) || reference.result.buffers[i].written.empty()) continue;
+    throw Error(Failure::BadInput, writtenInputError(binding, i));
+  }
+}
+
 OutputCheck survey(const Reference& reference, size_t tensor) {
   return survey(reference, tensor, classify(reference, tensor));
 }
 
-OutputCheck compare(const Reference& reference, size_t tensor, const Tensor& got, const Schedules& schedules) {
-  return Comparison(reference, tensor, got).run(schedules);
+OutputCheck compare(const Reference& reference, size_t tensor, const Tensor& got, const Schedules& schedules,
+                    double slack) {
+  return Comparison(reference, tensor, got).run(schedules, slack);
+}
+
+std::optional<std::string> compareSlot(const Tensor& got, const Tensor& want, uint64_t slot) {
+  if (distance(valueAt(got, slot), valueAt(want, slot)) == 0) return std::nullopt;
+  return describeMismatch(nameSlot(got, slot), valueAt(got, slot), valueAt(want, slot), got.type.dtype);
 }
 
 }  // namespace rewarp::port

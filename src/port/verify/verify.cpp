@@ -33,13 +33,6 @@ Reference interpretAffordably(const Workload& input, const VerifyOptions& option
   return sample;
 }
 
-void requireInputsUnwritten(const Binding& binding, const Reference& reference) {
-  for (size_t i = 0; i < binding.spec().tensors.size() && i < reference.result.buffers.size(); ++i) {
-    if (mayChange(binding.spec(), i) || reference.result.buffers[i].written.empty()) continue;
-    throw Error(Failure::BadInput, writtenInputError(binding, i));
-  }
-}
-
 std::string describeOrder(const OutputCheck& output, bool compared) {
   std::string subject =
       fmt::format("{} on the order of atomics",

@@ -1,0 +1,8 @@
+add_executable(mutation_test mutate.cpp mutation_test.cpp)
+target_link_libraries(mutation_test PRIVATE rewarp_port_equiv GTest::gtest_main)
+target_compile_definitions(mutation_test PRIVATE REWARP_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests")
+target_compile_options(mutation_test PRIVATE -O0)
+set_target_properties(mutation_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_dependencies(mutation_test rewarp-compile)
+add_test(NAME mutation COMMAND mutation_test)
+set_tests_properties(mutation PROPERTIES DISABLED ON ENVIRONMENT REWARP_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
