@@ -109,7 +109,7 @@ Size Indices::highest(uint32_t index, Path path) {
   const Index& info = (*this)[index];
   if (info.kind == Kind::Position) return info.size - 1;
   std::erase_if(path, [&](const Size& fact) { return dependsOn(fact, index); });
-  const Size last = premises_.quotient(upper(info.size, path), info.step);
+  Size last = premises_.quotient(upper(info.size, path), info.step);
   if (info.kind == Kind::Quotient) return last;
   // A counter also has the value that fails the loop's test, which may be its first.
   premises_.require(last + 1, kToBound);
