@@ -60,13 +60,13 @@ class Fitter {
       : algebra_(algebra), output_(output), proposal_(proposal) {}
 
   std::optional<Lattice> fit() {
-    const std::optional<Point> last = pointAt(std::ssize(output_.isWritten) - 1);
+    const std::optional<Point> last = pointAt(output_.elements.last());
     if (!last) return std::nullopt;
     Lattice lattice{*last};
-    for (uint64_t count = 1; count != output_.count; count *= lattice.axes.back().extent) {
-      if (output_.count % count != 0) return std::nullopt;
+    for (int64_t count = 1; count != output_.elements.count(); count *= lattice.axes.back().extent) {
+      if (output_.elements.count() % count != 0) return std::nullopt;
       int64_t next = lattice.first[0] - 1;
-      while (next >= 0 && !output_.isWritten[next]) --next;
+      while (next >= 0 && !output_.elements.contains(next)) --next;
       const std::optional<Point> neighbour = next < 0 ? std::nullopt : pointAt(next);
       if (!neighbour) return std::nullopt;
       const Point step = moved(*last, *neighbour, -1);
@@ -95,19 +95,20 @@ class Fitter {
   }
 
   int64_t extentAlong(const Point& last, const Point& step) {
-    int64_t most = 2;
-    while (most * step[0] <= last[0] && output_.isWritten[last[0] - most * step[0]]) ++most;
     // An axis divides the count, and a search among the divisors is short.
     std::vector<int64_t> extents;
-    const auto count = static_cast<int64_t>(output_.count);
+    const int64_t count = output_.elements.count();
     for (int64_t divisor = 1; divisor * divisor <= count; ++divisor) {
       if (count % divisor == 0) extents.insert(extents.end(), {divisor, count / divisor});
     }
-    std::erase_if(extents, [&](int64_t extent) { return extent <= 2 || extent > most; });
+    std::erase_if(extents, [&](int64_t extent) { return extent <= 2; });
     std::ranges::sort(extents);
+    int64_t unbroken = 2;  // So many are known to have no gap between them.
     const auto end = std::ranges::partition_point(extents, [&](int64_t extent) {
       const Point expected = moved(last, step, 1 - extent);
-      return pointAt(expected[0]) == expected;
+      if (!output_.elements.contains(expected[0]) || pointAt(expected[0]) != expected) return false;
+      while (unbroken < extent && output_.elements.contains(last[0] - unbroken * step[0])) ++unbroken;
+      return unbroken >= extent;
     });
     return end == extents.begin() ? 2 : *std::prev(end);
   }
@@ -133,9 +134,11 @@ TilePlan extend(TilePlan plan, uint32_t tensor, const Reading& reading, const La
                 std::optional<size_t> causalAxis = std::nullopt) {
   const size_t rank = lattice.axes.size();
   std::vector<AxisId> axes;  // The lattice's, the outermost first, and then the reading's.
+  const bool isTaken = std::ranges::count(plan.parameters, "c", &TilePlan::Parameter::name) != 0;
+  const auto [row, column] = isTaken ? std::pair("i", "j") : std::pair("r", "c");
   for (size_t i = rank; i-- > 0;) {
     const bool isRow = rank == 1 && !reading.plan.axes.empty() && reading.anchors.size() == 1;
-    const char* stem = isRow ? "r" : rank == 1 ? "i" : i == 0 ? "c" : i == 1 ? "r" : i + 1 == rank ? "b" : "h";
+    const char* stem = isRow ? row : rank == 1 ? "i" : i == 0 ? column : i == 1 ? row : i + 1 == rank ? "b" : "h";
     axes.push_back(addAxis(plan, stem, lattice.axes[i].extent, axes));
   }
   for (const TilePlan::Axis& axis : reading.plan.axes) axes.push_back(addAxis(plan, axis.name, axis.extent, axes));
@@ -185,7 +188,7 @@ std::optional<Proposal> proposeTranscript(Algebra& algebra, TermId id, const Til
 
 std::vector<TilePlan> propose(Algebra& algebra, const Output& output, uint32_t tensor, const TilePlan& plan) {
   const std::string& name = plan.parameters[tensor].name;
-  const Write* last = sampleAt(algebra, output, std::ssize(output.isWritten) - 1).write;
+  const Write* last = sampleAt(algebra, output, output.elements.last()).write;
   if (last == nullptr) throw GiveUp(fmt::format("the blocks write `{}` in no regular pattern", name));
 
   Walker walker(algebra.terms(), algebra.effort());

@@ -147,7 +147,7 @@ std::optional<Mismatch> Comparison::compare(const Output& output, const TilePlan
     for (const Write& write : patch.writes) {
       const std::optional<Position> position = locator.locate(write.index, terms_.slopes[write.slope], patch.extent);
       const auto isFixed = [&](AxisId axis) { return position->slopes[axis] == Triple{}; };
-      if (!position || locator.count() != output.count || !std::ranges::all_of(folds.limits, isFixed)) {
+      if (!position || locator.count() != output.elements.count() || !std::ranges::all_of(folds.limits, isFixed)) {
         throw GiveUp(fmt::format("the elements of `{}` that are written are not the plan's", parameters_[tensor].name),
                      write.location);
       }
@@ -175,10 +175,10 @@ std::optional<Mismatch> Comparison::compare(const Output& output, const TilePlan
 }
 
 std::optional<Mismatch> Comparison::compare(const Output& output, const Output& expected, uint32_t tensor) {
-  if (output.isWritten != expected.isWritten) {
+  if (output.elements != expected.elements) {
     throw GiveUp(fmt::format("the two write different elements of `{}`", parameters_[tensor].name));
   }
-  std::vector<TermId> others(expected.isWritten.size());
+  std::vector<TermId> others(expected.elements.last() + 1);
   for (const Patch& patch : expected.patches) {
     for (const Write& write : patch.writes) others[write.index] = write.value;
   }

@@ -17,6 +17,10 @@ namespace {
 /// A kernel of enormous degree could agree with a plan by more than chance.
 constexpr double kMaxErrorProbability = 1e-9;
 
+ptrdiff_t outputsTo(const TilePlan& plan, uint32_t tensor) {
+  return std::ranges::count(plan.outputs, tensor, [](const TilePlan::Output& output) { return output.access.tensor; });
+}
+
 bool takesMaximum(const TilePlan& plan) {
   return std::ranges::any_of(plan.nodes, [](const TilePlan::Node& node) {
     return node.kind == TilePlan::Node::Kind::Reduce && node.opcode == ir::Opcode::FMax;
@@ -75,10 +79,7 @@ TilePlan findPlan(Algebra& algebra, const Trace& trace, Comparison& comparison) 
 
 std::optional<Mismatch> comparePlan(const Trace& trace, const TilePlan& plan, Comparison& comparison) {
   const auto isWritten = [&](const TilePlan::Output& output) { return trace.outputs.contains(output.access.tensor); };
-  const auto isPlanned = [&](const auto& output) {
-    return std::ranges::count(plan.outputs, output.first, [](const TilePlan::Output& o) { return o.access.tensor; }) ==
-           1;
-  };
+  const auto isPlanned = [&](const auto& output) { return outputsTo(plan, output.first) == 1; };
   if (!std::ranges::all_of(plan.outputs, isWritten) || !std::ranges::all_of(trace.outputs, isPlanned)) {
     throw GiveUp("the two write different tensors");
   }
@@ -201,12 +202,10 @@ Recognition recognizeThisShape(const ir::Kernel& kernel, const Shape& shape, con
   }
 }
 
-/// Whether each tensor's elements come from one operator that has a name.
-bool isTextbook(const TilePlan& plan, const ir::Kernel& kernel, const Shape& shape) {
-  return std::ranges::all_of(plan.outputs, [&](const TilePlan::Output& output) {
-    const auto tensorOf = [](const TilePlan::Output& other) { return other.access.tensor; };
-    return std::ranges::count(plan.outputs, output.access.tensor, tensorOf) == 1 &&
-           nameOf(plan, output, kernel, shape).kind != "composite";
+/// How many of a plan's outputs are not a whole tensor under an operator that has a name.
+ptrdiff_t countNameless(const TilePlan& plan, const ir::Kernel& kernel, const Shape& shape) {
+  return std::ranges::count_if(plan.outputs, [&](const TilePlan::Output& output) {
+    return outputsTo(plan, output.access.tensor) != 1 || nameOf(plan, output, kernel, shape).kind == "composite";
   });
 }
 
@@ -215,11 +214,13 @@ bool isTextbook(const TilePlan& plan, const ir::Kernel& kernel, const Shape& sha
 Recognition recognize(const ir::Kernel& kernel, const Shape& shape, const Budget& budget) {
   Recognition general = liftAffine(kernel, shape);
   const auto* lifted = std::get_if<Theorem>(&general);
-  if (lifted != nullptr && isTextbook(lifted->plan, kernel, shape)) return general;
+  const ptrdiff_t nameless = lifted != nullptr ? countNameless(lifted->plan, kernel, shape) : 0;
+  if (lifted != nullptr && nameless == 0) return general;
   // A lifted plan keeps the kernel's own arithmetic, in which algebra may yet find an operator.
   Recognition particular = recognizeThisShape(kernel, shape, budget);
   const auto* traced = std::get_if<Theorem>(&particular);
-  return lifted == nullptr || (traced != nullptr && isTextbook(traced->plan, kernel, shape)) ? particular : general;
+  const bool namesMore = traced != nullptr && countNameless(traced->plan, kernel, shape) < nameless;
+  return lifted == nullptr || namesMore ? particular : general;
 }
 
 std::variant<Theorem, Counterexample, Obstacle> prove(const ir::Kernel& kernel, const Shape& shape,

@@ -154,24 +154,23 @@ class Tracer {
   void checkBlocksApart(const Object& object, Use& use) {
     Output& output = use.output;
     stage_.effort.requireRoom(stage_.terms.bytes() + use.end / 8);
-    output.isWritten.resize(use.end);
-    const auto visit = [&](const std::vector<Patch>& patches, bool isWrite) {
-      for (const Patch& patch : patches) {
-        for (const Write& write : patch.writes) {
-          stage_.effort.spend(patch.extent[0] * patch.extent[1] * patch.extent[2]);
-          forEachBlock(write.index, stage_.terms.slopes[write.slope], patch.extent, [&](int64_t index) {
-            if (output.isWritten[index]) {
-              throw GiveUp(fmt::format("two blocks may race on `{}[{}]`", object.name, index), write.location);
-            }
-            output.isWritten[index] = isWrite;
-            output.count += isWrite ? 1 : 0;
-          });
-        }
+    const auto visit = [&](const Patch& patch, bool isWrite) {
+      for (auto first = patch.writes.begin(); first != patch.writes.end();) {
+        const auto breaks = [](const Write& a, const Write& b) { return b.index != a.index + 1 || b.slope != a.slope; };
+        const auto last = std::min(std::adjacent_find(first, patch.writes.end(), breaks), patch.writes.end() - 1);
+        const int64_t length = last - first + 1;
+        stage_.effort.spend(patch.extent[0] * patch.extent[1] * patch.extent[2] * (1 + length / 64));
+        forEachBlock(first->index, stage_.terms.slopes[first->slope], patch.extent, [&](int64_t index) {
+          if (output.elements.containsAny(index, length)) {
+            throw GiveUp(fmt::format("two blocks may race on `{}`", object.name), first->location);
+          }
+          if (isWrite) output.elements.insert(index, length);
+        });
+        first = last + 1;
       }
     };
-    visit(output.patches, true);
-    visit(use.reads, false);
-    while (!output.isWritten.back()) output.isWritten.pop_back();
+    for (const Patch& patch : output.patches) visit(patch, true);
+    for (const Patch& patch : use.reads) visit(patch, false);
   }
 
   void writeGuard() {
@@ -180,7 +179,8 @@ class Tracer {
     for (uint32_t i = 0; i < values.size(); ++i) {
       const Datum argument = i < stage_.arguments.size() ? stage_.arguments[i] : Datum{};
       if (argument.object != 0) {
-        if (stage_.objects[argument.object].kind != Object::Kind::Tensor) continue;
+        // The kernel may have asked whether it is null. One that has a reach is not.
+        if (stage_.objects[argument.object].kind != Object::Kind::Tensor || uses_.contains(argument.object)) continue;
         trace_.guard.conditions.push_back({Size::variable(i) - 1, NotNegative});
       } else if (argument.term == kNoTerm || stage_.assumptions.scalarValues) {
         trace_.guard.conditions.push_back({Size::variable(i) - values[i], Zero});

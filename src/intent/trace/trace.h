@@ -8,6 +8,7 @@
 #include "intent/plan/shape.h"
 #include "intent/plan/theorem.h"
 #include "intent/trace/effort.h"
+#include "intent/trace/index_set.h"
 #include "intent/trace/terms.h"
 
 namespace rewarp::intent {
@@ -29,8 +30,7 @@ struct Patch {
 /// All that a launch writes to one tensor. No element is written twice.
 struct Output {
   std::vector<Patch> patches;
-  std::vector<bool> isWritten;  ///< Up to the last element that is.
-  uint64_t count = 0;
+  IndexSet elements;
 };
 
 /// A launch that has no fault and no race, as terms.
