@@ -51,6 +51,7 @@ class REWARP_API Executable {
  public:
   struct Prepared {
     bool isSpeculative = false;
+    std::string substitution{};  ///< See Report.
   };
 
   virtual ~Executable() = default;

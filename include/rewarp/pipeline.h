@@ -52,7 +52,8 @@ struct Report {
   Transfers transfers;
   std::vector<Problem> warnings;
   std::string backend;
-  std::string routing;  ///< Why "auto" chose that one; empty if it was named.
+  std::string routing;       ///< Why "auto" chose that one; empty if it was named.
+  std::string substitution;  ///< What ran in the kernel's place, or why nothing did; empty if that is off.
 };
 
 /// A kernel on a back end, with storage for its Program's globals. Copies are handles to the same one, and any number
@@ -91,6 +92,8 @@ class REWARP_API Pipeline {
 struct PipelineOptions {
   std::string kernel{};  ///< May be left out if there is one.
   bool optimize = true;
+  /// Lets the CPU back end run a faster proved equivalent, whose sums may round differently.
+  bool substitute = false;
 };
 
 /// "auto" sends each call to the fastest back end that can run it; see docs/plans.md.

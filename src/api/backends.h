@@ -15,4 +15,7 @@ const std::shared_ptr<Backend>& referenceBackend();
 /// What one of those two wraps; null for any other back end.
 const runtime::Backend* nativeOf(const Backend& backend);
 
+/// Backend::compile for one of those two, with substitution on.
+std::unique_ptr<Executable> compileSubstituting(Backend& backend, const Program& program, bool optimize);
+
 }  // namespace rewarp::api

@@ -5,6 +5,7 @@
 #include "backend/cpu/worker_pool.h"
 #include "backend/registry/registry.h"
 #include "runtime/heap.h"
+#include "runtime/substitution.h"
 
 namespace rewarp::api {
 namespace {
@@ -37,13 +38,15 @@ Capabilities referenceCapabilities() {
 
 class HostExecutable final : public Executable {
  public:
-  HostExecutable(const runtime::Backend& backend, const Program& program, bool optimize, runtime::Heap& heap)
-      : program_(program),
-        pipeline_(backend.createPipeline(program.data().loaded.program, 0, {.optimize = optimize})),
-        heap_(heap) {}
+  HostExecutable(const runtime::Backend& backend, const Program& program, const runtime::CompileOptions& options,
+                 runtime::Heap& heap)
+      : program_(program), pipeline_(backend.createPipeline(program.data().loaded.program, 0, options)), heap_(heap) {}
 
   Result<Prepared> prepare(const Launch& launch) override {
-    return guard([&] { return Prepared{pipeline_->prepare(Native(*this, launch).launch).isSpeculative}; });
+    return guard([&] {
+      const runtime::Artifact artifact = pipeline_->prepare(Native(*this, launch).launch);
+      return Prepared{artifact.isSpeculative, artifact.substitution ? describe(*artifact.substitution) : ""};
+    });
   }
 
   Result<> run(const Launch& launch) override {
@@ -107,9 +110,11 @@ class HostBackend final : public Backend {
   }
 
   Result<std::unique_ptr<Executable>> compile(const Program& program, bool optimize) override {
-    return guard([&]() -> std::unique_ptr<Executable> {
-      return std::make_unique<HostExecutable>(native_, program, optimize, heap_);
-    });
+    return guard([&] { return compileWith(program, {.optimize = optimize}); });
+  }
+
+  std::unique_ptr<Executable> compileWith(const Program& program, const runtime::CompileOptions& options) {
+    return std::make_unique<HostExecutable>(native_, program, options, heap_);
   }
 
  private:
@@ -133,6 +138,11 @@ const std::shared_ptr<Backend>& referenceBackend() {
 const runtime::Backend* nativeOf(const Backend& backend) {
   const auto* host = dynamic_cast<const HostBackend*>(&backend);
   return host != nullptr ? &host->native() : nullptr;
+}
+
+std::unique_ptr<Executable> compileSubstituting(Backend& backend, const Program& program, bool optimize) {
+  return dynamic_cast<HostBackend&>(backend).compileWith(
+      program, {.optimize = optimize, .substitute = runtime::substituteFromEnvironment()});
 }
 
 }  // namespace rewarp::api

@@ -117,7 +117,7 @@ const std::shared_ptr<Backend>& Pipeline::backend() const { return state_->backe
 
 Result<Pipeline> Pipeline::sibling(std::string_view kernel) const {
   return guard([&] {
-    const PipelineOptions options{std::string(kernel), state_->optimize};
+    const PipelineOptions options{std::string(kernel), state_->optimize, state_->substitute};
     if (isRouted(*state_)) return state_->router->compileAnother(state_->whole, options);
     return Pipeline(std::make_shared<State>(state_->whole, state_->backend, options, state_->globals));
   });

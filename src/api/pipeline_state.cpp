@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "api/backends.h"
 #include "api/problems.h"
 #include "api/program.h"
 #include "api/target.h"
@@ -22,6 +23,7 @@ Pipeline::State::State(const Program& whole, std::shared_ptr<Backend> backend, c
       whole(whole),
       program(take(whole.only(take(whole.findKernel(options.kernel))))),
       optimize(options.optimize),
+      substitute(options.substitute),
       executable(compile(irOf(program))),
       globals(globals ? std::move(globals) : std::make_shared<GlobalStorage>(irOf(whole), *this->backend)) {
   const ir::Kernel& kernel = irOf(program).kernels[0];
@@ -37,6 +39,7 @@ std::unique_ptr<Executable> Pipeline::State::compile(ir::Program given) const {
   fitTo(capabilities, given.kernels[0]);
   const Program fitted = wrap(std::move(given));
   take(validate(fitted, capabilities));
+  if (substitute && nativeOf(*backend) != nullptr) return compileSubstituting(*backend, fitted, optimize);
   std::unique_ptr<Executable> compiled = take(backend->compile(fitted, optimize));
   if (!compiled) internalError(fmt::format("the {} back end gave no executable", backend->name()));
   return compiled;

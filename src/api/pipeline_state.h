@@ -28,6 +28,7 @@ struct Pipeline::State {
   const Program whole;
   const Program program;  ///< The one kernel, as it was given.
   const bool optimize;
+  const bool substitute;
   const std::unique_ptr<Executable> executable;
   const std::shared_ptr<api::GlobalStorage> globals;
   /// The op that may be furthest from the interpreter's result.

@@ -107,7 +107,9 @@ void StagedCall::run() {
                       .maySpeculate = policy.speculation != Mode::Off,
                       .print = policy.print,
                       .warn = [this](Problem warning) { report_.warnings.push_back(std::move(warning)); }};
-  report_.wasSpeculative = take(call_.executable->prepare(launch)).isSpeculative;
+  Executable::Prepared prepared = take(call_.executable->prepare(launch));
+  report_.wasSpeculative = prepared.isSpeculative;
+  report_.substitution = std::move(prepared.substitution);
   if (policy.speculation == Mode::Force && !report_.wasSpeculative) {
     refuse(Failure::Unsupported, "unsupported_policy",
            fmt::format("no specialised form of `{}` suits this call", pipeline_.signature().name),

@@ -92,6 +92,35 @@ def test_threads_share_a_replacement(spec):
     assert check_call(kernel, *matrices(N)).replaced
 
 
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("float y = x[k] - lost, t = sum + y; lost = (t - sum) - y; sum = t;", "Kahan"),
+        ("atomicAdd(&sums[threadIdx.x], x[k]);", "atomics"),
+        ("sum += x[k] * x[int(x[k] * x[k])];", "no proof"),
+    ],
+)
+def test_what_is_never_replaced(rewarp, monkeypatch, body, reason):
+    monkeypatch.setenv("REWARP_SUBSTITUTE", "always")
+    source = f"""
+        __global__ void total(const float* x, float* sums) {{
+          float sum = 0, lost = 0;
+          for (int k = threadIdx.x; k < 64; k += 4) {{ {body} }}
+          sums[threadIdx.x] += sum;
+        }}"""
+    tensors = {name: {"dtype": "float32", "shape": [n], "access": "read_write"} for name, n in [("x", 64), ("sums", 4)]}
+    spec = {"version": 1, "launch": {"grid": [1], "block": [4]}, "tensors": tensors}
+    substitution = rewarp.run(source, spec, *QUICK).json["substitution"]
+    assert not substitution["replaced"] and reason in substitution["reason"]
+
+
+def test_a_softmax_that_may_overflow_keeps_its_own_code(rewarp, tmp_path, monkeypatch):
+    monkeypatch.setenv("REWARP_SUBSTITUTE", "always")
+    case = style_case("softmax_unshifted", rewarp.command, tmp_path)
+    substitution = case.run(rewarp, {}, {}, "--no-edge-cases").json["substitution"]
+    assert substitution["proof"] and not substitution["replaced"] and "more than rounding" in substitution["reason"]
+
+
 def test_python_switches(spec, monkeypatch):
     assert check_call(load(SOURCE, spec, substitute=False), *matrices(N)) is None
     monkeypatch.setenv("REWARP_SUBSTITUTE", "0")

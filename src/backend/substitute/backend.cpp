@@ -115,7 +115,7 @@ class SubstitutingPipeline final : public runtime::Pipeline {
     if (!fault) return verdict;
     const runtime::Substitution& proved = verdict->report;
     return std::make_shared<const Verdict>(
-        Verdict{{"", "the proof's guard fails: " + *fault, proved.expression, proved.proof}});
+        Verdict{{"", "the proof's guard fails: it " + *fault, proved.expression, proved.proof}});
   }
 
   const std::unique_ptr<runtime::Pipeline> general_;

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstring>
 
+#include "backend/cpu/floating_point.h"
 #include "intent/plan/guard.h"
 #include "intent/plan/naming.h"
 #include "ir/walk.h"
@@ -68,63 +69,78 @@ double measureSpeedup(const Subject& subject, const Theorem& theorem, runtime::P
   Relaunch trial(launch, bitsOfArguments(subject.kernel, launch));
   copyOutputs(theorem, shapeOf(subject.kernel, launch), trial);
   Seconds before = Seconds::max(), after = Seconds::max();
-  try {
-    for (int round = 0; round <= kTimedRounds && (round < 2 || after < 2 * before); ++round) {
-      before = std::min(before, runtime::timeOf([&] { general.run(trial.launch); }));
-      after = std::min(after, runtime::timeOf([&] { replacement.run(trial.launch); }));
-    }
-  } catch (const Error& error) {
-    if (error.failure() != Failure::KernelFault) throw;
-    return 0;
+  for (int round = 0; round <= kTimedRounds && (round < 2 || after < 2 * before); ++round) {
+    before = std::min(before, runtime::timeOf([&] { general.run(trial.launch); }));
+    after = std::min(after, runtime::timeOf([&] { replacement.run(trial.launch); }));
   }
   return before / after;
+}
+
+/// Empty if the plan's results differ from the kernel's only as those of another order of summation do.
+std::string whyUnfaithful(const Subject& subject, const Theorem& theorem) {
+  for (const intent::Difference& difference : theorem.differences) {
+    if (!difference.changesRange) continue;
+    return "more than rounding would change: " + difference.text + at(subject, difference.location);
+  }
+  return losesPrecision(subject.kernel, theorem.plan) ? "it adds in f64, and its plan in a narrower type" : "";
+}
+
+struct Finding {
+  bool isFaster;
+  std::string reason;
+  bool isFinal = true;
+};
+
+Finding compareSpeed(const Subject& subject, const Theorem& theorem, runtime::Pipeline& general,
+                     Replacement& replacement, const runtime::Launch& launch, const Allowance& allowance) {
+  if (!allowance.needsSpeed) return {true, "REWARP_SUBSTITUTE is `always`"};
+  if (replacement.isSurelyFaster() && (allowance.mayCompile || !replacement.needsCompiler())) {
+    return {true, "a library is faster on matrices of this size"};
+  }
+  if (!allowance.mayMeasure) return {false, "its launches have not yet taken long enough to repay a trial", false};
+  if (const std::optional<std::string> fault = whyNot(theorem.guard, theorem.plan, shapeOf(subject.kernel, launch))) {
+    return {false, "the proof's guard fails: it " + *fault, false};
+  }
+  const double speedup = measureSpeedup(subject, theorem, general, replacement, launch);
+  const bool isFaster = speedup >= kLeastSpeedup;
+  return {isFaster,
+          fmt::format("{} ran at {:.2f}x the kernel's speed", isFaster ? "it" : replacement.describe(), speedup)};
+}
+
+void fillIn(Verdict& verdict, const Subject& subject, Theorems& theorems, runtime::Pipeline& general,
+            const runtime::Launch& launch, const Allowance& allowance) {
+  intent::Recognition found = theorems.find(launch, allowance.proof);
+  if (const auto* obstacle = std::get_if<intent::Obstacle>(&found)) {
+    verdict.report.reason = "no proof: " + obstacle->reason + at(subject, obstacle->location);
+    verdict.isFinal = !obstacle->isBudget;
+    return;
+  }
+  const Theorem& theorem = verdict.theorem.emplace(std::get<Theorem>(std::move(found)));
+  const intent::Shape shape = shapeOf(subject.kernel, launch);
+  verdict.report = describe(theorem, subject.kernel, shape);
+  verdict.report.reason = whyUnfaithful(subject, theorem);
+  if (!verdict.report.reason.empty()) return;
+
+  auto replacement = std::make_unique<Replacement>(subject, theorem.plan, shape);
+  const Finding finding = compareSpeed(subject, theorem, general, *replacement, launch, allowance);
+  verdict.report.reason = finding.reason;
+  verdict.isFinal = finding.isFinal;
+  if (!finding.isFaster) return;
+  replacement->prepare(launch);
+  verdict.report.replacement = replacement->describe();
+  verdict.replacement = std::move(replacement);
 }
 
 }  // namespace
 
 Verdict judge(const Subject& subject, Theorems& theorems, runtime::Pipeline& general, const runtime::Launch& launch,
               const Allowance& allowance) {
-  intent::Recognition found = theorems.find(launch, allowance.proof);
-  if (const auto* obstacle = std::get_if<intent::Obstacle>(&found)) {
-    return {.report = {.reason = "no proof: " + obstacle->reason + at(subject, obstacle->location)},
-            .isFinal = !obstacle->isBudget};
-  }
-  const Theorem& theorem = std::get<Theorem>(found);
-  const intent::Shape shape = shapeOf(subject.kernel, launch);
-  const runtime::Substitution proved = describe(theorem, subject.kernel, shape);
-  const auto refuse = [&](std::string reason, bool isFinal = true) {
-    Verdict verdict{.report = proved, .isFinal = isFinal};
-    verdict.report.reason = std::move(reason);
-    return verdict;
-  };
-  for (const intent::Difference& difference : theorem.differences) {
-    if (!difference.changesRange) continue;
-    return refuse("more than rounding would change: " + difference.text + at(subject, difference.location));
-  }
-  if (losesPrecision(subject.kernel, theorem.plan)) return refuse("it adds in f64, and its plan in a narrower type");
-
-  Verdict verdict{.report = proved, .theorem = theorem};
+  const cpu::DefaultFloatingPoint floatingPoint;
+  Verdict verdict;
   try {
-    verdict.replacement = std::make_unique<Replacement>(subject, theorem.plan, shape);
+    fillIn(verdict, subject, theorems, general, launch, allowance);
   } catch (const Error& error) {
-    if (error.failure() != Failure::Unsupported) throw;
-    return refuse(error.diagnostics().front().message);
-  }
-  Replacement& replacement = *verdict.replacement;
-  verdict.report.replacement = replacement.describe();
-  if (!allowance.needsSpeed) {
-    verdict.report.reason = "REWARP_SUBSTITUTE is `always`";
-  } else if (replacement.isSurelyFaster() && (allowance.mayCompile || !replacement.needsCompiler())) {
-    verdict.report.reason = "a library is faster on matrices of this size";
-  } else if (!allowance.mayMeasure) {
-    return refuse("its launches have not yet taken long enough to repay a trial of its plan", false);
-  } else if (const std::optional<std::string> fault = whyNot(theorem.guard, theorem.plan, shape)) {
-    return refuse("the proof's guard fails: " + *fault, false);
-  } else {
-    const double speedup = measureSpeedup(subject, theorem, general, replacement, launch);
-    if (speedup < kLeastSpeedup)
-      return refuse(fmt::format("{} ran at {:.2f}x its speed", replacement.describe(), speedup));
-    verdict.report.reason = fmt::format("it ran at {:.2f}x the kernel's speed", speedup);
+    verdict.report.reason = error.diagnostics().front().message;
   }
   return verdict;
 }

@@ -25,7 +25,7 @@ struct Allowance {
 };
 
 /// Proves what a launch computes, and finds whether something else computes that faster than `general`. It writes none
-/// of the launch's memory.
+/// of the launch's memory. An Error becomes the verdict's reason, since the kernel's own code can still run.
 Verdict judge(const Subject& subject, Theorems& theorems, runtime::Pipeline& general, const runtime::Launch& launch,
               const Allowance& allowance);
 

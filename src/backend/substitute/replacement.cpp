@@ -135,7 +135,8 @@ std::unique_ptr<Relaunch> Replacement::relaunch(const runtime::Launch& launch) c
 }
 
 runtime::Artifact Replacement::prepare(const runtime::Launch& launch) {
-  return rest_ ? rest_->prepare(relaunch(launch)->launch) : runtime::Artifact{.hash = hashOf(describe())};
+  return rest_ ? rest_->prepare(relaunch(launch)->launch)
+               : runtime::Artifact{.hash = hashOf(describe()), .isSpeculative = launch.speculate};
 }
 
 void Replacement::run(const runtime::Launch& launch) {

@@ -238,6 +238,16 @@ TEST(Policy, SpeculationIsReportedAndCanBeTurnedOff) {
   EXPECT_THAT(y, Each(3));
 }
 
+TEST(Pipeline, SubstitutesOnlyWhenAsked) {
+  const Floats x(300, 1);
+  Floats y(300);
+  const auto substitutionOf = [&](const Pipeline& pipeline) {
+    return pipeline.dispatch({1.0F, x, y, 300})->substitution;
+  };
+  EXPECT_EQ(substitutionOf(*compile(saxpy(), "cpu")), "");
+  EXPECT_THAT(substitutionOf(*compile(saxpy(), "auto", {.substitute = true})), HasSubstr("not replaced: "));
+}
+
 TEST(Policy, WhatABackEndCannotDoIsAnError) {
   const auto backend = std::make_shared<AlteredBackend>();
   backend->claimed.maxThreads = 64;
