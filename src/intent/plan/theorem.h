@@ -60,8 +60,8 @@ struct Evidence {
 
 enum class Level : uint8_t { AllShapes, ThisShape };
 
-/// Under `guard`, a kernel has no fault and no race, writes exactly the elements that `plan` does, and gives them the
-/// plan's values.
+/// Under `guard`, a kernel has no fault and no race that could change a value, writes exactly the elements that `plan`
+/// does, and gives them the plan's values.
 struct Theorem {
   TilePlan plan;
   Level level = Level::ThisShape;

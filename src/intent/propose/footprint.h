@@ -22,7 +22,7 @@ struct Footprint {
   Footprint(const Terms& terms, Walker& walker, TermId root, Grouping grouping);
 
   std::map<Group, std::vector<TermId>> elements;  ///< In increasing order.
-  /// The fewest ops from the root. In a row operator that is the element's own input, and the others are under folds.
+  /// In a row operator, the element's own input: the others are under folds.
   std::map<Group, TermId> nearest;
   std::vector<TermId> uniforms{kNoTerm};  ///< Candidates for a scale or an epsilon. The first is none.
   bool hasRoot = false;

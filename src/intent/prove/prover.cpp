@@ -32,6 +32,14 @@ double errorProbabilityOf(const Algebra& algebra) {
   return algebra.errorProbability();
 }
 
+void requireNoRace(Algebra& algebra, const Trace& trace) {
+  for (const RepeatedStore& store : trace.repeatedStores) {
+    const bool isDefined = algebra.isFinite(store.first) || algebra.terms()[store.first].isUniform;
+    if (isDefined && algebra.identical(store.first, store.second)) continue;
+    throw GiveUp(fmt::format("two threads may race on `{}`", store.object), store.location);
+  }
+}
+
 std::vector<Difference> differencesOf(Algebra& algebra, const Trace& trace, const Comparison& comparison,
                                       bool expectsMaximum) {
   if (comparison.isExact) return {};
@@ -153,7 +161,9 @@ class EquivalenceProof {
     const Trace b = trace(second_.kernel, second_.shape, terms, effort_, {numbers_, eachBlock});
     Algebra algebra(terms, effort_);
     Comparison comparison(algebra, a.parameters);
+    requireNoRace(algebra, b);
     isInSecond = false;
+    requireNoRace(algebra, a);
     const std::optional<TilePlan> plan = eachBlock ? std::nullopt : std::optional(findPlan(algebra, a, comparison));
     isInSecond = true;
     if (const auto mismatch = plan ? comparePlan(b, *plan, comparison) : compareTraces(a, b, comparison)) {
@@ -193,6 +203,7 @@ Recognition recognizeThisShape(const ir::Kernel& kernel, const Shape& shape, con
     Terms terms;
     Trace traced = trace(kernel, shape, terms, effort);
     Algebra algebra(terms, effort);
+    requireNoRace(algebra, traced);
     const std::vector<TilePlan::Parameter> parameters = traced.parameters;
     Comparison comparison(algebra, parameters);
     TilePlan plan = findPlan(algebra, traced, comparison);
@@ -234,6 +245,7 @@ std::variant<Theorem, Counterexample, Obstacle> prove(const ir::Kernel& kernel, 
       Terms terms;
       Trace traced = trace(kernel, shape, terms, effort, {.eachBlock = eachBlock});
       Algebra algebra(terms, effort);
+      requireNoRace(algebra, traced);
       Comparison comparison(algebra, plan.parameters);
       if (const std::optional<Mismatch> mismatch = comparePlan(traced, fixed, comparison)) {
         return counterexampleFor(algebra, *mismatch, scalarsOf(shape), plan.parameters[mismatch->tensor].name);

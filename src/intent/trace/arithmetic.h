@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "intent/trace/terms.h"
+#include "intent/trace/trace.h"
 
 namespace rewarp::intent {
 
@@ -25,8 +25,9 @@ struct Datum {
   bool operator==(const Datum&) const = default;
 };
 
-/// What a run took for granted, which its theorem's guard must then require.
+/// What a run took for granted, which its theorem must then check or require.
 struct Assumptions {
+  std::vector<RepeatedStore> repeatedStores;
   bool scalarValues = false;         ///< The values of the floating parameters.
   std::vector<uint32_t> alignments;  ///< Of each object.
 };

@@ -143,8 +143,16 @@ void Memory::store(const Access& access, Lane lane, const Datum& address, const 
   const Type unit = integerOf(place.cells.width);
   for (uint32_t i = 0; i < place.count; ++i) {
     Cell& cell = touch(place, i);
-    requireOrdered(place, cell, lane, true);
     Datum part = place.count == 1 ? value : arithmetic_.part(value, i * bitWidth(unit), unit);
+    if (path == kAlways && cell.isFirstSinceBarrier && ordering.precedesBarrier(cell.readers) &&
+        !ordering.orders(cell.writers, lane)) {
+      const Type type = cell.value.term > kUndefined ? terms_.typeOf(cell.value.term) : unit;
+      assumptions_.repeatedStores.push_back({arithmetic_.termOf(cell.value, type), arithmetic_.termOf(part, type),
+                                             place.object.name, terms_.locations[terms_.site]});
+      ordering.add(cell.writers, lane);
+      continue;
+    }
+    requireOrdered(place, cell, lane, true);
     if (isTensor && part.term == kUndefined) refuse("`{}` gets a value that was never written", place.object);
     if (path != kAlways) {
       const Datum old = contents(place, i, cell);
@@ -155,6 +163,7 @@ void Memory::store(const Access& access, Lane lane, const Datum& address, const 
     cell.value = isTensor ? Datum{part.bits, arithmetic_.termOf(part, place.object.element), 0, 0, part.state} : part;
     cell.site = terms_.site;
     cell.isWritten = true;
+    cell.isFirstSinceBarrier = ordering.precedesBarrier(cell.writers) && ordering.precedesBarrier(cell.readers);
     cell.accumulator.reset();
     cell.writers = cell.readers = {};
     ordering.add(cell.writers, lane);
@@ -181,6 +190,7 @@ void Memory::update(const Access& access, Lane lane, const Datum& address, ir::O
   cell.value = arithmetic_.apply(opcode, access.type, access.type, cell.value, value, {});
   cell.site = terms_.site;
   cell.isWritten = true;
+  cell.isFirstSinceBarrier = false;
   cell.accumulator = opcode;
   ordering.add(cell.writers, lane);
 }

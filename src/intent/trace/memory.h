@@ -67,6 +67,7 @@ class Memory {
     uint32_t site = 0;         ///< Of the last write, or else the first read. Zero while it is untouched.
     SlopeId slope = 0;
     bool isWritten = false;
+    bool isFirstSinceBarrier = false;       ///< The last write was, so other threads may repeat it.
     std::optional<ir::Opcode> accumulator;  ///< Set while the last write is atomic.
   };
   using Page = std::array<Cell, kPageCells>;

@@ -56,6 +56,7 @@ class Tracer {
     for (auto& [object, use] : uses_) {
       if (!use.output.patches.empty()) trace_.outputs[stage_.objects[object].number] = std::move(use.output);
     }
+    trace_.repeatedStores = std::move(stage_.assumptions.repeatedStores);
     return std::move(trace_);
   }
 
@@ -207,6 +208,9 @@ class Tracer {
     for (const auto& [object, use] : uses_) {
       add("loads " + stage_.objects[object].name, use.read);
       add("stores " + stage_.objects[object].name, use.written);
+    }
+    for (const RepeatedStore& store : stage_.assumptions.repeatedStores) {
+      add("several threads store the same bits to " + store.object, store.location);
     }
     ir::walk(stage_.kernel, stage_.kernel.body, [&](ir::OpId id) {
       const ir::Op& op = stage_.kernel[id];

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "intent/plan/shape.h"
@@ -33,12 +34,21 @@ struct Output {
   IndexSet elements;
 };
 
-/// A launch that has no fault and no race, as terms.
+/// Two threads store to one place in no order. That is harmless only if they store the same bits.
+struct RepeatedStore {
+  TermId first = kNoTerm;
+  TermId second = kNoTerm;
+  std::string object;
+  ir::Location location;
+};
+
+/// A launch that has no fault and no other race than its repeated stores, as terms.
 struct Trace {
   std::vector<TilePlan::Parameter> parameters;
   std::map<uint32_t, Output> outputs;  ///< By the number that terms know the tensor by.
   Guard guard;
   std::vector<Evidence> evidence;
+  std::vector<RepeatedStore> repeatedStores;
 };
 
 struct TraceOptions {
