@@ -53,7 +53,7 @@ std::string describeIntents(const port::Contract& contract) {
   const bool isGeneral = proof->level == intent::Level::AllShapes;
   text += row("proved", fmt::format("for {}, {}", isGeneral ? "all shapes" : "this shape",
                                     describeAgreement(proof->isExact, proof->errorProbability)));
-  text += row(isGeneral ? "provided" : "with", joined(proof->conditions, std::identity()));
+  if (isGeneral) text += row("provided", joined(proof->conditions, std::identity()));
   return text + cli::describe(proof->differences);
 }
 

@@ -83,11 +83,19 @@ class Promoter {
                                   static_cast<uint32_t>(place.offset + *kernel_.constant(op.operands[1]))};
         } else if (i == 0 && (op.opcode == Opcode::Load || op.opcode == Opcode::Store)) {
           candidate.accesses.push_back(id);
+          candidate.escapes |= op.access.isVolatile && !fits(op, place);
         } else {
           candidate.escapes = true;
         }
       }
     });
+  }
+
+  /// A volatile access that does not is a fault, which must stay.
+  bool fits(const Op& access, Place place) const {
+    const Variable& variable = kernel_.variables[place.variable];
+    return uint64_t{place.offset} + sizeOf(movedType(access)) <= variable.size &&
+           (place.offset | variable.alignment) % access.access.alignment == 0;
   }
 
   Type movedType(const Op& access) const {

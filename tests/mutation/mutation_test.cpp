@@ -89,7 +89,7 @@ std::optional<std::string> contradict(const Binding& mutant, const SymbolValues&
     const Reference run = interpret(*input);
     if (run.result.outcome == interpreter::Outcome::BudgetExpired) return std::nullopt;
     if (run.result.hasErrors()) return "it has a fault: " + run.result.diagnostics.front().message;
-    if (const auto mismatch = findMismatch(*input, run, claim(*input), {})) {
+    if (const auto mismatch = findMismatch(*input, run, {claim(*input), claim}, {})) {
       return fmt::format("on {}, the claim's {}", distribution.name, *mismatch);
     }
   }

@@ -193,3 +193,48 @@ def test_bad_plan_is_bad_input(rewarp, text, advice):
     result = check_plan(rewarp, text)
     assert (result.status, result.error["code"], result.error["file"]) == (2, "invalid_plan", "my plan")
     assert advice in (result.error["suggested_fix"] or "")
+
+
+def in_many_blocks(rewarp, body):
+    """The warp sync keeps the kernel from the prover for all shapes, so one block must stand for thousands."""
+    source = f"""
+        __global__ void twice(const float* x, float* y, int n) {{
+          __shared__ float tile[64];
+          int t = threadIdx.x, i = blockIdx.x * 64 + t;
+          __syncwarp();
+          {body}
+        }}"""
+    spec = shift_spec() | {"launch": {"grid": ["ceil_div(n, 64)"], "block": [64]}, "symbols": {"n": 3_000_001}}
+    (intent,) = rewarp.info(source, spec, *AMPLE).json["intents"]
+    return intent
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if (i < n) y[i] = x[i];",
+        "if (i < n) tile[t] = x[i]; __syncthreads(); if (i - t + 63 - t < n) y[i - t + 63 - t] = tile[63 - t];",
+        "tile[0] = x[i - t]; __syncthreads(); if (i < n) y[i] = t == 0 ? tile[0] : x[i];",
+    ],
+)
+def test_one_block_stands_for_many(rewarp, body):
+    intent = in_many_blocks(rewarp, body)
+    assert (intent["subkind"], intent["proof"]) == ("copy", "this_shape")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if (i < n) y[i] = i == 2345678 ? -x[i] : x[i];",
+        "if (i < n && blockIdx.x != 31000) y[i] = x[i];",
+        "if (i < n) y[i] = x[i % 2999999];",
+        "if (i < n) y[i] = x[i * 1024 / 1024];",
+        "if (i < n) y[i] = x[i]; if (i == 2000000) y[5] = x[6];",
+        "if (i < n) y[i] = x[i]; if (i == 2000000) { float racing = y[5]; }",
+        "float stray = x[i]; if (i < n) y[i] = x[i];",
+        "float local[2]; int k = 2; if (i < n) { local[k] = x[i]; y[i] = local[k]; }",
+        "if (i < n) tile[0] = x[i]; if (i < n) y[i] = x[i];",
+    ],
+)
+def test_a_flaw_in_any_block_stops_the_claim(rewarp, body):
+    assert in_many_blocks(rewarp, body)["subkind"] in {"unknown", "fused"}

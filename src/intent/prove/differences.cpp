@@ -19,7 +19,10 @@ class Finder {
   std::vector<Difference> find(const Trace& trace) && {
     for (const auto& [tensor, output] : trace.outputs) {
       for (const Patch& patch : output.patches) {
-        for (const Write& write : patch.writes) isUsed_[write.value] = true;
+        for (const Write& write : patch.writes) {
+          isUsed_[write.value] = true;
+          inspectUse(write.value, Store);
+        }
       }
     }
     for (TermId id = terms_.size(); id-- > 0;) {
@@ -55,6 +58,7 @@ class Finder {
     for (const TermId operand : term.operands()) {
       isUsed_[operand] = true;
       if (terms_[operand].opcode == FConvert) inspectConversion(operand);
+      inspectUse(operand, term.opcode);
     }
     if (term.kind != Term::Kind::Op || term.isUniform) return;
     if ((term.opcode == FAdd || term.opcode == Fma) &&
@@ -76,6 +80,18 @@ class Finder {
   }
 
   bool isSum(TermId id) const { return terms_[id].opcode == FAdd || terms_[id].opcode == Fma; }
+
+  /// The algebra takes max(v, -inf) for v, which it is not for a NaN. That is harmless where it starts a running
+  /// maximum.
+  void inspectUse(TermId id, ir::Opcode user) {
+    const Term term = terms_[id];
+    if ((term.opcode != FMax && term.opcode != FMin) || term.isUniform || user == term.opcode) return;
+    if (expectsMaximum_ && (user == FSub || user == FNeg || user == Select || (user >= FEq && user <= FLe))) return;
+    if (std::ranges::all_of(term.operands(),
+                            [&](TermId operand) { return !terms_[operand].isUniform || algebra_.isFinite(operand); }))
+      return;
+    add("drops_nan", "an extremum of one value and an infinity turns a NaN into that infinity", id, true);
+  }
 
   void inspectConversion(TermId id) {
     const Term term = terms_[id];

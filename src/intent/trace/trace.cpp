@@ -235,6 +235,10 @@ Trace trace(const ir::Kernel& kernel, const Shape& shape, Terms& terms, Effort& 
     throw GiveUp("no device accepts this launch");
   }
   ir::Kernel optimized = kernel;
+  // The optimiser would otherwise drop a stray or racing access whose value is not used.
+  ir::walk(optimized, optimized.body, [&](ir::OpId id) {
+    if (optimized[id].has(ir::Reads | ir::Writes)) optimized[id].access.isVolatile = true;
+  });
   transform::optimize(optimized, shape.block);
   return Tracer(optimized, shape, terms, effort, options).run();
 }

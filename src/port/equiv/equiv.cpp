@@ -202,6 +202,11 @@ class Comparison {
     return std::nullopt;
   }
 
+  Rival rivalOf(const Runs& runs) const {
+    return {runs.second.workload->tensors,
+            [this](const Workload& other) { return resultsOf(*mirror(other), options_.run, options_.run.budget); }};
+  }
+
   void refute(std::string mismatch, std::unique_ptr<Workload> input) {
     report_.verdict = Verdict::Refuted;
     report_.refutation = {std::move(mismatch), std::move(input)};
@@ -212,9 +217,8 @@ class Comparison {
     report_.obstacle = {describeUnconfirmed(exhibit)};
     const std::optional<Runs> runs = runBoth(exhibit.workload, {.name = "the prover's input"});
     if (!runs) return;
-    const Tensors& got = runs->second.workload->tensors;
     std::optional<std::string> mismatch = findUnwritten(*runs);
-    if (!mismatch) mismatch = findMismatch(exhibit, counterexample, runs->first, got, options_.run);
+    if (!mismatch) mismatch = findMismatch(exhibit, counterexample, runs->first, rivalOf(*runs), options_.run);
     if (mismatch) refute(std::move(*mismatch), std::move(exhibit.workload));
   }
 
@@ -224,7 +228,7 @@ class Comparison {
     const std::optional<Runs> runs = runBoth(input, distribution);
     if (!runs) return;
     std::optional<std::string> mismatch = findUnwritten(*runs);
-    if (!mismatch) mismatch = findMismatch(*input, runs->first, runs->second.workload->tensors, options_.run);
+    if (!mismatch) mismatch = findMismatch(*input, runs->first, rivalOf(*runs), options_.run);
     if (mismatch) return refute(std::move(*mismatch), std::move(input));
     report_.agreed.emplace_back(distribution.name);
   }

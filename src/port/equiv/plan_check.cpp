@@ -27,7 +27,8 @@ std::variant<intent::Recognition, Refutation> confirm(const Binding& binding, co
   const Reference reference = interpretWith(*exhibit.workload, options, {.timeout = options.timeout});
   if (!reference.finished()) throw Error(Failure::KernelFault, reference.result.diagnostics);
   const Tensors planned = evaluate(plan, *exhibit.workload);
-  if (std::optional<std::string> mismatch = findMismatch(exhibit, counterexample, reference, planned, options)) {
+  const Rival rival{planned, [&](const Workload& other) { return evaluate(plan, other); }};
+  if (std::optional<std::string> mismatch = findMismatch(exhibit, counterexample, reference, rival, options)) {
     return Refutation{std::move(*mismatch), std::move(exhibit.workload)};
   }
   return intent::Obstacle{describeUnconfirmed(exhibit), binding.kernel().location};

@@ -54,14 +54,15 @@ std::unique_ptr<Workload> perturb(const Workload& input, uint64_t seed) {
 }
 
 /// The furthest that a finite element of the output moves under perturbations of the input.
-double sensitivityOf(const Workload& input, const Reference& reference, size_t output, const RunOptions& options) {
-  const Tensor& want = reference.workload->tensors[output];
+double sensitivityOf(const Workload& input, const Rival& side, std::string_view output) {
+  const Tensor& usual = *findTensor(side.results, output);
   Number furthest = 0;
-  for (uint64_t seed = 0; seed < kPerturbations && isFloat(want.type.dtype); ++seed) {
-    const Reference other =
-        interpretWith(*perturb(input, seed), options, {.operationBudget = 2 * reference.result.operations});
-    for (uint64_t i = 0; other.finished() && i < want.type.count(); ++i) {
-      const Number distance = std::abs(other.workload->tensors[output].at(i) - want.at(i));
+  for (uint64_t seed = 0; seed < kPerturbations && isFloat(usual.type.dtype); ++seed) {
+    const std::optional<Tensors> results = side.rerun(*perturb(input, seed));
+    if (!results) continue;
+    const Tensor& moved = *findTensor(*results, output);
+    for (uint64_t i = 0; i < usual.type.count(); ++i) {
+      const Number distance = std::abs(moved.at(i) - usual.at(i));
       if (std::isfinite(distance)) furthest = std::max(furthest, distance);
     }
   }
@@ -121,17 +122,20 @@ const Tensor* findTensor(const Tensors& tensors, std::string_view name) {
   return found == tensors.end() ? nullptr : &*found;
 }
 
-std::optional<std::string> findMismatch(const Workload& input, const Reference& reference, const Tensors& got,
+std::optional<std::string> findMismatch(const Workload& input, const Reference& reference, const Rival& rival,
                                         const RunOptions& options) {
   const Schedules schedules = [&](size_t number) -> std::unique_ptr<Workload> {
     if (number >= kOtherSchedules) return nullptr;
     return interpretWith(input, options, {.seed = number + 1, .timeout = options.timeout}).workload;
   };
+  const Rival own{reference.workload->tensors,
+                  [&](const Workload& other) { return resultsOf(other, options, 2 * reference.result.operations); }};
   for (size_t i = 0; i < input.tensors.size(); ++i) {
     if (!mayChange(input.binding.spec(), i)) continue;
-    const Tensor& theirs = *findTensor(got, input.tensors[i].name);
+    const Tensor& theirs = *findTensor(rival.results, input.tensors[i].name);
     if (compare(reference, i, theirs, schedules).mismatches == 0) continue;
-    const double slack = kSensitivityFactor * sensitivityOf(input, reference, i, options);
+    const double slack =
+        kSensitivityFactor * std::max(sensitivityOf(input, own, theirs.name), sensitivityOf(input, rival, theirs.name));
     const OutputCheck check = compare(reference, i, theirs, schedules, slack);
     if (check.mismatches > 0) return check.firstMismatches.front();
   }
@@ -139,17 +143,22 @@ std::optional<std::string> findMismatch(const Workload& input, const Reference& 
 }
 
 std::optional<std::string> findMismatch(const Exhibit& exhibit, const intent::Counterexample& counterexample,
-                                        const Reference& reference, const Tensors& got, const RunOptions& options) {
+                                        const Reference& reference, const Rival& rival, const RunOptions& options) {
   const std::optional<size_t> output = exhibit.workload->binding.tensorAt(counterexample.first.tensor);
   if (exhibit.isWhole && output) {
     const Tensor& want = reference.workload->tensors[*output];
-    const Tensor* theirs = findTensor(got, want.name);
+    const Tensor* theirs = findTensor(rival.results, want.name);
     const auto slot = static_cast<uint64_t>(counterexample.first.index);
     if (theirs != nullptr && slot < want.type.bytes() / sizeOf(want.type.dtype)) {
       if (std::optional<std::string> mismatch = compareSlot(*theirs, want, slot)) return mismatch;
     }
   }
-  return findMismatch(*exhibit.workload, reference, got, options);
+  return findMismatch(*exhibit.workload, reference, rival, options);
+}
+
+std::optional<Tensors> resultsOf(const Workload& input, const RunOptions& options, uint64_t budget) {
+  const Reference run = interpretWith(input, options, {.operationBudget = budget});
+  return run.finished() ? std::optional(std::move(run.workload->tensors)) : std::nullopt;
 }
 
 }  // namespace rewarp::port

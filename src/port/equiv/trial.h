@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <random>
@@ -41,14 +42,23 @@ std::string describeUnconfirmed(const Exhibit& exhibit);
 /// Null if there is none.
 const Tensor* findTensor(const Tensors& tensors, std::string_view name);
 
-/// The first element, as in "y[3] is 1.5, expected 2", where an output among `got` is not what `reference` made of
-/// `input`. The tolerance is the spec's, widened by how far the result moves when the input's last bits change.
-std::optional<std::string> findMismatch(const Workload& input, const Reference& reference, const Tensors& got,
+/// One side of a comparison: what it has made of an input, and how to run it on another. That gives none after a fault.
+struct Rival {
+  const Tensors& results;
+  std::function<std::optional<Tensors>(const Workload&)> rerun;
+};
+
+/// The first element, as in "y[3] is 1.5, expected 2", where an output of `rival` is not what `reference` made of
+/// `input`. The tolerance is the spec's, widened by how far either moves when the input's last bits change.
+std::optional<std::string> findMismatch(const Workload& input, const Reference& reference, const Rival& rival,
                                         const RunOptions& options);
 
 /// The same for an exhibit. The prover has ruled out rounding at the element that it names, so any difference counts.
 std::optional<std::string> findMismatch(const Exhibit& exhibit, const intent::Counterexample& counterexample,
-                                        const Reference& reference, const Tensors& got, const RunOptions& options);
+                                        const Reference& reference, const Rival& rival, const RunOptions& options);
+
+/// The tensors as the interpreter leaves them, unless the launch faults or exceeds the budget.
+std::optional<Tensors> resultsOf(const Workload& input, const RunOptions& options, uint64_t budget);
 
 /// An input on which two computations were run, and differed.
 struct Refutation {
