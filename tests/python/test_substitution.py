@@ -160,7 +160,12 @@ def test_a_meaningless_setting(rewarp, spec):
 
 
 def test_a_replacement_that_misses_the_tolerance_gives_no_output(rewarp):
-    result = rewarp("run", SOURCE, "--spec", write_spec(rewarp.folder, atol=0, rtol=0), "--json", *QUICK)
+    # On some processors OpenBLAS has the very bits of a loop of fused multiply-adds.
+    unfused = rewarp.folder / "unfused.cu"
+    unfused.write_text(
+        SOURCE.read_text().replace("a[y * n + k] * b[k * n + x]", "__fmul_rn(a[y * n + k], b[k * n + x])")
+    )
+    result = rewarp("run", unfused, "--spec", write_spec(rewarp.folder, atol=0, rtol=0), "--json", *QUICK)
     assert (result.status, result.json["max_abs_diff"], result.json["substitution"]["replaced"]) == (0, 0, False)
     assert BLAS in result.diagnostics("substitution_rejected")[0]["message"]
 
