@@ -20,7 +20,7 @@ std::string placeOf(const SourceLocation& location) {
 }  // namespace
 
 std::string describeAgreement(bool isExact, double errorProbability) {
-  const std::string sense = isExact ? "bit for bit" : "over the reals";
+  const char* sense = isExact ? "bit for bit" : "over the reals";
   if (errorProbability == 0) return sense;
   return fmt::format("{}, with an error probability below 1e{:.0f}", sense,
                      std::floor(std::log10(errorProbability)) + 1);
