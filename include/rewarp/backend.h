@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -62,6 +63,10 @@ class REWARP_API Executable {
   virtual Result<> run(const Launch& launch) = 0;
 };
 
+/// Named as the command's flags are: {"device", "1"} is `--device 1`. One that is left out comes from the environment,
+/// as $REWARP_DEVICE. docs/gpu.md lists those of the built-in back ends.
+using BackendOptions = std::map<std::string, std::string, std::less<>>;
+
 class REWARP_API Backend {
  public:
   virtual ~Backend() = default;
@@ -75,6 +80,11 @@ class REWARP_API Backend {
   virtual Result<std::unique_ptr<Executable>> compile(const Program& program, bool optimize) = 0;
   /// Never called where kernels use host memory, nor for 0 bytes.
   virtual Result<std::unique_ptr<DeviceMemory>> allocate(uint64_t size);
+
+  /// The devices that the option "device" picks from, by number or by name. Empty where there is no choice.
+  virtual std::vector<std::string> devices() const { return {}; }
+  /// Another instance, with these options in place of its own. By default there are none, and any is an error.
+  virtual Result<std::shared_ptr<Backend>> configure(const BackendOptions& options) const;
 };
 
 /// For the rest of the process. Its name must be new.
@@ -82,6 +92,6 @@ REWARP_API Result<> registerBackend(const std::shared_ptr<Backend>& backend);
 /// In the order of registration: the built-in ones first, and the default first of those.
 REWARP_API std::vector<std::shared_ptr<Backend>> backends();
 /// One that can run here. "auto" is the default one.
-REWARP_API Result<std::shared_ptr<Backend>> findBackend(std::string_view name);
+REWARP_API Result<std::shared_ptr<Backend>> findBackend(std::string_view name, const BackendOptions& options = {});
 
 }  // namespace rewarp

@@ -36,7 +36,9 @@ struct EmitOptions {
   /// The rest are for machine code, which is of one kernel and for one size of block.
   std::string kernel{};
   Extent block{256};
-  std::string processor{};  ///< LLVM's name; empty for this machine's.
+  std::string processor{};     ///< LLVM's name; empty for this machine's.
+  std::string arch = "sm_70";  ///< For PTX.
+  uint32_t sharedBytes = 0;    ///< Dynamic shared memory, for the formats that fix its size: all GPUs' but PTX.
 };
 
 /// `format` is one of those of `rewarp emit --to`.

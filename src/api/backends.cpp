@@ -24,4 +24,9 @@ Result<std::unique_ptr<DeviceMemory>> Backend::allocate(uint64_t /*size*/) {
                  "override Backend::allocate, or set Capabilities::usesHostMemory"};
 }
 
+Result<std::shared_ptr<Backend>> Backend::configure(const BackendOptions& /*options*/) const {
+  return Problem{Problem::Kind::BadInput, "bad_usage", fmt::format("the {} back end has no options", name()),
+                 "leave them out"};
+}
+
 }  // namespace rewarp

@@ -182,11 +182,12 @@ class Checker {
                              {},
                              globals});
     if (call_.block.count() > target_.maxThreads) {
-      lacking("exceeds_limit", fmt::format("allows {} threads in a block", target_.maxThreads), "use smaller blocks");
+      lacking("exceeds_limit", fmt::format("allows {} threads in a block", target_.maxThreads),
+              "use smaller blocks, or the cpu back end");
     }
     if (staticSharedBytes(kernel) + call_.policy.sharedBytes > target_.maxSharedBytes) {
       lacking("exceeds_limit", fmt::format("allows {} bytes of shared memory", target_.maxSharedBytes),
-              "use smaller tiles");
+              "use smaller tiles, or the cpu back end");
     }
     call_.grid = call_.policy.grid ? *call_.policy.grid : coverOutputs();
   }

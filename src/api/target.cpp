@@ -26,7 +26,7 @@ std::vector<Diagnostic> findGaps(const ir::Program& program, const ir::Kernel& k
                     .message = fmt::format("`{}` needs {}, which the back end lacks", kernel.name, thing),
                     .location = program.resolve(location.line != 0 ? location : kernel.location),
                     .label = thing,
-                    .suggestedFix = "do without it, or use another back end"});
+                    .suggestedFix = "do without it, or use the cpu back end"});
   };
   const auto checkType = [&](ir::Value value, ir::Location location) {
     const ir::Type type = kernel.typeOf(value);

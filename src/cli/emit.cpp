@@ -1,4 +1,4 @@
-#include "api/emit.h"
+#include "backend/catalog/emit.h"
 
 #include <fmt/core.h>
 
@@ -44,7 +44,7 @@ Extent chooseBlock(std::vector<uint32_t> extents, const port::Spec& spec, Consol
 }  // namespace
 
 int emit(const EmitFlags& flags, Console& console) {
-  const bool isMachineCode = api::isMachineCode(flags.format);
+  const bool isMachineCode = catalog::isMachineCode(flags.format);
   const bool toConsole = flags.output.empty() || flags.output == "-";
   if (flags.format == "bytecode" && toConsole) usageError("--to bytecode needs a file to write", "add -o FILE.rwp");
   const port::Spec spec = readSpec(flags.source, console);

@@ -1,3 +1,3 @@
-rewarp_component(PUBLIC rewarp_api PRIVATE rewarp_backend_registry)
+rewarp_component(PUBLIC rewarp_api PRIVATE rewarp_backend_cpu rewarp_backend_device rewarp_backend_registry)
 target_sources(rewarp_shared PRIVATE $<TARGET_OBJECTS:rewarp_backend_catalog>)
 target_link_libraries(rewarp_shared PRIVATE rewarp_backend_catalog)

@@ -94,9 +94,10 @@ std::vector<std::shared_ptr<Backend>> backends() {
   return all;
 }
 
-Result<std::shared_ptr<Backend>> findBackend(std::string_view name) {
+Result<std::shared_ptr<Backend>> findBackend(std::string_view name, const BackendOptions& options) {
   return guard([&] {
     std::shared_ptr<Backend> backend = Catalog::shared().find(name).backend;
+    if (!options.empty()) backend = take(backend->configure(options));
     requireAvailable(backend.get());
     return backend;
   });

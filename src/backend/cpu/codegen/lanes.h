@@ -3,7 +3,7 @@
 #include <llvm/ADT/DenseMap.h>
 
 #include "backend/cpu/codegen/function.h"
-#include "backend/cpu/lower/shapes.h"
+#include "backend/cpu/lower/gang.h"
 
 namespace rewarp::cpu {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backend/cpu/codegen/function.h"
-#include "backend/cpu/lower/shapes.h"
+#include "backend/cpu/lower/gang.h"
 
 namespace rewarp::cpu {
 

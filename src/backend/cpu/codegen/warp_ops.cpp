@@ -1,7 +1,7 @@
 #include "backend/cpu/codegen/warp_ops.h"
 
 #include "backend/cpu/codegen/pick_lanes.h"
-#include "backend/cpu/lower/lane_pattern.h"
+#include "backend/simt/lane_pattern.h"
 #include "ir/warp.h"
 
 namespace rewarp::cpu {
@@ -88,7 +88,7 @@ Values shuffle(Lanes& lanes, const ir::Op& op, const Mask& mask) {
 
   // resolveShuffles leaves only a source lane for each lane.
   if (!broadcasts) {
-    const auto pattern = findLanePattern(lanes.f.kernel, op.operands[2], lanes.f.variant.threads());
+    const auto pattern = simt::findLanePattern(lanes.f.kernel, op.operands[2], lanes.f.variant.threads());
     if (pattern) return pickLanes(b, offered, *pattern);
   }
   const ir::Type type = lanes.f.kernel.typeOf(value);

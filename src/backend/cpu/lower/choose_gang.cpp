@@ -4,9 +4,9 @@
 #include <bit>
 #include <utility>
 
+#include "backend/cpu/lower/gang.h"
 #include "backend/cpu/lower/gang_cost.h"
 #include "backend/cpu/lower/lock_step.h"
-#include "backend/cpu/lower/shapes.h"
 #include "ir/walk.h"
 #include "ir/warp.h"
 

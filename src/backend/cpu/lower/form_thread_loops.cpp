@@ -9,7 +9,7 @@
 #include "analysis/provenance.h"
 #include "analysis/uniformity.h"
 #include "backend/cpu/lower/gang_cost.h"
-#include "backend/cpu/lower/slot.h"
+#include "backend/simt/slot.h"
 #include "ir/builder.h"
 #include "ir/rewrite.h"
 #include "ir/walk.h"
@@ -18,9 +18,10 @@ namespace rewarp::cpu {
 namespace {
 
 using ir::Opcode;
-using ir::OpId;
 using ir::Type;
 using ir::Value;
+using simt::Slot;
+using simt::Slot;
 
 /// Index arithmetic is nearly free to repeat, since it stays scalar, and once spilled it could only feed gathers.
 constexpr uint32_t kRecomputeBudget = 48;

@@ -1,19 +1,13 @@
 #pragma once
 
-#include <cstdint>
+#include "backend/simt/gang.h"
+#include "backend/simt/shapes.h"
 
 namespace rewarp::cpu {
 
-/// The consecutive threads that one pass of a thread loop runs in lock step, as `threads / lanes` vectors.
-/// Both are powers of two. A gang of one thread is scalar code.
-struct Gang {
-  static constexpr uint32_t kMostThreads = 64;
-
-  uint32_t threads = 1;
-  uint32_t lanes = 1;
-
-  uint32_t vectors() const { return threads / lanes; }
-  bool operator==(const Gang&) const = default;
-};
+/// A thread loop runs a gang at a time, and all of lowering and code generation speaks of its values' shapes.
+using simt::Gang;
+using simt::Shape;
+using simt::Shapes;
 
 }  // namespace rewarp::cpu

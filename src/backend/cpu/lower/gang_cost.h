@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/cpu/lower/shapes.h"
+#include "backend/cpu/lower/gang.h"
 
 namespace rewarp::cpu {
 

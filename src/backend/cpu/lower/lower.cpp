@@ -2,24 +2,23 @@
 
 #include <algorithm>
 
-#include "analysis/uniformity.h"
 #include "analysis/waiting.h"
-#include "backend/cpu/lower/exit_early.h"
 #include "backend/cpu/lower/expand_maths.h"
 #include "backend/cpu/lower/form_thread_loops.h"
 #include "backend/cpu/lower/gang.h"
 #include "backend/cpu/lower/interchange_strided_loops.h"
-#include "backend/cpu/lower/lane_drift.h"
-#include "backend/cpu/lower/linearize_threads.h"
-#include "backend/cpu/lower/make_resumable.h"
 #include "backend/cpu/lower/merge_blocks.h"
 #include "backend/cpu/lower/narrow_thread_loops.h"
 #include "backend/cpu/lower/prefetch_ahead.h"
-#include "backend/cpu/lower/shuffle_source.h"
 #include "backend/cpu/lower/split_inductions.h"
 #include "backend/cpu/lower/split_rows.h"
 #include "backend/cpu/lower/stripe_locals.h"
-#include "backend/cpu/lower/widen_halves.h"
+#include "backend/simt/exit_early.h"
+#include "backend/simt/lane_drift.h"
+#include "backend/simt/linearize_threads.h"
+#include "backend/simt/make_resumable.h"
+#include "backend/simt/shuffle_source.h"
+#include "backend/simt/widen_halves.h"
 #include "ir/barriers.h"
 #include "ir/walk.h"
 #include "transform/eliminate_common_subexpressions.h"
@@ -30,21 +29,13 @@
 namespace rewarp::cpu {
 namespace {
 
-bool barriersAreConvergent(const ir::Kernel& kernel) {
-  const analysis::Uniformity uniformity(kernel);
-  bool convergent = true;
-  ir::walk(kernel, kernel.body,
-           [&](ir::OpId id) { convergent &= !kernel[id].has(ir::BlockWide) || uniformity.isConvergent(id); });
-  return convergent;
-}
-
 /// Tries to leave all but the waits in lock step, which is both faster and far less code.
 bool confineWaits(ir::Kernel& kernel, const std::unordered_set<ir::OpId>& waitingLoops, uint32_t threads) {
   if (ir::anyOp(kernel, kernel.body, [](const ir::Op& op) { return ir::isNamedBarrier(op.opcode); })) return false;
-  if (!barriersAreConvergent(kernel) || lanesMeetOutOfStep(kernel, threads)) return false;
+  if (!simt::barriersAreConvergent(kernel) || simt::lanesMeetOutOfStep(kernel, threads)) return false;
   ir::Kernel confined = kernel;
-  makeWaitsResumable(confined, waitingLoops);
-  if (!barriersAreConvergent(confined)) return false;
+  simt::makeWaitsResumable(confined, waitingLoops);
+  if (!simt::barriersAreConvergent(confined)) return false;
   kernel = std::move(confined);
   return true;
 }
@@ -64,26 +55,27 @@ void lower(ir::Kernel& kernel, const LowerOptions& options) {
     parameter.isDisjoint |= options.disjointParameters && kernel.typeOf(parameter.value) == ir::Type::Ptr;
   }
   if (options.mergedBlocks > 1) mergeBlocks(kernel, options.block.x, options.mergedBlocks);
-  linearizeThreads(kernel, {options.block.x * options.mergedBlocks, options.block.y, options.block.z},
-                   options.smallGrid);
+  simt::linearizeThreads(kernel, {options.block.x * options.mergedBlocks, options.block.y, options.block.z},
+                         options.smallGrid);
   if (options.optimize) transform::optimize(kernel, Dim3{threads});
-  widenHalves(kernel, options.machine);
+  simt::widenHalves(kernel, {.convertsHalves = options.machine.convertsHalves});
   expandMaths(kernel, options.machine);
-  exitEarly(kernel);
+  simt::exitEarly(kernel);
   if (options.optimize) splitInductions(kernel);
   tidy();
 
   const std::unordered_set<ir::OpId> waitingLoops = analysis::findWaitingLoops(kernel);
   if (!waitingLoops.empty()) {
-    if (!confineWaits(kernel, waitingLoops, threads)) makeResumable(kernel, waitingLoops, true);
-  } else if (const bool drift = lanesMeetOutOfStep(kernel, threads); drift || !barriersAreConvergent(kernel)) {
-    makeResumable(kernel, waitingLoops, drift);
+    if (!confineWaits(kernel, waitingLoops, threads)) simt::makeResumable(kernel, waitingLoops, true);
+  } else if (const bool drift = simt::lanesMeetOutOfStep(kernel, threads);
+             drift || !simt::barriersAreConvergent(kernel)) {
+    simt::makeResumable(kernel, waitingLoops, drift);
   } else if (options.optimize) {
     interchangeStridedLoops(kernel, threads);
     prefetchAhead(kernel, threads);
     splitRows(kernel, threads, options.machine);
   }
-  resolveShuffles(kernel);
+  simt::resolveShuffles(kernel);
 
   // Without barriers a gang runs to its end before the next starts, so gangs can share their local storage.
   const bool hasBarriers = ir::anyOpHas(kernel, kernel.body, ir::BlockWide);

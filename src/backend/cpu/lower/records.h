@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "analysis/provenance.h"
-#include "backend/cpu/lower/shapes.h"
+#include "backend/cpu/lower/gang.h"
 
 namespace rewarp::cpu {
 

@@ -7,9 +7,9 @@
 
 #include "analysis/jumps.h"
 #include "analysis/uniformity.h"
+#include "backend/cpu/lower/gang.h"
 #include "backend/cpu/lower/gang_cost.h"
 #include "backend/cpu/lower/lock_step.h"
-#include "backend/cpu/lower/shapes.h"
 #include "ir/rewrite.h"
 #include "ir/walk.h"
 #include "ir/warp.h"

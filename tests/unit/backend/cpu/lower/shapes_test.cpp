@@ -1,4 +1,4 @@
-#include "backend/cpu/lower/shapes.h"
+#include "backend/cpu/lower/gang.h"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
