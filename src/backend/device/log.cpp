@@ -8,6 +8,7 @@
 
 #include "api/problems.h"
 #include "backend/device/failures.h"
+#include "rewarp/backend.h"
 #include "runtime/format.h"
 
 namespace rewarp::device {

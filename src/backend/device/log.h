@@ -1,11 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "ir/program.h"
-#include "rewarp/backend.h"
+
+namespace rewarp {
+struct Launch;
+}
 
 namespace rewarp::device {
 

@@ -16,10 +16,10 @@ using Kind = analysis::Object::Kind;
 
 namespace {
 
-constexpr ir::Access kCounter{.alignment = 4, .order = Order::Relaxed};
+constexpr Access kCounter{.alignment = 4, .order = Order::Relaxed};
 
 Value advance(Builder& b, Value pointer, uint64_t bytes) {
-  return b.emit(PtrAdd, {pointer, b.constant(ir::Type::I64, bytes)});
+  return b.emit(PtrAdd, {pointer, b.constant(Type::I64, bytes)});
 }
 
 void store(Builder& b, Value address, Value value) {
@@ -29,7 +29,7 @@ void store(Builder& b, Value address, Value value) {
 }  // namespace
 
 uint32_t LogWriter::addSite(Log::Site site) {
-  if (!parameter_) parameter_ = kernel_.addParameter({.name = "log", .isDisjoint = true}, ir::Type::Ptr);
+  if (!parameter_) parameter_ = kernel_.addParameter({.name = "log", .isDisjoint = true}, Type::Ptr);
   log_.globals = program_.globals.size();
   log_.sites.push_back(std::move(site));
   return log_.sites.size();
@@ -38,8 +38,8 @@ uint32_t LogWriter::addSite(Log::Site site) {
 Value LogWriter::at(Builder& b, uint32_t offset) const { return advance(b, parameter_, offset); }
 
 void LogWriter::noteFailure(Builder& b, uint32_t site, Value text) const {
-  const Value none = b.constant(ir::Type::I32, 0);
-  const Value earlier = b.access(AtomicCas, {at(b, Log::kFailureAt), none, b.constant(ir::Type::I32, site)}, kCounter);
+  const Value none = b.constant(Type::I32, 0);
+  const Value earlier = b.access(AtomicCas, {at(b, Log::kFailureAt), none, b.constant(Type::I32, site)}, kCounter);
   if (text)
     simt::when(b, b.emit(Eq, {earlier, none}), [&](Builder& first) { store(first, at(first, Log::kTextAt), text); });
 }
@@ -54,16 +54,16 @@ void LogWriter::appendRecord(Builder& b, const Op& print, uint32_t argumentBytes
   const uint32_t size = Log::kRecordHead + log_.sites.back().argumentBytes;
   log_.prints = true;
   const Value counter = at(b, Log::kUsedAt);
-  simt::when(b, b.withConstant(ULe, b.load(ir::Type::I32, counter, kCounter), Log::kCapacity), [&](Builder& open) {
-    const Value used = open.access(AtomicAdd, {counter, open.constant(ir::Type::I32, size)}, kCounter);
+  simt::when(b, b.withConstant(ULe, b.load(Type::I32, counter, kCounter), Log::kCapacity), [&](Builder& open) {
+    const Value used = open.access(AtomicAdd, {counter, open.constant(Type::I32, size)}, kCounter);
     simt::when(open, open.withConstant(ULt, used, Log::kCapacity), [&](Builder& in) {
-      const Value record = in.emit(PtrAdd, {at(in, log_.headerSize()), in.emit(ZExt, ir::Type::I64, {used})});
-      store(in, record, in.constant(ir::Type::I32, site));
+      const Value record = in.emit(PtrAdd, {at(in, log_.headerSize()), in.emit(ZExt, Type::I64, {used})});
+      store(in, record, in.constant(Type::I32, site));
       simt::when(in, in.withConstant(ULe, in.withConstant(Add, used, size), Log::kCapacity), [&](Builder& fits) {
         store(fits, advance(fits, record, 8), print.operands[0]);
         for (uint32_t offset = 0; offset + 4 <= argumentBytes; offset += 4) {
           store(fits, advance(fits, record, Log::kRecordHead + offset),
-                fits.load(ir::Type::I32, advance(fits, print.operands[1], offset), {.alignment = 4}));
+                fits.load(Type::I32, advance(fits, print.operands[1], offset), {.alignment = 4}));
         }
       });
     });
@@ -75,7 +75,7 @@ void LogWriter::noteLiterals(const std::vector<bool>& isNamed) {
   if (std::ranges::count(isNamed, true) == 0) return;
   std::vector<OpId> prologue;
   Builder b(kernel_, prologue, kernel_.location);
-  Value position = b.constant(ir::Type::I32, 0);
+  Value position = b.constant(Type::I32, 0);
   for (int axis = 0; axis < 3; ++axis) {
     position = b.emit(Or, {position, b.emit(Or, {b.leaf(ThreadId, axis), b.leaf(BlockId, axis)})});
   }

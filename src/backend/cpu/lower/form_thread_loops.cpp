@@ -18,9 +18,9 @@ namespace rewarp::cpu {
 namespace {
 
 using ir::Opcode;
+using ir::OpId;
 using ir::Type;
 using ir::Value;
-using simt::Slot;
 using simt::Slot;
 
 /// Index arithmetic is nearly free to repeat, since it stays scalar, and once spilled it could only feed gathers.
