@@ -212,8 +212,10 @@ TEST(Maths, ReducesTheAnglesNearestToAMultipleOfHalfPi) {
       Function<float> narrow(opcode, {hasFma});
       Function<double> wide(opcode, {hasFma});
       for (const float x : {0x1.f9cbe2p7F, 16367173 * 0x1p72F}) EXPECT_TRUE(agrees(narrow, opcode, {x}));
-      for (const double x : {0x1.6c6cbc45dc8dep5, 6381956970095103 * 0x1p797}) EXPECT_TRUE(agrees(wide, opcode, {x}));
+      EXPECT_TRUE(agrees(wide, opcode, {0x1.6c6cbc45dc8dep5}));
     }
+    // From mpmath: glibc 2.36 is 8 ulp away at this, the hardest of all doubles.
+    EXPECT_LE(distance(Function<double>(Cos, {hasFma})({6381956970095103 * 0x1p797}), -4.687165924254628e-19), 1U);
   }
 }
 
