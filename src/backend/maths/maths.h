@@ -20,8 +20,8 @@ void expandMaths(ir::Kernel& kernel, Target target);
 /// That of f32 computes in f64, and that of f64 in i64.
 void emulateFma(ir::Kernel& kernel, ir::Type type);
 
-/// How far an expansion may be from the interpreter's result, for either type and target. 0 for an op that is not
-/// Maths. It does not hold for `lgamma` of a negative number where the result is below 1/64 in magnitude.
+/// How far an expansion may be from the interpreter's result, for either type and target; 0 for any other op.
+/// docs/maths.md has the exceptions: `lgamma` next to its negative zeros, and two errors of glibc's.
 uint32_t ulpsOf(ir::Opcode opcode);
 
 }  // namespace rewarp::maths

@@ -15,7 +15,7 @@
 #include "remainder.cuh"
 #include "trigonometric.cuh"
 
-#define UNARY(name)                                                                    \
+#define UNARY(name)                                                                     \
   extern "C" __global__ void name##_f32(float x, float* out) { *out = maths::name(x); } \
   extern "C" __global__ void name##_f64(double x, double* out) { *out = maths::name(x); }
 

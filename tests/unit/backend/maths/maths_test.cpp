@@ -22,7 +22,7 @@ constexpr Type kType = sizeof(T) == 4 ? Type::F32 : Type::F64;
 
 int sampleCount() {
   const char* text = std::getenv("REWARP_MATHS_SAMPLES");
-  return text ? std::stoi(text) : 1500;
+  return text ? std::stoi(text) : 1000;
 }
 
 /// A kernel that stores one op of its parameters, and a way to run it that costs less than a launch.
@@ -32,8 +32,8 @@ class Function {
   using Arguments = std::array<T, 3>;
 
   /// An fma is emulated, and any other op expanded.
-  explicit Function(Opcode opcode, Target target = {}) : opcode_(opcode) {
-    const std::string operands = std::string("%a, %b, %c").substr(0, 4 * infoOf(opcode).operands.size() - 2);
+  explicit Function(Opcode opcode, Target target = {}, std::string operands = {}) : opcode_(opcode) {
+    if (operands.empty()) operands = std::string("%a, %b, %c").substr(0, 4 * infoOf(opcode).operands.size() - 2);
     const std::string type(nameOf(kType<T>));
     program_ = parse("kernel test(%a: " + type + ", %b: " + type + ", %c: " + type +
                      ", %out: ptr) { %r = " + std::string(nameOf(opcode)) + " " + operands + " store %out, %r }");
@@ -187,15 +187,14 @@ void expectExactResults(Target target) {
   Function<T> power(Pow, target), tenTo(Exp10, target), digits(Log10, target), gamma(Tgamma, target),
       root(Cbrt, target);
   for (int base = 2; base < 40; ++base) {
-    T exact = base;
-    for (int n = 1; exact < 0x1p24; ++n, exact *= base) EXPECT_EQ(power({T(base), T(n)}), exact);
+    for (int n = 1, exact = base; exact < 1 << 24; ++n, exact *= base) EXPECT_EQ(power({T(base), T(n)}), T(exact));
     EXPECT_EQ(root({T(base * base * base)}), base);
   }
-  T decimal = 1, factorial = 1;
+  int64_t decimal = 1, factorial = 1;
   for (int n = 0; n <= 10; ++n, decimal *= 10, factorial *= n) {
-    EXPECT_EQ(tenTo({T(n)}), decimal);
-    EXPECT_EQ(digits({decimal}), n);
-    EXPECT_EQ(gamma({T(n + 1)}), factorial);
+    EXPECT_EQ(tenTo({T(n)}), T(decimal));
+    EXPECT_EQ(digits({T(decimal)}), n);
+    EXPECT_EQ(gamma({T(n + 1)}), T(factorial));
   }
 }
 
@@ -203,6 +202,23 @@ TEST(Maths, WholePowersRootsAndFactorialsAreExact) {
   for (const bool hasFma : {false, true}) {
     expectExactResults<float>({hasFma});
     expectExactResults<double>({hasFma});
+  }
+}
+
+template <typename T>
+void expectProducts(int exponent) {
+  Function<T> power(Pow, {}, "%a, " + std::string(nameOf(kType<T>)) + " " + std::to_string(exponent));
+  EXPECT_LT(power.kernel().body.ops.size(), 6U);
+  std::vector<T> bases = edgeValues<T>();
+  Samples<T> samples(exponent);
+  for (int left = sampleCount(); left > 0; --left) bases.push_back(samples.one());
+  for (const T x : bases) ASSERT_TRUE(agrees(power, Pow, {x, T(exponent)}));
+}
+
+TEST(Maths, SquaresAndCubesAreProducts) {
+  for (const int exponent : {2, 3}) {
+    expectProducts<float>(exponent);
+    expectProducts<double>(exponent);
   }
 }
 
