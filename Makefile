@@ -1,8 +1,10 @@
 # Each goal installs what it needs on Debian 12. On another system, install the packages' counterparts first.
 
 PACKAGES := ccache clang-22 cmake g++ libboost-dev libcli11-dev libfmt-dev libgmock-dev libgtest-dev \
-	libopenblas-pthread-dev libsleef-dev libxxhash-dev libyaml-cpp-dev lld-22 llvm-22-dev ninja-build nlohmann-json3-dev \
-	pkgconf python3-dev python3-venv
+	libopenblas-pthread-dev libsleef-dev libvulkan-dev libxxhash-dev libyaml-cpp-dev lld-22 llvm-22-dev ninja-build \
+	nlohmann-json3-dev opencl-c-headers pkgconf python3-dev python3-venv spirv-headers
+# Drivers that need no GPU, and the checkers of what is given to them.
+DRIVER_PACKAGES := mesa-vulkan-drivers ocl-icd-libopencl1 pocl-opencl-icd spirv-tools vulkan-validationlayers
 LINT_PACKAGES := clang-format-22 clang-tidy-22 git
 
 BIN := .venv/bin
@@ -19,7 +21,7 @@ install = $(if $(missing),$(SUDO) apt-get update && \
 # $(call environment,name,what is lost without it) makes .venv/name, where there is micromamba.
 environment = $(if $(shell command -v micromamba),$(MAKE) .venv/$(1)/.installed,@echo "micromamba is not on the PATH, so $(2)")
 
-.PHONY: build demo test test-all setup bench report lint format clean packages lint-packages configure torch real-packages
+.PHONY: build demo test test-all setup bench report lint format clean packages drivers lint-packages configure torch real-packages
 .NOTPARALLEL:
 
 # The command and the Python package. The environment points into the build tree, so it never goes stale.
@@ -29,7 +31,7 @@ build: configure
 demo: build
 	$(BIN)/rewarp run examples/softmax/softmax.cu --spec examples/softmax/spec.yaml
 
-test: configure torch
+test: configure drivers torch
 	cmake --build build -j $(JOBS)
 	ctest --test-dir build -j $(JOBS) --output-on-failure --no-tests=error --timeout 900
 	$(BIN)/pytest -n $(JOBS) $(PYTEST_FLAGS)
@@ -41,7 +43,7 @@ test-all: real-packages test
 	REWARP_MUTATION_SEED=1000 REWARP_MUTATION_COUNT=10000 build/tests/mutation_test
 
 # Everything optional: the linters, the released packages' environment and the benchmark's peers.
-setup: build lint-packages torch real-packages
+setup: build drivers lint-packages torch real-packages
 	$(call environment,peers,the peers that 'make bench' needs are not installed)
 
 bench: build
@@ -70,6 +72,9 @@ clean:
 
 packages:
 	$(call install,$(PACKAGES))
+
+drivers:
+	$(call install,$(DRIVER_PACKAGES))
 
 lint-packages:
 	$(call install,$(LINT_PACKAGES))

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -53,6 +54,7 @@ struct LaunchFlags {
   SourceFlags source;
   RecordFlags record;
   std::string backend = "cpu";
+  std::map<std::string, std::string> backendOptions;  ///< Empty for one that is not given.
   std::string target = "auto";
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;

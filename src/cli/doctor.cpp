@@ -1,9 +1,12 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "backend/catalog/catalog.h"
-#include "cli/commands.h"
+#include "cli/launch.h"
+#include "port/verify/isolate.h"
+#include "rewarp/backend.h"
 #include "runtime/cache.h"
 #include "runtime/compiler.h"
 #include "support/cccl.h"
@@ -34,6 +37,16 @@ DeviceStatus checkCccl() {
 DeviceStatus checkCache() {
   const runtime::Cache cache;
   return {true, fmt::format("{} ({:.1f} MB)", cache.directory().string(), cache.usage().bytes / 1e6)};
+}
+
+/// A driver that crashes has none.
+std::vector<std::string> listDevices(std::string_view name) {
+  const port::Ending ending = port::runIsolated(std::chrono::seconds(60), [&](const port::Watchdog&) {
+    const std::vector<std::shared_ptr<Backend>> all = backends();
+    return port::Json((*std::ranges::find(all, name, &Backend::name))->devices()).dump();
+  });
+  if (ending.kind != port::Ending::Kind::Returned) return {};
+  return port::Json::parse(ending.text);
 }
 
 template <typename Check>
@@ -70,7 +83,11 @@ int doctor(Console& console) {
   report("tools", "cccl", checkCccl(), false);
   text += "back ends\n";
   for (const runtime::Backend* backend : catalog::all()) {
-    report("backends", backend->name(), backend->status(), backend == catalog::all().front());
+    const DeviceStatus status = keptApart(*backend).status();
+    report("backends", backend->name(), status, backend == catalog::all().front());
+    const std::vector<std::string> devices = listDevices(backend->name());
+    for (size_t i = 0; i < devices.size(); ++i) text += row("", fmt::format("--device {}: {}", i, devices[i]));
+    body["backends"].back()["devices"] = devices;
   }
   return console.finish(text, body, healthy ? 0 : static_cast<int>(Failure::Unsupported));
 }

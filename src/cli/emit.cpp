@@ -46,7 +46,10 @@ Extent chooseBlock(std::vector<uint32_t> extents, const port::Spec& spec, Consol
 int emit(const EmitFlags& flags, Console& console) {
   const bool isMachineCode = catalog::isMachineCode(flags.format);
   const bool toConsole = flags.output.empty() || flags.output == "-";
-  if (flags.format == "bytecode" && toConsole) usageError("--to bytecode needs a file to write", "add -o FILE.rwp");
+  if ((flags.format == "bytecode" || flags.format == "spirv") && toConsole) {
+    usageError(fmt::format("--to {} needs a file to write", flags.format),
+               flags.format == "spirv" ? "add -o FILE.spv" : "add -o FILE.rwp");
+  }
   const port::Spec spec = readSpec(flags.source, console);
   const runtime::LoadedProgram loaded = compileSource(spec, console);
   Program program = api::adopt(loaded);
@@ -56,6 +59,8 @@ int emit(const EmitFlags& flags, Console& console) {
   EmitOptions options{.optimize = flags.optimization != 0, .processor = flags.processor};
   if (isMachineCode) {
     options.block = chooseBlock(flags.block, spec, console);
+    if (const auto& bytes = spec.launch.sharedMemory)
+      options.sharedBytes = bytes->evaluateInteger(spec.values(), 0, UINT32_MAX);
     console.progress("generating code");
   } else {
     reportWhatCannotRun(program, console);

@@ -2,20 +2,32 @@
 
 #include <fmt/format.h>
 
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "backend/catalog/catalog.h"
+#include "backend/device/driver.h"
 #include "backend/registry/router.h"
 #include "port/contract/recognize.h"
 #include "port/spec/npy.h"
 #include "port/verify/benchmark.h"
+#include "port/verify/remote_backend.h"
 #include "runtime/substitution.h"
+#include "support/environment.h"
 
 namespace rewarp::cli {
 namespace {
 
 const runtime::Backend& chooseBackend(const LaunchFlags& flags) {
-  const runtime::Backend& backend = catalog::find(flags.backend);
+  // The children that open the device inherit these.
+  for (const auto& [option, value] : flags.backendOptions) {
+    if (!value.empty()) setenv(device::variableOf(option).c_str(), value.c_str(), 1);
+  }
+  const runtime::Backend& backend = keptApart(catalog::find(flags.backend));
+  if (catalog::isNative(backend) && flags.backend != "auto" && !flags.backendOptions.at("device").empty()) {
+    usageError(fmt::format("the {} back end has no devices to choose from", backend.name()),
+               "add --backend; `rewarp doctor` lists the devices of each");
+  }
   runtime::DeviceStatus status = backend.status();
   if (flags.target != "auto" && flags.target != "local_cpu") {
     status = {false, fmt::format("it has no target `{}`", flags.target), "use --target local_cpu"};
@@ -34,6 +46,14 @@ intent::Recognition recognizeForRecord(const port::Binding& binding, const Recor
 }
 
 }  // namespace
+
+const runtime::Backend& keptApart(const runtime::Backend& backend) {
+  static std::map<const runtime::Backend*, port::RemoteBackend> remote;
+  // Without a desktop, Mesa's layer that ranks displays prints an error for each child.
+  if (!environmentVariable("XDG_RUNTIME_DIR") && !environmentVariable("MESA_VK_DEVICE_SELECT"))
+    setenv("NODEVICE_SELECT", "1", 0);
+  return catalog::isNative(backend) ? backend : remote.try_emplace(&backend, backend).first->second;
+}
 
 Launcher::Launcher(const LaunchFlags& flags, runtime::Substitute substitute, Console& console)
     : flags_(flags),
@@ -69,7 +89,9 @@ void Launcher::route() {
     bytes += port::TensorType::evaluate(tensor, spec.values()).bytes();
   port::BenchmarkOptions trial{options_, 3};
   trial.print = [](std::string_view) {};
-  registry::Router router(catalog::all(), binding().sharedProgram(), binding().kernelIndex(), options_.compile);
+  std::vector<const runtime::Backend*> candidates = catalog::candidates();
+  for (const runtime::Backend*& candidate : candidates) candidate = &keptApart(*candidate);
+  registry::Router router(candidates, binding().sharedProgram(), binding().kernelIndex(), options_.compile);
   const registry::Router::Choice& choice = router.choose(bytes, [&](const registry::Router::Choice& timed) {
     return runtime::Seconds(port::benchmark(binding(), *timed.backend, trial).report.bestSeconds);
   });

@@ -9,6 +9,9 @@
 
 namespace rewarp::cli {
 
+/// The command forks to launch, so a back end with a driver is used only in its children.
+const runtime::Backend& keptApart(const runtime::Backend& backend);
+
 /// The steps that `run` and `bench` share. The constructor refuses all that can be refused before a launch.
 class Launcher {
  public:

@@ -22,6 +22,18 @@ CLI::Validator atLeast(double least, const std::string& expected) {
           ""};
 }
 
+struct BackendOption {
+  const char* name;
+  const char* form;
+  const char* help;
+};
+
+constexpr BackendOption kBackendOptions[] = {
+    {"device", "N|NAME", "Which of the back end's devices, as `rewarp doctor` lists them"},
+    {"ptx-device", "model", "For ptx: read the PTX back and interpret it, with no GPU"},
+    {"arch", "sm_NN", "For ptx: the architecture (default: the device's)"},
+};
+
 /// The grammar of the command line.
 class Parser {
  public:
@@ -138,6 +150,9 @@ class Parser {
     addSource(command, flags.source, true);
     command.add_option("--backend", flags.backend, "cpu (default), another that `rewarp doctor` lists, or auto")
         ->option_text("NAME");
+    for (const auto& [name, form, help] : kBackendOptions) {
+      command.add_option(std::string("--") + name, flags.backendOptions[name], help)->option_text(form);
+    }
     addList(command, "--input", flags.inputs, "NAME=FILE.npy", "Your own data for a tensor");
     addList(command, "--output", flags.outputs, "NAME=FILE.npy", "Save a tensor as the back end leaves it");
     addSeed(command, flags.seed);
@@ -221,12 +236,12 @@ class Parser {
   }
 
   void addEmit() {
-    CLI::App& command = addCommand("emit", "Print a kernel as a Program, or as code for the CPU",
+    CLI::App& command = addCommand("emit", "Print a kernel as a Program, or as code for a CPU or a GPU",
                                    "  rewarp emit softmax.cu --to ir -O0\n"
                                    "  rewarp emit softmax.cu --to asm --block 128 --processor neoverse-n1 -o softmax.s",
                                    [&] { return emit(emit_, console_); });
     addSource(command, emit_.source, false);
-    command.add_option("--to", emit_.format, "ir, bytecode, lowered, llvm, asm or remarks")
+    command.add_option("--to", emit_.format, "ir, bytecode; lowered, llvm, asm, remarks; ptx, spirv, wgsl, opencl")
         ->required()
         ->option_text("FORMAT");
     command.add_option("-o,--output", emit_.output, "Write there, not to standard output")->option_text("FILE");

@@ -75,8 +75,8 @@ class Kernel {
     const runtime::CompileOptions options{.substitute = substitute ? runtime::substituteFromEnvironment()
                                                                    : runtime::Substitute::Never};
     std::unique_ptr<runtime::Pipeline> pipeline =
-        isRouted ? std::make_unique<registry::Router>(catalog::all(), binding_.sharedProgram(), binding_.kernelIndex(),
-                                                      options)
+        isRouted ? std::make_unique<registry::Router>(catalog::candidates(), binding_.sharedProgram(),
+                                                      binding_.kernelIndex(), options)
                  : backend_.createPipeline(binding_.sharedProgram(), binding_.kernelIndex(), options);
     pipeline_ = pipeline.get();
     if (isRouted) router_ = static_cast<const registry::Router*>(pipeline_);

@@ -8,15 +8,17 @@
 #include "api/backends.h"
 #include "api/problems.h"
 #include "api/program.h"
-#include "api/router.h"
 #include "api/snapshot.h"
 #include "api/staged_call.h"
 #include "api/types.h"
+#include "backend/catalog/pointers.h"
 
 namespace rewarp::catalog {
 namespace {
 
 using namespace api;
+
+constexpr size_t kPage = 4096;
 
 /// A pointer to the end of a buffer belongs to it unless another starts there.
 const runtime::Buffer* findBuffer(const runtime::Launch& launch, const std::byte* pointer) {
@@ -51,8 +53,12 @@ Report runOnCopies(const Pipeline::State& pipeline, CheckedCall call) {
   for (const Slot& slot : originals) {
     const Array after = work[slot.array];
     const std::span<const std::byte> old = before[after].bytes;
-    for (size_t i = 0; slot.isWritten && i < old.size(); ++i) {
-      if (after.bytes[i] != old[i]) slot.array[i] = after.bytes[i];
+    for (size_t start = 0; slot.isWritten && start < old.size(); start += kPage) {
+      const size_t end = std::min(start + kPage, old.size());
+      if (std::memcmp(&after.bytes[start], &old[start], end - start) == 0) continue;
+      for (size_t i = start; i < end; ++i) {
+        if (after.bytes[i] != old[i]) slot.array[i] = after.bytes[i];
+      }
     }
   }
   return report;
@@ -62,13 +68,9 @@ class BridgedPipeline final : public runtime::Pipeline {
  public:
   /// Each launch brings the globals, so the state has none.
   BridgedPipeline(const Program& kernel, const std::shared_ptr<rewarp::Backend>& backend, bool optimize)
-      : state_(kernel, backend, {.optimize = optimize}, std::make_shared<GlobalStorage>(ir::Program{}, *backend)) {
-    if (state_.capabilities.usesHostMemory) return;
-    if (std::ranges::any_of(state_.signature().parameters, &Parameter::holdsPointers) ||
-        followsPointers(irOf(kernel).kernels[0])) {
-      cannotFollow("pointers that are stored in memory");
-    }
-  }
+      : given_(kernel),
+        state_(backend->capabilities().usesHostMemory ? kernel : exposePointers(*backend), backend,
+               {.optimize = optimize}, std::make_shared<GlobalStorage>(ir::Program{}, *backend)) {}
 
   runtime::Artifact prepare(const runtime::Launch& launch) override {
     check(launch);
@@ -82,15 +84,27 @@ class BridgedPipeline final : public runtime::Pipeline {
   }
 
  private:
-  [[noreturn]] void cannotFollow(std::string_view what) const {
+  [[noreturn]] void cannotFollow(const rewarp::Backend& backend, std::string_view what,
+                                 ir::Location location = {}) const {
+    const ir::Kernel& kernel = irOf(given_).kernels[0];
     refuse(Failure::Unsupported, "unsupported_construct",
-           fmt::format("the {} back end has memory of its own, so `{}` cannot follow {}", state_.backend->name(),
-                       state_.signature().name, what),
-           "pass each array as an argument of its own, or use the cpu back end", state_.signature().location);
+           fmt::format("the {} back end has memory of its own, so `{}` cannot follow {}", backend.name(), kernel.name,
+                       what),
+           "pass each array as an argument of its own, or use the cpu back end",
+           toLocation(irOf(given_).resolve(location.line != 0 ? location : kernel.location)));
+  }
+
+  Program exposePointers(const rewarp::Backend& backend) {
+    ir::Program program = irOf(given_);
+    fields_ = liftPointerFields(program.kernels[0]);
+    if (const std::optional<ir::Location> access = findForeignPointer(program.kernels[0])) {
+      cannotFollow(backend, "pointers that are stored in memory", *access);
+    }
+    return fields_.empty() ? given_ : wrap(std::move(program));
   }
 
   CheckedCall check(const runtime::Launch& launch) {
-    const ir::Program& program = irOf(state_.program);
+    const ir::Program& program = irOf(given_);
     runtime::validateLaunch(program, program.kernels[0], launch);
     CheckedCall call{.policy = {.grid = toExtent(launch.grid),
                                 .block = toExtent(launch.block),
@@ -106,6 +120,10 @@ class BridgedPipeline final : public runtime::Pipeline {
     for (size_t i = 0; i < launch.arguments.size(); ++i) {
       call.slots.push_back(bind(state_.signature().parameters[i], launch.arguments[i], launch));
     }
+    for (const auto [parameter, offset] : fields_) {
+      call.slots.push_back(bind(state_.signature().parameters[call.slots.size() - call.globalSlots],
+                                static_cast<const std::byte*>(launch.arguments[parameter]) + offset, launch));
+    }
     return checkBoundCall(state_, std::move(call));
   }
 
@@ -120,11 +138,13 @@ class BridgedPipeline final : public runtime::Pipeline {
               .start = static_cast<uint64_t>(pointer - buffer->data)};
     }
     if (!state_.capabilities.usesHostMemory && (parameter.isRead || parameter.isWritten)) {
-      cannotFollow(fmt::format("`{}`, which points into no allocation", parameter.name));
+      cannotFollow(*state_.backend, fmt::format("`{}`, which points into no allocation", parameter.name));
     }
     return {.array = {pointer, size_t{0}}};
   }
 
+  const Program given_;
+  std::vector<PointerField> fields_;
   rewarp::Pipeline::State state_;
 };
 

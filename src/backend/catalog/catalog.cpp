@@ -9,6 +9,10 @@
 #include "api/problems.h"
 #include "api/router.h"
 #include "backend/catalog/bridge.h"
+#include "backend/opencl/backend.h"
+#include "backend/vulkan/backend.h"
+#include "backend/webgpu/backend.h"
+#include "support/environment.h"
 
 namespace rewarp {
 
@@ -17,10 +21,12 @@ using namespace api;
 namespace {
 
 /// The default is first. Every process makes them all, so none may open its device before it is asked about it.
-std::vector<std::shared_ptr<Backend>> builtinBackends() { return {cpuBackend(), referenceBackend()}; }
+std::vector<std::shared_ptr<Backend>> builtinBackends() {
+  return {cpuBackend(), referenceBackend(), vulkan::createBackend(), webgpu::createBackend(), opencl::createBackend()};
+}
 
 /// Names that `--backend` reserves.
-constexpr std::string_view kReserved[] = {"ptx", "vulkan", "webgpu", "opencl", "ascendc", "tilelang"};
+constexpr std::string_view kReserved[] = {"ptx", "ascendc", "tilelang"};
 
 struct Entry {
   std::string name;
@@ -29,6 +35,22 @@ struct Entry {
 
   const runtime::Backend& native() const { return bridge ? *bridge : *nativeOf(*backend); }
 };
+
+Entry entryOf(const std::shared_ptr<Backend>& backend) {
+  return {backend->name(), backend, nativeOf(*backend) != nullptr ? nullptr : catalog::createBridge(backend)};
+}
+
+std::vector<const runtime::Backend*> nativesOf(const std::vector<Entry>& entries) {
+  std::vector<const runtime::Backend*> all(entries.size());
+  std::ranges::transform(entries, all.begin(), [](const Entry& entry) { return &entry.native(); });
+  return all;
+}
+
+std::vector<std::shared_ptr<Backend>> backendsOf(const std::vector<Entry>& entries) {
+  std::vector<std::shared_ptr<Backend>> all(entries.size());
+  std::ranges::transform(entries, all.begin(), &Entry::backend);
+  return all;
+}
 
 class Catalog {
  public:
@@ -44,7 +66,15 @@ class Catalog {
       refuse(Failure::BadInput, "bad_usage", fmt::format("cannot register a back end named `{}`", name),
              "give it a name that no other has");
     }
-    entries_.push_back({name, backend, nativeOf(*backend) != nullptr ? nullptr : catalog::createBridge(backend)});
+    entries_.push_back(entryOf(backend));
+    const Result<std::shared_ptr<Backend>> onGpu = backend->configure({{"device", "gpu"}});
+    onGpus_.push_back(onGpu ? entryOf(*onGpu) : entries_.back());
+  }
+
+  /// Software that stands in for a GPU is slower than the cpu back end, so it takes part only where the user names it.
+  std::vector<Entry> candidates() {
+    const std::scoped_lock lock(mutex_);
+    return environmentVariable("REWARP_DEVICE") ? entries_ : onGpus_;
   }
 
   std::vector<Entry> entries() {
@@ -72,15 +102,16 @@ class Catalog {
 
   std::mutex mutex_;
   std::vector<Entry> entries_;
+  std::vector<Entry> onGpus_;
 };
 
 }  // namespace
 
-std::vector<const runtime::Backend*> catalog::all() {
-  std::vector<const runtime::Backend*> all;
-  for (const Entry& entry : Catalog::shared().entries()) all.push_back(&entry.native());
-  return all;
-}
+std::vector<const runtime::Backend*> catalog::all() { return nativesOf(Catalog::shared().entries()); }
+
+std::vector<const runtime::Backend*> catalog::candidates() { return nativesOf(Catalog::shared().candidates()); }
+
+bool catalog::isNative(const runtime::Backend& backend) { return !Catalog::shared().find(backend.name()).bridge; }
 
 const runtime::Backend& catalog::find(std::string_view name) { return Catalog::shared().find(name).native(); }
 
@@ -88,11 +119,7 @@ Result<> registerBackend(const std::shared_ptr<Backend>& backend) {
   return guard([&] { Catalog::shared().add(backend); });
 }
 
-std::vector<std::shared_ptr<Backend>> backends() {
-  std::vector<std::shared_ptr<Backend>> all;
-  for (const Entry& entry : Catalog::shared().entries()) all.push_back(entry.backend);
-  return all;
-}
+std::vector<std::shared_ptr<Backend>> backends() { return backendsOf(Catalog::shared().entries()); }
 
 Result<std::shared_ptr<Backend>> findBackend(std::string_view name, const BackendOptions& options) {
   return guard([&] {
@@ -105,7 +132,7 @@ Result<std::shared_ptr<Backend>> findBackend(std::string_view name, const Backen
 
 Result<Pipeline> compile(const Program& program, std::string_view backend, const PipelineOptions& options) {
   return guard([&] {
-    if (backend == "auto") return Router::compile(program, backends(), options);
+    if (backend == "auto") return Router::compile(program, backendsOf(Catalog::shared().candidates()), options);
     return take(compile(program, take(findBackend(backend)), options));
   });
 }

@@ -11,6 +11,11 @@ namespace rewarp::catalog {
 
 /// The default is first.
 std::vector<const runtime::Backend*> all();
+/// The same, as "auto" chooses among them: each on a GPU, unless $REWARP_DEVICE names a device.
+std::vector<const runtime::Backend*> candidates();
+
+/// Whether it is the cpu or the reference back end. Any other may load a driver.
+bool isNative(const runtime::Backend& backend);
 
 /// "auto" is the default. Throws an Unsupported Error for a back end that this build lacks, and a BadInput one for a
 /// name that is none.

@@ -2,12 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "api/problems.h"
 #include "api/program.h"
 #include "api/types.h"
 #include "backend/cpu/emit.h"
+#include "backend/opencl/backend.h"
+#include "backend/vulkan/backend.h"
+#include "backend/webgpu/backend.h"
 #include "rewarp/compiler.h"
 #include "runtime/launch.h"
 
@@ -17,21 +18,35 @@ using namespace api;
 
 namespace {
 
-constexpr std::string_view kAbsentFormats[] = {"ptx", "spirv", "wgsl", "opencl"};
-constexpr const char* kFormatChoices = "choose one of: ir, bytecode, lowered, llvm, asm, remarks";
+/// Takes a Program of one kernel.
+using Emitter = std::string (*)(const ir::Program&, const EmitOptions&);
 
-/// None for the two forms of a Program, which no back end makes.
-std::optional<cpu::OutputKind> parseFormat(std::string_view format) {
-  if (format == "ir" || format == "bytecode") return std::nullopt;
-  if (format == "lowered") return cpu::OutputKind::LoweredIr;
-  if (format == "remarks") return cpu::OutputKind::Remarks;
-  if (format == "llvm") return cpu::OutputKind::LlvmIr;
-  if (format == "asm") return cpu::OutputKind::Assembly;
-  if (std::ranges::count(kAbsentFormats, format) == 0) {
-    refuse(Failure::BadInput, "bad_usage", fmt::format("there is no format `{}`", format), kFormatChoices);
+template <cpu::OutputKind kKind>
+std::string emitForCpu(const ir::Program& program, const EmitOptions& options) {
+  const cpu::Variant variant{.block = toDim3(options.block), .disjoint = true};
+  return cpu::emitCode(program, 0, {variant, options.optimize, options.processor, kKind});
+}
+
+/// The two forms of a Program have no emitter, as no back end makes them.
+constexpr std::pair<std::string_view, Emitter> kFormats[] = {
+    {"ir", nullptr},
+    {"bytecode", nullptr},
+    {"lowered", emitForCpu<cpu::OutputKind::LoweredIr>},
+    {"llvm", emitForCpu<cpu::OutputKind::LlvmIr>},
+    {"asm", emitForCpu<cpu::OutputKind::Assembly>},
+    {"remarks", emitForCpu<cpu::OutputKind::Remarks>},
+    {"spirv", vulkan::emit},
+    {"wgsl", webgpu::emit},
+    {"opencl", opencl::emit},
+};
+
+Emitter findEmitter(std::string_view format) {
+  std::string choices;
+  for (const auto& [name, emitter] : kFormats) {
+    if (name == format) return emitter;
+    choices += fmt::format("{}{}", choices.empty() ? "choose one of: " : ", ", name);
   }
-  refuse(Failure::Unsupported, "unsupported_format", fmt::format("this rewarp cannot emit `{}`", format),
-         kFormatChoices);
+  refuse(Failure::BadInput, "bad_usage", fmt::format("there is no format `{}`", format), choices);
 }
 
 void requireLegalBlock(const ir::Program& program, const ir::Kernel& kernel, Dim3 block) {
@@ -42,15 +57,14 @@ void requireLegalBlock(const ir::Program& program, const ir::Kernel& kernel, Dim
 
 }  // namespace
 
-bool catalog::isMachineCode(std::string_view format) { return parseFormat(format).has_value(); }
+bool catalog::isMachineCode(std::string_view format) { return findEmitter(format) != nullptr; }
 
 Result<std::string> emit(const Program& program, std::string_view format, const EmitOptions& options) {
   return guard([&] {
-    if (const std::optional<cpu::OutputKind> kind = parseFormat(format)) {
-      const size_t kernel = take(program.findKernel(options.kernel));
-      const cpu::Variant variant{.block = toDim3(options.block), .disjoint = true};
-      requireLegalBlock(irOf(program), irOf(program).kernels[kernel], variant.block);
-      return cpu::emitCode(irOf(program), kernel, {variant, options.optimize, options.processor, *kind});
+    if (const Emitter emitter = findEmitter(format)) {
+      const Program alone = take(program.only(take(program.findKernel(options.kernel))));
+      requireLegalBlock(irOf(alone), irOf(alone).kernels[0], toDim3(options.block));
+      return emitter(irOf(alone), options);
     }
     const Program result = options.optimize ? take(optimize(program)).program : program;
     return format == "ir" ? result.print() : result.encode();

@@ -31,7 +31,7 @@ TEST(Catalog, OneRegistrationReachesTheApiAndTheTools) {
   EXPECT_THAT(errorOf(registerBackend(nullptr)), HasSubstr("cannot register"));
   EXPECT_EQ(*findBackend("altered"), backend);
   EXPECT_EQ((*findBackend("auto"))->name(), "cpu");
-  EXPECT_THAT(findBackend("alterd").error().suggestedFix, HasSubstr("cpu, reference, altered"));
+  EXPECT_THAT(findBackend("alterd").error().suggestedFix, ::testing::ContainsRegex("cpu, reference, .*, altered"));
   EXPECT_EQ(catalog::all().back(), &catalog::find("altered"));
   backend->status = Problem{.message = "it is unplugged", .suggestedFix = "plug it in"};
   EXPECT_EQ(errorOf(compile(saxpy(), "altered")),

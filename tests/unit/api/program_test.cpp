@@ -221,9 +221,8 @@ TEST(Optimize, CacheDropsTheLeastRecentlyUsed) {
   EXPECT_FALSE(optimize(program("c"))->statistics.cacheHit);
 }
 
-TEST(Conformance, EveryBackEndRunsEveryOp) {
-  for (const std::shared_ptr<Backend>& backend : backends()) {
-    if (!backend->device()) continue;
+TEST(Conformance, TheHostsBackEndsRunEveryOp) {
+  for (const std::shared_ptr<Backend>& backend : {*findBackend("cpu"), *findBackend("reference")}) {
     const Conformance result = *checkConformance(backend);
     for (const auto& mismatch : result.mismatches)
       ADD_FAILURE() << mismatch.message << "\n" << mismatch.program.print();

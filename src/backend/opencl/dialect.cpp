@@ -1,0 +1,335 @@
+#include "backend/opencl/dialect.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <map>
+
+#include "analysis/provenance.h"
+#include "backend/source/printer.h"
+#include "ir/memory.h"
+#include "ir/walk.h"
+
+namespace rewarp::opencl {
+
+using namespace ir;
+using enum Opcode;
+using analysis::Object;
+
+namespace {
+
+constexpr std::string_view kTypes = R"(// CUDA code reads the same bytes as several types.
+typedef uchar __attribute__((may_alias)) u8;
+typedef ushort __attribute__((may_alias)) u16;
+typedef uint __attribute__((may_alias)) u32;
+typedef ulong __attribute__((may_alias)) u64;
+typedef float __attribute__((may_alias)) f32;
+)";
+
+/// In memory. A 16-bit float is its bits, and a pointer a number.
+std::string_view storedType(Type type) {
+  if (type == Type::F32 || type == Type::F64) return nameOf(type);
+  return sizeOf(type) == 1 ? "u8" : sizeOf(type) == 2 ? "u16" : sizeOf(type) == 4 ? "u32" : "u64";
+}
+
+std::string_view signedType(Type type) {
+  return sizeOf(type) == 1 ? "char" : sizeOf(type) == 2 ? "short" : sizeOf(type) == 4 ? "int" : "long";
+}
+
+class Dialect final : public source::Printer {
+ public:
+  Dialect(portable::Shader& shader, Passing passing) : Printer(shader), passing_(passing) {
+    if (!shader.isFlat) findElements();
+  }
+
+  Source print() {
+    const std::string entry = identifier(kernel_.name) + "kernel";
+    std::string start;
+    std::vector<std::string> parameters;
+    parameters.reserve(kernel_.parameters.size());
+    for (const Parameter& parameter : kernel_.parameters) parameters.push_back(declareParameter(parameter, start));
+    for (uint32_t i = 0; i < kernel_.variables.size(); ++i) start += declareVariable(i);
+    for (const portable::Array& array : shader_.arrays) {
+      start += fmt::format("  {}{} {}[{}];\n", array.kind == portable::Array::Kind::Shared ? "local " : "",
+                           storedType(array.word), storage_.emplace_back(identifier(array.name)), array.length);
+    }
+    const std::string body = printBody();
+
+    std::string text = "#pragma OPENCL FP_CONTRACT OFF\n";
+    if (usesWideAtomics_) text += "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n";
+    if (usesDoubles_) text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
+    text += fmt::format("\n{}{}\n", kTypes, usesDoubles_ ? "typedef double __attribute__((may_alias)) f64;\n" : "");
+    text += fmt::format("__attribute__((reqd_work_group_size({}, {}, {})))\n", shader_.block.x, shader_.block.y,
+                        shader_.block.z);
+    return {text + fmt::format("kernel void {}({}) {{\n{}{}}}\n", entry, fmt::join(parameters, ", "), start, body),
+            entry};
+  }
+
+ private:
+  Syntax syntax() const override { return {"for (;;) {", "do {", "} while (0);"}; }
+
+  /// An object that is only ever accessed as one type is declared with that.
+  void findElements() {
+    provenance_.emplace(kernel_);
+    walk(kernel_, kernel_.body, [&](OpId id) {
+      if (!kernel_[id].has(Reads | Writes)) return;
+      const std::string_view type = stored(accessType(kernel_, kernel_[id]));
+      for (const Object object : provenance_->of(kernel_[id].operands[0])) {
+        if (std::string_view& element = elements_.emplace(object, type).first->second; element != type) element = "u8";
+      }
+    });
+  }
+
+  std::string_view stored(Type type) {
+    usesDoubles_ |= type == Type::F64;
+    return storedType(type);
+  }
+
+  bool isPointer(Value value) const { return provenance_ && kernel_.typeOf(value) == Type::Ptr; }
+
+  std::string_view spaceOf(Value pointer) const {
+    if (!provenance_ || provenance_->of(pointer).empty()) return "global";
+    const Object object = provenance_->of(pointer).front();
+    return object.kind != Object::Kind::Variable                 ? "global"
+           : analysis::isShared(kernel_.variables[object.index]) ? "local"
+                                                                 : "private";
+  }
+
+  /// Pointers that the kernel computes are to bytes.
+  std::string_view elementOf(Value pointer) const {
+    const bool isRoot = !kernel_[pointer].owner || kernel_.definition(pointer, Address) != nullptr;
+    const auto found = isRoot ? elements_.find(provenance_->of(pointer).front()) : elements_.end();
+    return found == elements_.end() ? "u8" : found->second;
+  }
+
+  std::string typeOf(Value value) {
+    const Type type = kernel_.typeOf(value);
+    if (isPointer(value)) return fmt::format("{} {}*", spaceOf(value), elementOf(value));
+    return std::string(type == Type::I1 ? "bool" : sizeOf(type) < 4 ? "u32" : stored(type));
+  }
+
+  std::string declareParameter(const Parameter& parameter, std::string& start) {
+    const std::string name = identifier(parameter.name);
+    const std::string type = kernel_.typeOf(parameter.value) == Type::I1 ? "u32" : typeOf(parameter.value);
+    setName(parameter.value, name);
+    if (kernel_.typeOf(parameter.value) != Type::Ptr || (passing_ == Passing::Buffer && provenance_))
+      return type + " " + name;
+    if (passing_ == Passing::Address) {
+      start += fmt::format("  {0} {1} = ({0}){1}address;\n", type, name);
+      return fmt::format("u64 {}address", name);
+    }
+    const bool hasOffset = passing_ == Passing::BufferAndOffset;
+    start += fmt::format("  {0} {1} = ({0})({1}buffer{2});\n", type, name, hasOffset ? " + " + name + "offset" : "");
+    return fmt::format("global u8* {}buffer{}", name, hasOffset ? ", u64 " + name + "offset" : "");
+  }
+
+  std::string declareVariable(uint32_t index) {
+    const Variable& variable = kernel_.variables[index];
+    const auto found = elements_.find({Object::Kind::Variable, index});
+    const std::string_view element = found == elements_.end() ? "u8" : found->second;
+    const uint64_t size = std::stoul(std::string(element.substr(1))) / 8;
+    return fmt::format(
+        "  {}{} {}[{}]{};\n", analysis::isShared(variable) ? "local " : "", element,
+        storage_.emplace_back(identifier(variable.name)), std::max<uint64_t>((variable.size + size - 1) / size, 1),
+        variable.alignment > size ? fmt::format(" __attribute__((aligned({})))", variable.alignment) : "");
+  }
+
+  std::string literal(Type type, uint64_t bits) override {
+    if (type == Type::I1) return bits != 0 ? "true" : "false";
+    if (type == Type::Ptr && provenance_) return bits == 0 ? "0" : fmt::format("(global u8*){:#x}ul", bits);
+    const bool isWide = bitWidth(type) == 64;
+    if (type != Type::F32 && type != Type::F64) {
+      return (bits < 100'000 ? std::to_string(bits) : fmt::format("{:#x}", bits)) + (isWide ? "ul" : "u");
+    }
+    usesDoubles_ |= isWide;
+    const double value = decodeFloat(bits, type);
+    if (!std::isfinite(value))
+      return fmt::format("as_{}({:#x}{})", isWide ? "double" : "float", bits, isWide ? "ul" : "u");
+    return isWide ? fmt::format("{:#}", value) : fmt::format("{:#}f", static_cast<float>(value));
+  }
+
+  std::string declaration(Value value, const std::string& name, bool /*isVariable*/) override {
+    return typeOf(value) + " " + name;
+  }
+
+  std::string converted(Value from, Value to) override {
+    return isPointer(to) ? pointerAs(from, spaceOf(to), "u8") : text(from);
+  }
+
+  /// Only a pointer into nothing changes its space.
+  std::string pointerAs(Value pointer, std::string_view space, std::string_view element) {
+    const bool isLiteral = kernel_.constant(pointer) || kernel_.definition(pointer, Undef) != nullptr;
+    if (!isPointer(pointer)) return fmt::format("({} {}*){}", space, element, grouped(pointer));
+    if (spaceOf(pointer) == space && elementOf(pointer) == element && !isLiteral) return grouped(pointer);
+    return fmt::format("({} {}*){}{}", space, element, spaceOf(pointer) == space ? "" : "(size_t)", grouped(pointer));
+  }
+
+  /// An i64, as an index that may be negative.
+  std::string signedIndex(Value index) {
+    const Op* op = inlined(index);
+    if (op != nullptr && op->opcode == ZExt && kernel_.typeOf(op->operands[0]) == Type::I32)
+      return grouped(op->operands[0]);
+    if (op != nullptr && op->opcode == SExt && kernel_.typeOf(op->operands[0]) == Type::I32)
+      return fill("(int){a}", *op);
+    const std::optional<uint64_t> bits = kernel_.constant(index);
+    return bits && *bits != uint64_t{1} << 63 ? std::to_string(static_cast<int64_t>(*bits)) : "(long)" + grouped(index);
+  }
+
+  /// What an access of `element` touches, as an lvalue.
+  std::string place(const Op& op, std::string_view element, bool isVolatile) {
+    const Value address = op.operands[0];
+    const auto inArray = shader_.elementOf(op);
+    const std::string_view space = !inArray                                               ? spaceOf(address)
+                                   : inArray->array.kind == portable::Array::Kind::Shared ? "local"
+                                                                                          : "private";
+    if (inArray) {
+      const std::string word = fmt::format("{}[{}]", storage_[inArray->number], text(inArray->index));
+      return isVolatile || element != storedType(inArray->array.word)
+                 ? fmt::format("*(volatile {} {}*)&{}", space, element, word)
+                 : word;
+    }
+    if (isVolatile) return fmt::format("*(volatile {} {}*){}", space, element, grouped(address));
+
+    const auto indexed = [&](Value base, const std::string& index) {
+      const std::string array = pointerAs(base, space, element);
+      return fmt::format("{}[{}]", array.starts_with('(') ? "(" + array + ")" : array, index);
+    };
+    const uint32_t size = accessSize(kernel_, op);
+    if (const Op* sum = inlined(address); sum != nullptr && sum->opcode == PtrAdd && provenance_) {
+      const Value offset = sum->operands[1];
+      if (size == 1) return indexed(sum->operands[0], signedIndex(offset));
+      if (const std::optional<uint64_t> bytes = kernel_.constant(offset); bytes && *bytes % size == 0) {
+        return indexed(sum->operands[0], std::to_string(static_cast<int64_t>(*bytes) / size));
+      }
+      if (const Op* scaled = inlined(offset); scaled != nullptr && scaled->opcode == Shl &&
+                                              kernel_.constant(scaled->operands[1]) == std::countr_zero(size)) {
+        return indexed(sum->operands[0], signedIndex(scaled->operands[0]));
+      }
+    }
+    return "*" + pointerAs(address, space, element);
+  }
+
+  std::string access(const Op& op) {
+    const Type type = accessType(kernel_, op);
+    if (op.opcode == Load || op.opcode == Store) {
+      const std::string lvalue = place(op, stored(type), !isPlainAccess(op));
+      const bool movesPointer = type == Type::Ptr && provenance_;
+      if (op.opcode == Load) return (movesPointer ? "(global u8*)" : "") + lvalue;
+      return lvalue + " = " + (movesPointer ? "(u64)" + grouped(op.operands[1]) : text(op.operands[1]));
+    }
+    static const std::map<Opcode, std::string_view> kNames{
+        {AtomicAdd, "add"},       {AtomicAnd, "and"},    {AtomicOr, "or"},    {AtomicXor, "xor"},
+        {AtomicSMin, "min"},      {AtomicSMax, "max"},   {AtomicUMin, "min"}, {AtomicUMax, "max"},
+        {AtomicExchange, "xchg"}, {AtomicCas, "cmpxchg"}};
+    usesWideAtomics_ |= type == Type::I64;
+    const bool isSigned = op.opcode == AtomicSMin || op.opcode == AtomicSMax;
+    return fmt::format("{}_{}({}, {})", type == Type::I64 ? "atom" : "atomic", kNames.at(op.opcode),
+                       place(op, isSigned ? "int" : stored(type), true).substr(1),
+                       fill(isSigned                 ? "(int){b}"
+                            : op.opcode == AtomicCas ? "{B}, {C}"
+                                                     : "{B}",
+                            op));
+  }
+
+  std::string conversion(const Op& op, Type from, Type to) {
+    const std::string type = typeOf(op.result());
+    const auto cast = [&](std::string_view through) {
+      return fmt::format("({})({}){}", type, through, grouped(op.operands[0]));
+    };
+    switch (op.opcode) {
+      case Trunc:
+        return to == Type::I1    ? fill("({a} & 1u) != 0u", op)
+               : to == Type::I32 ? fill("(u32){a}", op)
+                                 : cast(storedType(to));
+      case SExt:
+        if (from == Type::I1)
+          return fmt::format("{} ? {} : {}", grouped(op.operands[0]), literal(to, allOnes(to)), literal(to, 0));
+        return to == Type::I16 ? fill("(u32)(u16)(char){a}", op) : cast(signedType(from));
+      case SToF: return cast(signedType(from));
+      case FToS: return cast(signedType(to));
+      case Bitcast:
+        if (sizeOf(to) < 4 || from == to) return converted(op.operands[0], op.result());
+        if (to == Type::Ptr && from == Type::F64) return fmt::format("({})as_ulong({})", type, text(op.operands[0]));
+        if (from == Type::Ptr && to == Type::F64) return fill("as_double((u64){a})", op);
+        if (isFloat(from) || isFloat(to)) {
+          return fmt::format("as_{}({})",
+                             to == Type::F32   ? "float"
+                             : to == Type::F64 ? "double"
+                             : to == Type::I32 ? "uint"
+                                               : "ulong",
+                             text(op.operands[0]));
+        }
+        [[fallthrough]];
+      default: return fmt::format("({}){}", type, grouped(op.operands[0]));
+    }
+  }
+
+  std::string pointerArithmetic(const Op& op) {
+    if (op.opcode == PtrAdd) return converted(op.operands[0], op.result()) + " + " + signedIndex(op.operands[1]);
+    if (op.opcode == Select) {
+      return fmt::format("{} ? {} : {}", grouped(op.operands[0]), converted(op.operands[1], op.result()),
+                         converted(op.operands[2], op.result()));
+    }
+    const std::string_view space = spaceOf(op.operands[0]);
+    return fmt::format("{} {} {}", pointerAs(op.operands[0], space, "u8"),
+                       op.opcode == Eq ? "==" : "!=", pointerAs(op.operands[1], space, "u8"));
+  }
+
+  std::string expression(const Op& op) override {
+    if (op.has(Reads | Writes)) return access(op);
+    switch (op.opcode) {
+      case ThreadId: return fmt::format("(u32)get_local_id({})", op.immediate);
+      case BlockId: return fmt::format("(u32)get_group_id({})", op.immediate);
+      case GridDim: return fmt::format("(u32)get_num_groups({})", op.immediate);
+      case Address: return storage_[op.immediate];
+      case Barrier: return "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)";
+      case Fence: return "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)";
+      default: break;
+    }
+    const Type type = kernel_.typeOf(op.operands.back());
+    if (infoOf(op.opcode).u != TypeClass::None) return conversion(op, type, kernel_.typeOf(op.result()));
+    if (isPointer(op.result()) || isPointer(op.operands[0])) return pointerArithmetic(op);
+    if (op.opcode == Xor && type == Type::I1)
+      return fill(kernel_.constant(op.operands[1]) == 1 ? "!{a}" : "{a} != {b}", op);
+    if (const std::string_view pattern = commonPattern(op.opcode); !pattern.empty()) return fill(pattern, op);
+
+    const auto withSign = [&](std::string_view pattern) {
+      return fill(fmt::format(fmt::runtime(pattern), fmt::format("({}){{a}}", signedType(type)),
+                              fmt::format("({}){{b}}", signedType(type)), storedType(type)),
+                  op);
+    };
+    switch (op.opcode) {
+      case Select: return fill("{a} ? {b} : {c}", op);
+      case SLt: return withSign("{0} < {1}");
+      case SLe: return withSign("{0} <= {1}");
+      case SDiv: return withSign("({2})({0} / {1})");
+      case SRem: return withSign("({2})({0} % {1})");
+      case AShr: return withSign("({2})({0} >> {1})");
+      case SMin: return withSign("({2})min({0}, {1})");
+      case SMax: return withSign("({2})max({0}, {1})");
+      case SMulHigh: return withSign("({2})mul_hi({0}, {1})");
+      case UMulHigh: return fill("mul_hi({A}, {B})", op);
+      // The rest have the names of OpenCL's functions.
+      default: return std::string(nameOf(op.opcode)) + fill(op.operands.size() == 1 ? "({A})" : "({A}, {B})", op);
+    }
+  }
+
+  const Passing passing_;
+  std::optional<analysis::Provenance> provenance_;  ///< None where pointers are numbers.
+  std::map<Object, std::string_view> elements_;
+  std::vector<std::string> storage_;  ///< The names of the variables, or of the arrays.
+  bool usesDoubles_ = false;
+  bool usesWideAtomics_ = false;
+};
+
+}  // namespace
+
+portable::Target standardTarget() {
+  return {.name = "OpenCL", .missingOps = {TrailingZeros, BitReverse}, .hasCLibrary = true};
+}
+
+Source print(portable::Shader& shader, Passing passing) { return Dialect(shader, passing).print(); }
+
+}  // namespace rewarp::opencl

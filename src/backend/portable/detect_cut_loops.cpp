@@ -1,0 +1,46 @@
+#include "backend/portable/detect_cut_loops.h"
+
+#include <fmt/core.h>
+
+#include "backend/portable/keep_in_step.h"
+#include "backend/simt/patterns.h"
+#include "ir/walk.h"
+
+namespace rewarp::portable {
+
+using namespace ir;
+using enum Opcode;
+
+void detectCutLoops(Kernel& kernel, device::LogWriter& log) {
+  OpId first;
+  walk(kernel, kernel.body, [&](OpId id) {
+    if (!first && kernel[id].opcode == Loop) first = id;
+  });
+  if (!first) return;
+  gatherExits(kernel, 0);
+  kernel.body.ops.pop_back();
+  Builder b(kernel, kernel.body.ops, kernel[first].location.line != 0 ? kernel[first].location : kernel.location);
+
+  // The driver can neither count the iterations nor tell the result from the test, so the loop stays.
+  const Value extent = b.leaf(GridDim, 1);
+  const OpId loop = b.loop({extent, b.constant(Type::I32, 0)}, {{Type::I32}});
+  Builder body = b.inside(loop);
+  const Value rest = kernel[loop].regions[0].parameters[0];
+  const Value turns = body.withConstant(Add, kernel[loop].regions[0].parameters[1], 1);
+  const OpId done = body.ifElse(body.withConstant(Eq, rest, 0));
+  body.inside(done, 0).breakFrom(loop, {turns});
+  body.inside(done, 1).breakFrom(done);
+  body.continueWith(loop, {body.withConstant(LShr, rest, 16), turns});
+
+  simt::when(b, b.withConstant(Ne, kernel[loop].result(), 2), [&](Builder& then) {
+    log.fail(then, Failure::Unsupported,
+             {.code = "exceeds_limit",
+              .message = fmt::format(
+                  "a thread of `{}` needs more than the 65,535 loop iterations that Mesa's software driver allows",
+                  kernel.name),
+              .suggestedFix = "use smaller sizes, a GPU, or the opencl or cpu back end"});
+  });
+  b.emit(Exit);
+}
+
+}  // namespace rewarp::portable

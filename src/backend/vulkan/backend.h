@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "ir/program.h"
+#include "rewarp/backend.h"
+#include "rewarp/compiler.h"
+
+namespace rewarp::vulkan {
+
+std::shared_ptr<Backend> createBackend();
+
+/// The bytes of SPIR-V 1.5 for the program's one kernel.
+std::string emit(const ir::Program& program, const EmitOptions& options);
+
+}  // namespace rewarp::vulkan
