@@ -10,4 +10,5 @@
 #include "rewarp/pipeline.h"
 #include "rewarp/plan.h"
 #include "rewarp/program.h"
+#include "rewarp/ptx.h"
 #include "rewarp/view.h"

@@ -7,9 +7,11 @@
 #include "api/backends.h"
 #include "api/problems.h"
 #include "api/program.h"
+#include "api/substituting.h"
 #include "api/target.h"
 #include "ir/walk.h"
 #include "rewarp/compiler.h"
+#include "runtime/substitution.h"
 #include "transform/make_persistent.h"
 
 namespace rewarp {
@@ -40,6 +42,10 @@ std::unique_ptr<Executable> Pipeline::State::compile(ir::Program given) const {
   const Program fitted = wrap(std::move(given));
   take(validate(fitted, capabilities));
   if (substitute && nativeOf(*backend) != nullptr) return compileSubstituting(*backend, fitted, optimize);
+  if (auto* able = dynamic_cast<SubstitutingBackend*>(backend.get());
+      able != nullptr && substitute && runtime::substituteFromEnvironment() != runtime::Substitute::Never) {
+    return able->compileSubstituting(fitted, optimize);
+  }
   std::unique_ptr<Executable> compiled = take(backend->compile(fitted, optimize));
   if (!compiled) internalError(fmt::format("the {} back end gave no executable", backend->name()));
   return compiled;

@@ -76,12 +76,25 @@ struct BenchFlags : LaunchFlags {
   bool remeasure = false;
 };
 
+/// What is empty comes from the environment.
+struct PtxFlags {
+  std::string arch;
+  std::string precision;
+  bool noSubstitute = false;
+};
+
+struct AuditFlags {
+  SourceFlags source;
+  PtxFlags ptx;
+};
+
 struct EmitFlags {
   SourceFlags source;
   std::string format;
   std::string output;
   std::vector<uint32_t> block;
   std::string processor;
+  PtxFlags ptx;
   unsigned optimization = 1;
 };
 
@@ -100,6 +113,7 @@ int equiv(const EquivFlags& flags, Console& console);
 int run(const RunFlags& flags, Console& console);
 int bench(const BenchFlags& flags, Console& console);
 int emit(const EmitFlags& flags, Console& console);
+int audit(const AuditFlags& flags, Console& console);
 int patch(const PatchFlags& flags, Console& console);
 int doctor(Console& console);
 

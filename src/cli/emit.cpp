@@ -6,7 +6,7 @@
 
 #include "api/problems.h"
 #include "api/program.h"
-#include "cli/source.h"
+#include "cli/ptx.h"
 #include "rewarp/compiler.h"
 #include "support/files.h"
 
@@ -44,6 +44,12 @@ Extent chooseBlock(std::vector<uint32_t> extents, const port::Spec& spec, Consol
 }  // namespace
 
 int emit(const EmitFlags& flags, Console& console) {
+  if (flags.format == "ptx") return emitAsPtx(flags, console);
+  if (!flags.ptx.arch.empty() || !flags.ptx.precision.empty()) {
+    console.add({.severity = Severity::Note,
+                 .code = "unused_flag",
+                 .message = fmt::format("--{} has no effect here", flags.ptx.arch.empty() ? "ptx-precision" : "arch")});
+  }
   const bool isMachineCode = catalog::isMachineCode(flags.format);
   const bool toConsole = flags.output.empty() || flags.output == "-";
   if ((flags.format == "bytecode" || flags.format == "spirv") && toConsole) {

@@ -32,6 +32,7 @@ constexpr BackendOption kBackendOptions[] = {
     {"device", "N|NAME", "Which of the back end's devices, as `rewarp doctor` lists them"},
     {"ptx-device", "model", "For ptx: read the PTX back and interpret it, with no GPU"},
     {"arch", "sm_NN", "For ptx: the architecture (default: the device's)"},
+    {"ptx-precision", "tf32", "For ptx: let the tensor cores round a proved matmul's f32 factors"},
 };
 
 /// The grammar of the command line.
@@ -53,6 +54,7 @@ class Parser {
     addBench();
     addEquiv();
     addEmit();
+    addAudit();
 #ifdef REWARP_HAS_EXPORT
     addExport();
 #endif
@@ -72,8 +74,9 @@ class Parser {
       usageError(error.what(), "see `rewarp " + (chosen.empty() ? "" : chosen.front()->get_name() + " ") + "--help`");
     }
     if (!action_)
-      usageError("no command is given",
-                 "use info, run, bench, equiv, emit, export, cc, patch or doctor; `rewarp --help` describes them");
+      usageError(
+          "no command is given",
+          "use info, run, bench, equiv, emit, audit, export, cc, patch or doctor; `rewarp --help` describes them");
     for (const CLI::Option* option : inert_) {
       if (option->empty()) continue;
       console_.add({.severity = Severity::Note,
@@ -254,7 +257,22 @@ class Parser {
     command.add_option("--processor", emit_.processor, "LLVM's name for a CPU (default: this one)")
         ->option_text("NAME");
     addOptimization(command, emit_.optimization);
-    inert_.push_back(command.add_option("--arch")->group(""));
+    addPtx(command, emit_.ptx);
+  }
+
+  static void addPtx(CLI::App& command, PtxFlags& flags) {
+    command.add_option("--arch", flags.arch, "For PTX: the architecture (default sm_70)")->option_text("sm_NN");
+    command.add_option("--ptx-precision", flags.precision, "Let the tensor cores round a proved matmul's f32 factors")
+        ->option_text("tf32");
+    command.add_flag("--no-substitute", flags.noSubstitute, "For PTX: add no entry for the tensor cores");
+  }
+
+  void addAudit() {
+    CLI::App& command =
+        addCommand("audit", "Show by source line which PTX patterns are applied, and what blocks others",
+                   "  rewarp audit gemm.cu --spec spec.yaml --arch sm_90", [&] { return audit(audit_, console_); });
+    addSource(command, audit_.source, true);
+    addPtx(command, audit_.ptx);
   }
 
   void addExport() {
@@ -300,6 +318,7 @@ class Parser {
   RunFlags run_;
   BenchFlags bench_;
   EmitFlags emit_;
+  AuditFlags audit_;
   ExportFlags export_;
   PatchFlags patch_;
 };

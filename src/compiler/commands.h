@@ -20,6 +20,7 @@ extern Command describeCommand;
 extern Command libraryCommand;
 extern Command linkCommand;
 extern Command objectCommand;
+extern Command ptxCommand;
 
 inline void writePathList(const std::string& destination, const std::vector<std::filesystem::path>& paths) {
   std::string text;

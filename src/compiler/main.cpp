@@ -17,7 +17,7 @@ void run(int argc, char** argv) {
   llvm::raw_string_ostream stream(problem);
   if (llvm::cl::ParseCommandLineOptions(argc, argv, "rewarp's compiler\n", &stream)) {
     for (const Command* command :
-         {&cpuCommand, &cudaCommand, &describeCommand, &libraryCommand, &linkCommand, &objectCommand}) {
+         {&cpuCommand, &cudaCommand, &describeCommand, &libraryCommand, &linkCommand, &objectCommand, &ptxCommand}) {
       if (*command) return command->run();
     }
   }

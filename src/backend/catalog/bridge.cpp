@@ -10,6 +10,7 @@
 #include "api/program.h"
 #include "api/snapshot.h"
 #include "api/staged_call.h"
+#include "api/substituting.h"
 #include "api/types.h"
 #include "backend/catalog/pointers.h"
 
@@ -67,10 +68,12 @@ Report runOnCopies(const Pipeline::State& pipeline, CheckedCall call) {
 class BridgedPipeline final : public runtime::Pipeline {
  public:
   /// Each launch brings the globals, so the state has none.
-  BridgedPipeline(const Program& kernel, const std::shared_ptr<rewarp::Backend>& backend, bool optimize)
+  BridgedPipeline(const Program& kernel, const std::shared_ptr<rewarp::Backend>& backend,
+                  const runtime::CompileOptions& options)
       : given_(kernel),
         state_(backend->capabilities().usesHostMemory ? kernel : exposePointers(*backend), backend,
-               {.optimize = optimize}, std::make_shared<GlobalStorage>(ir::Program{}, *backend)) {}
+               {.optimize = options.optimize, .substitute = options.substitute != runtime::Substitute::Never},
+               std::make_shared<GlobalStorage>(ir::Program{}, *backend)) {}
 
   runtime::Artifact prepare(const runtime::Launch& launch) override {
     check(launch);
@@ -81,6 +84,11 @@ class BridgedPipeline final : public runtime::Pipeline {
     const Report report = (state_.capabilities.usesHostMemory ? runStaged : runOnCopies)(state_, check(launch));
     if (!launch.warn) return;
     for (const Problem& warning : report.warnings) launch.warn(toDiagnostic(warning));
+  }
+
+  std::optional<runtime::Substitution> substitution() const override {
+    const auto* executable = dynamic_cast<const SubstitutingExecutable*>(state_.executable.get());
+    return executable != nullptr ? executable->substitution() : std::nullopt;
   }
 
  private:
@@ -164,7 +172,7 @@ class Bridge final : public runtime::Backend {
                                                     const runtime::CompileOptions& options) const override {
     requireAvailable(backend_.get());
     return std::make_unique<BridgedPipeline>(take(adopt({.program = std::move(program)}).only(kernel)), backend_,
-                                             options.optimize);
+                                             options);
   }
 
  private:

@@ -10,6 +10,7 @@
 #include "api/router.h"
 #include "backend/catalog/bridge.h"
 #include "backend/opencl/backend.h"
+#include "backend/ptx/backend.h"
 #include "backend/vulkan/backend.h"
 #include "backend/webgpu/backend.h"
 #include "support/environment.h"
@@ -22,11 +23,16 @@ namespace {
 
 /// The default is first. Every process makes them all, so none may open its device before it is asked about it.
 std::vector<std::shared_ptr<Backend>> builtinBackends() {
-  return {cpuBackend(), referenceBackend(), vulkan::createBackend(), webgpu::createBackend(), opencl::createBackend()};
+  return {cpuBackend(),
+          referenceBackend(),
+          nvptx::createBackend(),
+          vulkan::createBackend(),
+          webgpu::createBackend(),
+          opencl::createBackend()};
 }
 
 /// Names that `--backend` reserves.
-constexpr std::string_view kReserved[] = {"ptx", "ascendc", "tilelang"};
+constexpr std::string_view kReserved[] = {"ascendc", "tilelang"};
 
 struct Entry {
   std::string name;

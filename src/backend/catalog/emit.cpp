@@ -7,6 +7,7 @@
 #include "api/types.h"
 #include "backend/cpu/emit.h"
 #include "backend/opencl/backend.h"
+#include "backend/ptx/emit.h"
 #include "backend/vulkan/backend.h"
 #include "backend/webgpu/backend.h"
 #include "rewarp/compiler.h"
@@ -27,6 +28,10 @@ std::string emitForCpu(const ir::Program& program, const EmitOptions& options) {
   return cpu::emitCode(program, 0, {variant, options.optimize, options.processor, kKind});
 }
 
+std::string emitPtxForAnyBlock(const ir::Program& program, const EmitOptions& options) {
+  return nvptx::emit(program, {.arch = options.arch, .optimize = options.optimize}, std::nullopt).text;
+}
+
 /// The two forms of a Program have no emitter, as no back end makes them.
 constexpr std::pair<std::string_view, Emitter> kFormats[] = {
     {"ir", nullptr},
@@ -35,6 +40,7 @@ constexpr std::pair<std::string_view, Emitter> kFormats[] = {
     {"llvm", emitForCpu<cpu::OutputKind::LlvmIr>},
     {"asm", emitForCpu<cpu::OutputKind::Assembly>},
     {"remarks", emitForCpu<cpu::OutputKind::Remarks>},
+    {"ptx", emitPtxForAnyBlock},
     {"spirv", vulkan::emit},
     {"wgsl", webgpu::emit},
     {"opencl", opencl::emit},

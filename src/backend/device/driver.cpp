@@ -12,7 +12,9 @@
 
 #include "api/problems.h"
 #include "api/program.h"
+#include "api/substituting.h"
 #include "backend/device/failures.h"
+#include "runtime/substitution.h"
 #include "support/environment.h"
 
 namespace rewarp::device {
@@ -42,7 +44,7 @@ struct Loaded {
   std::map<std::pair<size_t, BackendOptions>, std::unique_ptr<Device>> devices;
 };
 
-class DriverExecutable final : public Executable {
+class DriverExecutable final : public api::SubstitutingExecutable {
  public:
   DriverExecutable(Loaded& loaded, std::unique_ptr<Kernel> kernel) : loaded_(loaded), kernel_(std::move(kernel)) {}
 
@@ -50,7 +52,8 @@ class DriverExecutable final : public Executable {
     return guard([&] {
       loaded_.requireSameProcess();
       kernel_->prepare(launch);
-      return Prepared{};
+      const std::optional<runtime::Substitution> chosen = substitution();
+      return Prepared{.substitution = chosen ? describe(*chosen) : ""};
     });
   }
 
@@ -58,12 +61,14 @@ class DriverExecutable final : public Executable {
     return guard([&] { kernel_->run(launch); });
   }
 
+  std::optional<runtime::Substitution> substitution() const override { return kernel_->substitution(); }
+
  private:
   Loaded& loaded_;
   const std::unique_ptr<Kernel> kernel_;
 };
 
-class DriverBackend final : public Backend {
+class DriverBackend final : public api::SubstitutingBackend {
  public:
   DriverBackend(Loaded& loaded, BackendOptions options) : loaded_(loaded), given_(std::move(options)) {}
 
@@ -81,6 +86,11 @@ class DriverBackend final : public Backend {
     return guard([&]() -> std::unique_ptr<Executable> {
       return std::make_unique<DriverExecutable>(loaded_, open().compile(program.data().loaded.program, optimize));
     });
+  }
+
+  std::unique_ptr<Executable> compileSubstituting(const Program& program, bool optimize) override {
+    return std::make_unique<DriverExecutable>(loaded_,
+                                              open().compileSubstituting(program.data().loaded.program, optimize));
   }
 
   Result<std::unique_ptr<DeviceMemory>> allocate(uint64_t size) override {

@@ -7,6 +7,7 @@
 
 #include "ir/program.h"
 #include "rewarp/backend.h"
+#include "runtime/backend.h"
 
 /// What the back ends that go through a driver have in common. Everything here fails by throwing an Error.
 namespace rewarp::device {
@@ -28,6 +29,8 @@ class Kernel {
   /// Compiles whatever `launch` needs. `run` does so too.
   virtual void prepare(const Launch& launch) = 0;
   virtual void run(const Launch& launch) = 0;
+  /// What took the kernel's place in the latest launch, or why nothing did. None where nothing could.
+  virtual std::optional<runtime::Substitution> substitution() const { return std::nullopt; }
 };
 
 /// It lasts as long as the process, because drivers do not expect calls while the process exits.
@@ -40,6 +43,10 @@ class Device {
   virtual Capabilities capabilities() const = 0;
   /// `program` has one kernel, within the capabilities.
   virtual std::unique_ptr<Kernel> compile(std::shared_ptr<const ir::Program> program, bool optimize) = 0;
+  /// The same, but a proved equivalent may run in the kernel's place.
+  virtual std::unique_ptr<Kernel> compileSubstituting(std::shared_ptr<const ir::Program> program, bool optimize) {
+    return compile(std::move(program), optimize);
+  }
   virtual std::unique_ptr<Memory> allocate(uint64_t size) = 0;
 };
 

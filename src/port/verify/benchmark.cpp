@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "port/verify/execute.h"
+#include "port/verify/remote_backend.h"
 
 namespace rewarp::port {
 namespace {
@@ -71,10 +72,12 @@ Benchmark benchmark(const Binding& binding, const runtime::Backend& backend, con
                            pipeline->prepare(workload->launch)};
   report.floats = countFloatOperations(*workload, options);
 
-  const std::string reply = execute(backend, options, makeWorkload, [&](const Watchdog& watchdog) {
+  std::string reply = execute(backend, options, makeWorkload, [&](const Watchdog& watchdog) {
     const std::vector<double> seconds = timeLaunches(*pipeline, *workload, options, watchdog);
-    return std::string(reinterpret_cast<const char*>(seconds.data()), seconds.size() * sizeof(double));
+    return packSubstitution(*pipeline) +
+           std::string(reinterpret_cast<const char*>(seconds.data()), seconds.size() * sizeof(double));
   });
+  unpackSubstitution(reply, report.artifact);
   std::vector<double> seconds(reply.size() / sizeof(double));
   std::memcpy(seconds.data(), reply.data(), reply.size());
   std::ranges::sort(seconds);

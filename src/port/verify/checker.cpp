@@ -9,6 +9,7 @@
 #include "ir/walk.h"
 #include "port/verify/compare.h"
 #include "port/verify/execute.h"
+#include "port/verify/remote_backend.h"
 
 namespace rewarp::port {
 namespace {
@@ -109,12 +110,13 @@ void Checker::compare(CaseResult& result, Workload& workload, const Reference& r
   const size_t before = report_.diagnostics.size();
   report_.executedOn = backend_.status().description;
   try {
-    execute(
+    std::string reply = execute(
         backend_, options_, [&] { return remake(result, workload.values); },
         [&](const Watchdog&) {
           pipeline_->run(workload.launch);
-          return std::string();
+          return packSubstitution(*pipeline_);
         });
+    if (result.kind == Kind::User) unpackSubstitution(reply, report_.artifact);
     if (reference.finished()) compareTensors(result, workload, reference);
   } catch (const Error& error) {
     if (error.failure() != Failure::KernelFault) throw;

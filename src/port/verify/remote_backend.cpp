@@ -18,12 +18,31 @@ class LatePipeline final : public runtime::Pipeline {
     pipeline_->run(launch);
   }
 
+  std::optional<runtime::Substitution> substitution() const override {
+    return pipeline_ ? pipeline_->substitution() : std::nullopt;
+  }
+
  private:
   const std::function<std::unique_ptr<runtime::Pipeline>()> create_;
   std::unique_ptr<runtime::Pipeline> pipeline_;
 };
 
 }  // namespace
+
+std::string packSubstitution(const runtime::Pipeline& pipeline) {
+  const std::optional<runtime::Substitution> found = pipeline.substitution();
+  const auto [replacement, reason, expression, proof] = found.value_or(runtime::Substitution{});
+  return replacement + '\0' + reason + '\0' + expression + '\0' + proof + '\0';
+}
+
+void unpackSubstitution(std::string& reply, runtime::Artifact& artifact) {
+  runtime::Substitution found;
+  for (std::string* part : {&found.replacement, &found.reason, &found.expression, &found.proof}) {
+    *part = reply.substr(0, reply.find('\0'));
+    reply.erase(0, part->size() + 1);
+  }
+  if (!artifact.substitution && !found.reason.empty()) artifact.substitution = std::move(found);
+}
 
 runtime::DeviceStatus RemoteBackend::status() const {
   if (status_) return *status_;

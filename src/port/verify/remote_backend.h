@@ -23,4 +23,9 @@ class RemoteBackend final : public runtime::Backend {
   mutable std::optional<runtime::DeviceStatus> status_;
 };
 
+/// Only the child that launched knows what such a back end ran. Its reply starts with the first function's text, which
+/// the second takes off and gives to an artifact that says nothing of it yet.
+std::string packSubstitution(const runtime::Pipeline& pipeline);
+void unpackSubstitution(std::string& reply, runtime::Artifact& artifact);
+
 }  // namespace rewarp::port

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "backend/ptx/select/architecture.h"
+#include "rewarp/backend.h"
+
+namespace rewarp::nvptx {
+
+/// docs/ptx-backend.md lists its options.
+std::shared_ptr<Backend> createBackend();
+
+Capabilities capabilitiesOf(const Architecture& architecture);
+
+/// Reads a value of the option "ptx-precision", which may be empty. Throws a BadInput Error for any other.
+bool allowsTf32(std::string_view precision);
+
+}  // namespace rewarp::nvptx

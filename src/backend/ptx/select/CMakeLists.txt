@@ -1,0 +1,1 @@
+rewarp_component(PUBLIC rewarp_analysis PRIVATE rewarp_transform)

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "cli/source.h"
+#include "intent/plan/shape.h"
+#include "rewarp/ptx.h"
+
+/// What `emit --to ptx` and `audit` share, so that the second describes the first's text.
+namespace rewarp::cli {
+
+struct PtxSubject {
+  Program program;  ///< It has one kernel.
+  PtxOptions options;
+  std::optional<intent::Shape> shape;  ///< None unless the spec gives the whole launch.
+};
+
+PtxSubject readForPtx(const SourceFlags& source, const PtxFlags& flags, bool needsLaunch, Console& console);
+
+int emitAsPtx(const EmitFlags& flags, Console& console);
+
+}  // namespace rewarp::cli
