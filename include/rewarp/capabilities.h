@@ -12,12 +12,15 @@ namespace rewarp {
 /// What a back end can do on its device. A kernel is checked against it before it is compiled, and a call before it
 /// runs. The default limits are those of every Program.
 struct Capabilities {
-  /// By their names in the text form. None stands for all, those of later versions too.
+  /// By their names in the text form. None stands for all, those of later versions too. An access that
+  /// acquires or releases also needs `fence`.
   std::optional<std::set<std::string, std::less<>>> ops{};
   std::set<Type> missingTypes{};
   Extent maxGrid{2147483647, 65535, 65535};
   uint32_t maxThreads = 1024;  ///< In a block.
   uint32_t maxSharedBytes = 163 * 1024;
+  uint32_t maxAtomicBytes = 8;
+  bool hasAddresses = true;  ///< Memory stays where it is between launches, so one global may point to another.
 
   /// How many ulps a maths function's result may be from the interpreter's, and the functions for which that differs.
   uint32_t mathsUlps = 0;

@@ -29,9 +29,11 @@ constexpr std::chrono::seconds kTimeout{60};
 
 constexpr std::string_view kGlobals = R"(
 global @table device size 8 align 4 data "\01\02\03\04\05\06\07\08"
-global @pointer constant size 8 align 8 data "\04" relocation 0 @table
 global @format literal size 4 data "%d\0a"
 )";
+
+/// Not every device can hold it.
+constexpr std::string_view kPointer = R"(global @pointer constant size 8 align 8 data "\04" relocation 0 @table )";
 
 constexpr std::string_view kIndices = R"(
 %Tx = thread_id x %Ty = thread_id y %Tz = thread_id z %Bx = block_id x %By = block_id y %Bz = block_id z
@@ -182,8 +184,9 @@ ir::Program Trial::write() const {
         numberNames(fmt::format("shared $shared size {} align 8 local $local size 8 align 8\n", kSharedBytes), i);
     body += writeCase(*this, i);
   }
-  ir::Program program = ir::parse(fmt::format("{}kernel test(%inputs: ptr, %outputs: ptr) {{\n{}{}}}",
-                                              body.find('@') == std::string::npos ? "" : kGlobals, variables, body));
+  ir::Program program = ir::parse(fmt::format(
+      "{}{}kernel test(%inputs: ptr, %outputs: ptr) {{\n{}{}}}", body.find('@') == std::string::npos ? "" : kGlobals,
+      body.find("@pointer") == std::string::npos ? "" : kPointer, variables, body));
   transform::eliminateDeadCode(program.kernels[0]);
   return program;
 }

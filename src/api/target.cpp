@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "api/types.h"
+#include "ir/memory.h"
 #include "ir/walk.h"
 #include "runtime/rejections.h"
 #include "transform/expand_missing_ops.h"
@@ -39,6 +40,18 @@ std::vector<Diagnostic> findGaps(const ir::Program& program, const ir::Kernel& k
     const ir::Op& op = kernel[id];
     if (lacks(target, op.opcode))
       report("unsupported_op", fmt::format("the op `{}`", ir::nameOf(op.opcode)), op.location);
+    if (op.has(ir::Reads | ir::Writes)) {
+      if (op.access.order > ir::Order::Relaxed && lacks(target, ir::Opcode::Fence))
+        report("unsupported_op", "the op `fence`", op.location);
+      const bool isAtomic = op.access.order != ir::Order::None || isReadModifyWrite(op.opcode);
+      if (isAtomic && accessSize(kernel, op) > target.maxAtomicBytes) {
+        report("unsupported_op", fmt::format("{}-bit atomics", 8 * accessSize(kernel, op)), op.location);
+      }
+    }
+    if (op.opcode == ir::Opcode::GlobalAddress && !target.hasAddresses &&
+        !program.globals[op.immediate].relocations.empty()) {
+      report("unsupported_construct", "a global that holds a pointer", op.location);
+    }
     for (const ir::Value result : op.results) checkType(result, op.location);
   });
   if (const uint64_t bytes = staticSharedBytes(kernel); bytes > target.maxSharedBytes) {

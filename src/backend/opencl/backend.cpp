@@ -174,7 +174,7 @@ class Device final : public portable::Device {
     result.mathsUlpsByOp = {
         {"fmod", 0}, {"remainder", 0}, {"rsqrt", 3}, {"exp", 4},  {"exp2", 4},  {"log", 4},     {"log2", 4},
         {"sin", 5},  {"cos", 5},       {"pow", 17},  {"erf", 17}, {"erfc", 21}, {"tgamma", 25}, {"lgamma", UINT32_MAX}};
-    result.usesHostMemory = usesHostMemory_;
+    result.hasAddresses = result.usesHostMemory = usesHostMemory_;
     return result;
   }
 

@@ -22,7 +22,7 @@ void detectCutLoops(Kernel& kernel, device::LogWriter& log) {
   Builder b(kernel, kernel.body.ops, kernel[first].location.line != 0 ? kernel[first].location : kernel.location);
 
   // The driver can neither count the iterations nor tell the result from the test, so the loop stays.
-  const Value extent = b.leaf(GridDim, 1);
+  const Value extent = b.withConstant(Or, b.leaf(GridDim, 1), 1U << 31);
   const OpId loop = b.loop({extent, b.constant(Type::I32, 0)}, {{Type::I32}});
   Builder body = b.inside(loop);
   const Value rest = kernel[loop].regions[0].parameters[0];
@@ -30,9 +30,9 @@ void detectCutLoops(Kernel& kernel, device::LogWriter& log) {
   const OpId done = body.ifElse(body.withConstant(Eq, rest, 0));
   body.inside(done, 0).breakFrom(loop, {turns});
   body.inside(done, 1).breakFrom(done);
-  body.continueWith(loop, {body.withConstant(LShr, rest, 16), turns});
+  body.continueWith(loop, {body.withConstant(LShr, rest, 8), turns});
 
-  simt::when(b, b.withConstant(Ne, kernel[loop].result(), 2), [&](Builder& then) {
+  simt::when(b, b.withConstant(Ne, kernel[loop].result(), 5), [&](Builder& then) {
     log.fail(then, Failure::Unsupported,
              {.code = "exceeds_limit",
               .message = fmt::format(

@@ -172,6 +172,7 @@ Capabilities Device::capabilities() const {
     if (has(opcode, ir::Maths) && !target_.hasCLibrary)
       result.mathsUlpsByOp.emplace(nameOf(opcode), maths::ulpsOf(opcode));
   }
+  if (!target_.hasWideAtomics) result.maxAtomicBytes = 4;
   if (!target_.hasDoubles) result.missingTypes.insert(Type::F64);
   return result;
 }

@@ -123,7 +123,12 @@ class Emulator {
     return exchange(b, value, [&](const auto& read, Value own) {
       Value lanes = b.constant(Type::I32, 0);
       for (uint32_t i = 0; i < std::min(threads_, kWarpSize); ++i) {
-        const Value isSame = b.emit(ZExt, Type::I32, {b.emit(Eq, {read(b.constant(Type::I32, i)), own})});
+        Value difference = b.emit(Xor, {read(b.constant(Type::I32, i)), own});
+        // PoCL 3 miscompiles a row of 64-bit comparisons.
+        if (kernel_.typeOf(own) == Type::I64) {
+          difference = b.emit(Trunc, Type::I32, {b.emit(Or, {difference, b.withConstant(LShr, difference, 32)})});
+        }
+        const Value isSame = b.emit(ZExt, Type::I32, {b.withConstant(Eq, difference, 0)});
         lanes = b.emit(Or, {lanes, b.withConstant(Shl, isSame, i)});
       }
       // In IR, a shift by 32 or more gives 0.

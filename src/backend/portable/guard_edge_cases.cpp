@@ -83,6 +83,13 @@ Value roundHalvesAway(Builder& b, Value x, Type type) {
   return select(b, isHalfway, b.emit(FAdd, {whole, step}), whole);
 }
 
+/// Not with masks: Mesa 22's software driver miscompiles a select between those and the magnitude, on AVX-512.
+Value copySign(Builder& b, Value x, Value sign, Type type) {
+  const Value magnitude = b.emit(FAbs, {x});
+  return select(b, b.withConstant(SLt, simt::toBits(b, sign, integerLike(type)), 0), b.emit(FNeg, {magnitude}),
+                magnitude);
+}
+
 }  // namespace
 
 void guardEdgeCases(Kernel& kernel, Dim3 block, bool hasCLibrary) {
@@ -99,6 +106,7 @@ void guardEdgeCases(Kernel& kernel, Dim3 block, bool hasCLibrary) {
       case FToU: return convertToInteger(b, op, type);
       case FMin:
       case FMax: return extremum(b, op, type);
+      case CopySign: return hasCLibrary ? Value{} : copySign(b, op.operands[0], op.operands[1], type);
       case Round: return hasCLibrary ? Value{} : roundHalvesAway(b, op.operands[0], type);
       default: return {};
     }

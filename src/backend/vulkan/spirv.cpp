@@ -307,7 +307,7 @@ portable::Target standardTarget() {
   // Vulkan leaves the remainder of a negative number undefined.
   return {.name = "Vulkan",
           .addressing = portable::Target::Addressing::Addresses,
-          .missingOps = {Opcode::SMulHigh, Opcode::UMulHigh, Opcode::SRem, Opcode::CopySign}};
+          .missingOps = {Opcode::SMulHigh, Opcode::UMulHigh, Opcode::SRem}};
 }
 
 Words generateSpirv(portable::Shader& shader, const FloatControls& controls) {

@@ -157,6 +157,12 @@ class Dialect final : public source::Printer {
     }
   }
 
+  /// That of a shift is always a u32.
+  std::string amount(Value value) {
+    if (const std::optional<uint64_t> bits = kernel_.constant(value)) return literal(Type::I32, *bits);
+    return kernel_.typeOf(value) == Type::I64 ? "u32(" + text(value) + ")" : grouped(value);
+  }
+
   std::string floatArithmetic(const Op& op, Type type) {
     if (op.opcode == FAbs) return fill("abs({A})", op);
     if (op.opcode == Rint) return fill("round({A})", op);
@@ -185,14 +191,14 @@ class Dialect final : public source::Printer {
                               fmt::format("bitcast<{}>({{B}})", signedName(type)), typeName(type)),
                   op);
     };
-    // In brackets, since WGSL would take `a < b, c > d` for a template's arguments.
     switch (op.opcode) {
+      // In brackets, since WGSL would take `a < b, c > d` for a template's arguments.
       case Select: return fill("select({c}, {b}, {a})", op);
       case Xor:
         return fill(type != Type::I1 ? "{a} ^ {b}" : kernel_.constant(op.operands[1]) == 1 ? "!{a}" : "{a} != {b}", op);
-      case Shl: return fill(type == Type::I64 ? "{a} << u32({B})" : "{a} << {b}", op);
-      case LShr: return fill(type == Type::I64 ? "{a} >> u32({B})" : "{a} >> {b}", op);
-      case AShr: return withSign("{2}({0} >> u32({{B}}))");
+      case Shl: return fill("{a} << ", op) + amount(op.operands[1]);
+      case LShr: return fill("{a} >> ", op) + amount(op.operands[1]);
+      case AShr: return withSign("{2}({0} >> ") + amount(op.operands[1]) + ")";
       case SLt: return withSign("{0} < {1}");
       case SLe: return withSign("{0} <= {1}");
       case SDiv: return withSign("{2}({0} / {1})");
@@ -217,7 +223,7 @@ class Dialect final : public source::Printer {
 portable::Target standardTarget() {
   return {.name = "WebGPU",
           .addressing = portable::Target::Addressing::Buffers,
-          .missingOps = {SMulHigh, UMulHigh, SRem, CopySign},
+          .missingOps = {SMulHigh, UMulHigh, SRem},
           .hasWideAtomics = false};
 }
 
