@@ -34,7 +34,7 @@ struct InfoFlags {
   RecordFlags record;
   std::string plan;
   bool showPlan = false;
-  double proofSeconds = 1;
+  double proofSeconds = 1.5;
 };
 
 struct EquivFlags {

@@ -1,6 +1,7 @@
+#include <fmt/core.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <cmath>
 #include <functional>
 #include <span>
 
@@ -143,7 +144,7 @@ class Parser {
   }
 
   static void addProofTime(CLI::App& command, double& seconds) {
-    const std::string help = "Give up a proof after this long (default " + std::to_string(std::lround(seconds)) + ")";
+    const std::string help = fmt::format("Give up a proof after this long (default {})", seconds);
     command.add_option("--proof-time", seconds, help)
         ->check(atLeast(1e-6, "a positive number of seconds"))
         ->option_text("SECONDS");

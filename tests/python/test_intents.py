@@ -9,7 +9,6 @@ from styles import STYLES, style_case
 
 # No test depends on how fast the machine is.
 AMPLE = ("--proof-time", 120)
-NOT_RECOGNISED = {"causal_packed_online", "softmax_online_pairs"}
 
 
 @pytest.fixture(scope="session")
@@ -34,8 +33,6 @@ def check_names(rewarp, case):
 def test_style_computes_its_answer_and_gets_its_name(rewarp, style_folder, name):
     case = style_case(name, rewarp.command, style_folder)
     case.check(rewarp, case.sizes[0], "reference", "--no-edge-cases")
-    if name in NOT_RECOGNISED:
-        pytest.xfail("a known limit of the proposers")
     check_names(rewarp, case)
 
 

@@ -25,7 +25,8 @@ void addFactors(const TilePlan& plan, Factor factor, Term& term) {
   const TilePlan::Node& node = plan[factor.node];
   if (isScalar(plan, factor.node)) return term.scale.push_back(factor);
   const bool divides = isMap(node, Opcode::FDiv);
-  if (!isWide(node) || !(divides || isMap(node, Opcode::FMul) || isMap(node, Opcode::FConvert))) {
+  const bool widens = isMap(node, Opcode::FConvert) && plan[node.operands[0]].type != ir::Type::F64;
+  if (!isWide(node) || !(divides || widens || isMap(node, Opcode::FMul))) {
     return term.factors.push_back(factor);
   }
   addFactors(plan, {node.operands[0], factor.divides}, term);

@@ -28,7 +28,7 @@ struct Term {
   std::optional<intent::NodeId> only() const;
 };
 
-/// Conversions to f32 and f64 count as exact.
+/// It looks through conversions that lose nothing.
 Term factorize(const intent::TilePlan& plan, intent::NodeId id);
 std::vector<Term> termsOf(const intent::TilePlan& plan, intent::NodeId id);
 

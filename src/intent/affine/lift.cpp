@@ -173,18 +173,24 @@ class Lifter {
       if (node.kind == Node::Kind::Reduce) {
         node.axis = axes[kFirstFold + node.axis];
         theorem_.isExact = false;
-        if (node.opcode == ir::Opcode::FAdd && theorem_.differences.empty()) noteOrder();
+        if (node.opcode == ir::Opcode::FAdd) noteSum(node.type);
       }
       ids.push_back(theorem_.plan.add(std::move(node)));
     }
     theorem_.plan.outputs.push_back({access(box.tensor, box.elements[0]), ids.back()});
   }
 
-  void noteOrder() {
+  /// In 16 bits, the order decides where a long sum stalls or overflows.
+  void noteSum(ir::Type type) {
     TermId sum = 0;
     while (context_.terms[sum].kind != Term::Kind::Fold || context_.terms[sum].opcode != ir::Opcode::FAdd) ++sum;
-    theorem_.differences.push_back(
-        {"order", "terms are added in an order of the kernel's own", context_.terms[sum].location});
+    const ir::Location location = context_.terms[sum].location;
+    std::vector<Difference>& differences = theorem_.differences;
+    if (differences.empty())
+      differences.push_back({"order", "terms are added in an order of the kernel's own", location});
+    if (bitWidth(type) == 16 && !differences.back().changesRange) {
+      differences.push_back({"accumulator", fmt::format("sums are kept in {}", nameOf(type)), location, true});
+    }
   }
 
   void addReach(const Touch& touch, const Thread& thread, bool isWritten) {

@@ -11,8 +11,10 @@ namespace rewarp::intent {
 using ir::Opcode;
 
 Algebra::Algebra(Terms& terms, Effort& effort) : terms_(terms), effort_(effort) {
-  for (TermId id = 0; id < terms.size() && !hasExponentials_; ++id) {
-    hasExponentials_ = terms[id].opcode == Opcode::Exp || terms[id].opcode == Opcode::Exp2;
+  for (TermId id = 0; id < terms.size(); ++id) {
+    const Term term = terms[id];
+    hasExponentials_ |= term.opcode == Opcode::Exp || term.opcode == Opcode::Exp2;
+    hasDoubles_ |= term.kind == Term::Kind::Element && term.type == ir::Type::F64;
   }
   entries_.reserve(terms.size() + terms.size() / 4);
   if (!hasExponentials_) return;
@@ -62,6 +64,7 @@ Algebra::Entry Algebra::shapeOf(const Term& term) const {
     case Opcode::Sub: shape = sum(a, b); break;
     case Opcode::Mul: shape = product; break;
     case Opcode::FDiv: shape = {0, product.degree, a.isFraction || b.degree > 0}; break;
+    case Opcode::Sqrt:
     case Opcode::Rsqrt: shape.isFraction = true; break;
     case Opcode::Pow: shape = {0, 2 * a.degree + 1, true}; break;
     case Opcode::Select: shape = sum(b, entries_[term.words[2]]); break;

@@ -75,6 +75,7 @@ class Algebra {
   Residue exponential(Residue a) const;
   Residue extremum(ir::Opcode opcode, TermId a, TermId b);
   Residue compare(TermId id, const Term& term);
+  Residue classify(TermId id, const Term& term);
   Residue select(TermId id, const Term& term);
   /// The choice between two values by `test`, if they are one quantity over exp of the greater of the two that it
   /// compares. The sum of an online softmax is.
@@ -84,6 +85,7 @@ class Algebra {
   Residue assuming(const Term& term, TermId test, bool holds, int depth) const;
   /// exp of a sum, if one of its terms is a logarithm.
   std::optional<Residue> exponentialOfLogarithm(TermId id, int depth);
+  Residue squareRoot(TermId id);
   std::optional<Residue> raise(TermId base, TermId exponent);
   Residue opaque(const Term& term) const;
   static Residue negate(Residue a);
@@ -94,6 +96,7 @@ class Algebra {
   Terms& terms_;
   Effort& effort_;
   bool hasExponentials_ = false;
+  bool hasDoubles_ = false;     ///< Among the elements, which may then lie beyond the lowest float.
   std::vector<Entry> entries_;  ///< These three by term, as far as they have been asked for.
   std::vector<uint64_t> exponents_;
   std::vector<uint64_t> structures_;

@@ -1,12 +1,14 @@
 // The value of each kind of term.
 
 #include <algorithm>
+#include <array>
 #include <cfloat>
 #include <cmath>
 #include <numbers>
 
 #include "intent/algebra/algebra.h"
 #include "intent/algebra/field.h"
+#include "intent/algebra/float_classes.h"
 #include "intent/plan/plan.h"
 
 namespace rewarp::intent {
@@ -67,9 +69,9 @@ Algebra::Residue Algebra::evaluate(TermId id, const Term& term) {
     case FDiv: return multiply(a, invert(b));
     case FNeg: return negate(a);
     case FConvert: return a;
-    case Sqrt:
-    case Log: return call(term.opcode, a);
-    case Rsqrt: return invert(call(Sqrt, a));
+    case Sqrt: return squareRoot(first);
+    case Rsqrt: return invert(squareRoot(first));
+    case Log: return call(Log, a);
     case Log2: return multiply(call(Log, a), constant(kLog2E, ir::Type::F32));
     case Exp: return exponentialOfLogarithm(first, kReach).value_or(exponential(a));
     case Exp2: return exponential(isResidue(a.value) ? multiply(a, invert(constant(kLog2E, ir::Type::F32))) : a);
@@ -84,6 +86,8 @@ Algebra::Residue Algebra::evaluate(TermId id, const Term& term) {
     case FNe:
     case FLt:
     case FLe: return compare(id, term);
+    case Or:
+    case ULt: return classify(id, term);
     case Select: return select(id, term);
     default: return opaque(term);
   }
@@ -91,7 +95,8 @@ Algebra::Residue Algebra::evaluate(TermId id, const Term& term) {
 
 Algebra::Residue Algebra::constant(double number, ir::Type type) {
   if (std::isnan(number)) return {kNoValue};
-  if (std::abs(number) == FLT_MAX || std::abs(number) >= DBL_MAX) return {number > 0 ? kPlusInfinity : kMinusInfinity};
+  if ((std::abs(number) == FLT_MAX && !hasDoubles_) || std::abs(number) >= DBL_MAX)
+    return {number > 0 ? kPlusInfinity : kMinusInfinity};
   // The compiler has already rounded a literal such as 1.0f / 768.
   const double divisor = std::round(1 / number);
   if (bitWidth(type) >= 32 && std::abs(divisor) > 2 && std::abs(divisor) <= kMaxDivisor &&
@@ -173,12 +178,21 @@ Algebra::Residue Algebra::exponential(Residue a) const {
   return a.exponent == 0 ? Residue{1, 1} : atom(value);
 }
 
+/// The root of c / v, for a positive constant, is one over that of v / c.
+Algebra::Residue Algebra::squareRoot(TermId id) {
+  while (terms_[id].opcode == Opcode::FConvert) id = terms_[id].words[0];
+  const Term dividend = terms_[terms_[id].opcode == Opcode::FDiv ? terms_[id].words[0] : kNoTerm];
+  const bool turns =
+      dividend.kind == Term::Kind::Constant && decodeFloat(dividend.bits(), dividend.type) > 0 && !terms_[id].isUniform;
+  return turns ? invert(call(Opcode::Sqrt, invert(residueOf(id)))) : call(Opcode::Sqrt, residueOf(id));
+}
+
 std::optional<Algebra::Residue> Algebra::raise(TermId base, TermId exponent) {
   const Term term = terms_[exponent];
   const double number = term.kind == Term::Kind::Constant ? decodeFloat(term.bits(), term.type) : 0;
   if (number == 2) return product(base, base);
-  if (number == 0.5) return call(Opcode::Sqrt, residueOf(base));
-  if (number == -0.5) return invert(call(Opcode::Sqrt, residueOf(base)));
+  if (number == 0.5) return squareRoot(base);
+  if (number == -0.5) return invert(squareRoot(base));
   return std::nullopt;
 }
 
@@ -215,6 +229,16 @@ Algebra::Residue Algebra::compare(TermId id, const Term& term) {
   return {holds, holds};
 }
 
+/// The same for `isinf` and `isfinite` of a maximum.
+Algebra::Residue Algebra::classify(TermId id, const Term& term) {
+  const std::optional<ClassTest> test = hasExponentials_ ? asClassTest(terms_, id) : std::nullopt;
+  const Opcode tested = terms_[test ? test->value : kNoTerm].opcode;
+  if ((tested != Opcode::FMax && tested != Opcode::Select) || !isResidue(entries_[test->value].value))
+    return opaque(term);
+  infinityTests_.push_back(id);
+  return test->holdsOfNumbers ? Residue{1, 1} : Residue{};
+}
+
 Algebra::Residue Algebra::select(TermId id, const Term& term) {
   const auto [condition, first, second] = term.words;
   const Residue chosen = residueOf(first);
@@ -224,6 +248,15 @@ Algebra::Residue Algebra::select(TermId id, const Term& term) {
   if (chosen.value == otherwise.value) return chosen;
 
   const Term test = terms_[condition];
+  // Where the two are equal it does not matter which is chosen, as in `v != 0 ? v : 0`.
+  const bool isEquality = test.opcode == Opcode::FEq || test.opcode == Opcode::Eq;
+  if (isEquality || test.opcode == Opcode::FNe || test.opcode == Opcode::Ne) {
+    const std::array compared{entries_[test.words[0]].value, entries_[test.words[1]].value};
+    const bool areNumbers = isResidue(chosen.value) && isResidue(otherwise.value);
+    if (areNumbers && std::ranges::is_permutation(compared, std::array{chosen.value, otherwise.value})) {
+      return isEquality ? otherwise : chosen;
+    }
+  }
   const auto extrema = extremaBy(test.opcode);
   if (!extrema) return opaque(term);
   const auto [lesser, greater, unused] = test.words;

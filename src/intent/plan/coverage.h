@@ -13,4 +13,10 @@ bool covers(const TilePlan& plan, const Shape& shape, std::span<const TilePlan::
 /// Whether an access's rows are the tensor's own, and not those of another matrix in the same memory.
 bool keepsRows(const TilePlan& plan, const Shape& shape, const TilePlan::Access& access);
 
+/// Whether a tensor is declared with several axes of more than one element.
+bool hasRows(const Shape& shape, uint32_t tensor);
+
+/// Whether an access runs along the whole of one of such a tensor's own axes. It does for any other tensor.
+bool isOwnAxis(const TilePlan& plan, const Shape& shape, const TilePlan::Access& access, AxisId axis);
+
 }  // namespace rewarp::intent

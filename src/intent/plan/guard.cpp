@@ -50,11 +50,14 @@ std::optional<std::string> whyNot(const Guard& guard, const TilePlan& plan, cons
     const std::optional<int64_t> begin = reach.begin.at(*values);
     const std::optional<int64_t> end = reach.end.at(*values);
     if (!begin || !end) return kOverflow;
-    if (*end <= *begin) continue;
-    const auto& [address, bytes, element, elements] = shape.arguments[reach.tensor];
+    // A reach that is always empty is there for a kernel's test of the address.
+    if (*end <= *begin && reach.end != reach.begin) continue;
+    const uint64_t address = shape.arguments[reach.tensor].bits;
+    const std::optional<uint64_t> bytes = shape.arguments[reach.tensor].bytes;
     const std::string& name = plan.parameters[reach.tensor].name;
-    if (address == 0) return fmt::format("needs {} not to be null", name);
     if (address % reach.alignment != 0) return fmt::format("needs {} to be aligned to {} bytes", name, reach.alignment);
+    if (*end == *begin) continue;
+    if (address == 0) return fmt::format("needs {} not to be null", name);
     if (*begin < 0) return fmt::format("needs {} bytes before {}", -static_cast<uint64_t>(*begin), name);
     if (static_cast<uint64_t>(*end) > bytes.value_or(UINT64_MAX - address)) {
       return fmt::format("needs {} to have {} bytes", name, *end);

@@ -166,18 +166,19 @@ class Lowering {
     return kernel_[id].results;
   }
 
-  /// The loops from `depth` on, and then the outputs that have `depth` axes, so that every load precedes its store.
+  /// The outputs that have `depth` axes are computed before the loops from `depth` on and stored after them, so that
+  /// every load precedes the store of its element.
   void emitLevel(Scope& scope, size_t depth) {
-    if (nest_->transposed && depth + 2 == nest_->loops.size()) copyTile(scope, *nest_->transposed);
-    if (depth < nest_->loops.size()) {
-      loop(scope, nest_->loops[depth], ranges_[depth], {},
-           [&](Scope& inner, std::vector<Value>& /*state*/) { emitLevel(inner, depth + 1); });
-    }
     std::vector<std::vector<Value>> stores;
     for (const size_t i : nest_->outputs) {
       const TilePlan::Output& output = plan_.outputs[i];
       if (output.access.strides.size() != depth) continue;
       stores.push_back({address(scope, output.access), value(scope, output.value)});
+    }
+    if (nest_->transposed && depth + 2 == nest_->loops.size()) copyTile(scope, *nest_->transposed);
+    if (depth < nest_->loops.size()) {
+      loop(scope, nest_->loops[depth], ranges_[depth], {},
+           [&](Scope& inner, std::vector<Value>& /*state*/) { emitLevel(inner, depth + 1); });
     }
     const auto storeAll = [&](Builder& out) {
       for (const auto& operands : stores) out.access(Opcode::Store, operands, {sizeOf(kernel_.typeOf(operands[1]))});

@@ -25,20 +25,32 @@ using MaybeName = std::optional<Name>;
 class Namer : Patterns {
  public:
   Namer(const TilePlan& plan, const TilePlan::Output& output, const Shape& shape)
-      : Patterns(plan), shape_(shape), output_(output.access), root_(output.value) {
+      : Patterns(plan),
+        shape_(shape),
+        output_(output.access),
+        root_(output.value),
+        isVariant_(quantizes(plan, output)) {
     for (const NodeId id : nodesUnder(plan, root_)) {
       if (plan[id].kind == Kind::Load) loads_.push_back(plan[id].access);
       hasFolds_ |= plan[id].kind == Kind::Reduce;
+      isVariant_ |= misreads(plan[id]);
     }
   }
 
   Name name() const {
+    if (isVariant_) return {hasFolds_ ? "composite" : "elementwise", "fused"};
     const auto isCovered = [&](const Access& access) { return covers(plan_, shape_, {&access, 1}); };
     const bool isWhole = isCovered(output_) && std::ranges::all_of(loads_, isCovered);
     if (!hasFolds_) {
-      if (const MaybeName found = isWhole ? movement() : std::nullopt) return *found;
-      const auto inOrder = [&](const Access& load) { return keepsOrder(load); };
-      const bool isPlain = isWhole && std::ranges::all_of(loads_, inOrder);
+      const auto isAlike = [&](const Access& load) {
+        return !hasRows(shape_, load.tensor) || orderOf(load) == orderOf(output_);
+      };
+      if (!isWhole || !std::ranges::all_of(loads_, isAlike)) return {"elementwise", "fused"};
+      if (const MaybeName found = movement()) return *found;
+      const bool isPlain = std::ranges::all_of(loads_, [&](const Access& load) {
+        const bool isBroadcast = axesByStride(plan_, load).size() < axesByStride(plan_, output_).size();
+        return keepsOrder(load) && (!isBroadcast || keepsRows(output_));
+      });
       return {"elementwise", isPlain ? elementwise() : "fused"};
     }
     for (const auto matcher : {&Namer::rowFold, &Namer::softmax, &Namer::norm, &Namer::matmul}) {
@@ -51,6 +63,29 @@ class Namer : Patterns {
 
  private:
   bool keepsRows(const Access& access) const { return intent::keepsRows(plan_, shape_, access); }
+
+  const std::vector<int64_t>& orderOf(const Access& access) const { return shape_.arguments[access.tensor].order; }
+
+  /// Whether it takes a tensor's elements for another type of their width, or gives the output's one.
+  bool misreads(const Node& node) const {
+    const auto isAmong = [&](std::initializer_list<ir::Opcode> opcodes) {
+      return std::ranges::count(opcodes, node.opcode) != 0;
+    };
+    const bool isSigned = isAmong({SMin, SMax, SLt, SLe, SExt, SToF, FToS});
+    const bool isUnsigned = isAmong({UMin, UMax, ULt, ULe, ZExt, UToF, FToU});
+    const auto isOther = [&](const Access& access) {
+      const std::optional<DataType> type = shape_.arguments[access.tensor].element;
+      if (!type || isFloat(plan_.parameters[access.tensor].type)) return false;
+      return isFloat(*type) || (isSignedInteger(*type) ? isUnsigned : isSigned && type != DataType::Bool);
+    };
+    if (isAmong({FToS, FToU})) return isOther(output_);
+    return std::ranges::any_of(node.operands, [&](NodeId id) { return load(id) && isOther(*load(id)); });
+  }
+
+  /// Whether an access's last axis is a row of its tensor, and not a column or the whole of a matrix.
+  bool endsInRow(const Access& access) const {
+    return orderOf(access).empty() && (axesByStride(plan_, access).size() > 1 || !hasRows(shape_, access.tensor));
+  }
 
   /// Whether the axes that a load shares with the output are in the output's order.
   bool keepsOrder(const Access& load) const {
@@ -73,14 +108,19 @@ class Namer : Patterns {
       return std::nullopt;
     }
     // A cast may pass through float, as those of the 16-bit types do, but through nothing that loses more.
-    for (NodeId id = root_; id != source; id = plan_[id].operands[0]) {
+    for (NodeId user = root_; user != source && plan_[user].operands[0] != source; user = plan_[user].operands[0]) {
+      const Node& step = plan_[plan_[user].operands[0]];
+      const bool widens = step.opcode == ZExt || (step.opcode == SExt && plan_[user].opcode == SToF);
       const bool isHarmless =
-          plan_[id].type == ir::Type::F32 && (bitWidth(from.type) < 32 || (isFloat(to) && bitWidth(to) < 32));
-      if (id != root_ && !isHarmless) return Name{"elementwise", "fused"};
+          step.type == ir::Type::F32 && (bitWidth(from.type) < 32 || (isFloat(to) && bitWidth(to) < 32));
+      if (!widens && !isHarmless) return Name{"elementwise", "fused"};
     }
     const std::string value = fmt::format("{}({})", nameOf(to), notate(plan_, from.access));
     if (keepsOrder(from.access)) return from.type == to ? Name{"copy", "copy"} : Name{"copy", "cast", value};
     if (from.type != to) return Name{"composite", "fused", value};
+    // One side may join the other's axes, but where both split them, the kernel only shuffles tiles.
+    if (!orderOf(output_).empty() || (!keepsRows(from.access) && !keepsRows(output_)))
+      return Name{"composite", "fused"};
     if (axesByStride(plan_, output_).size() > 2) return Name{"transpose", "permute"};
     if (!keepsRows(from.access) || !keepsRows(output_)) return Name{"composite", "fused"};
     const auto isDense = [&](const Access& access) {
@@ -134,7 +174,9 @@ class Namer : Patterns {
     const bool isWhole = expected.empty();
     if (extentOf(fold.axis) != 1) expected.push_back(fold.axis);
     if (axesByStride(plan_, *x) != expected) return std::nullopt;
-    if (sum(folded)) return Name{"reduce", isWhole ? "sum" : "row_sum"};
+    if (sum(folded) && isWhole) return Name{"reduce", "sum"};
+    if (!endsInRow(*x) || !orderOf(output_).empty()) return std::nullopt;
+    if (sum(folded)) return Name{"reduce", "row_sum"};
     const bool isMaximum = fold.opcode == FMax || fold.opcode == SMax || fold.opcode == UMax;
     return isMaximum ? MaybeName({"reduce", "row_max"}) : std::nullopt;
   }
@@ -163,10 +205,13 @@ class Namer : Patterns {
                                                                                                        : std::nullopt;
   }
 
-  /// "name(x[r, :])[c]", where `own` is x[r, c] or that less something.
-  std::string rowCall(std::string_view name, NodeId own, AxisId axis, const std::string& arguments = "") const {
+  /// "name(x[r, :])[c]", where `own` is x[r, c] or that less something. Along any other axis it is `fused`.
+  Name rowCall(const char* name, NodeId own, AxisId axis, const std::string& arguments = "") const {
     const Access& x = *load(map(own, FSub) != nullptr ? map(own, FSub)->operands[0] : own);
-    return fmt::format("{}({}{})[{}]", name, notate(plan_, x, axis), arguments, plan_.axes[axis].name);
+    std::string value = fmt::format("{}({}{})[{}]", name, notate(plan_, x, axis), arguments, plan_.axes[axis].name);
+    const std::vector<AxisId> axes = axesByStride(plan_, x);
+    const bool isRow = !axes.empty() && axes.back() == axis && endsInRow(x) && orderOf(output_).empty();
+    return {isRow ? "reduce" : "composite", isRow ? name : "fused", std::move(value)};
   }
 
   MaybeName softmax() const {
@@ -181,7 +226,7 @@ class Namer : Patterns {
     const Node* term = total != nullptr ? map(total->operands[0], Exp) : nullptr;
     const std::optional<AxisId> axis = term != nullptr ? shiftedRowAxis(own, term->operands[0], *total) : std::nullopt;
     const char* name = plain != nullptr ? "softmax" : "log_softmax";
-    return axis ? MaybeName({"reduce", name, rowCall(name, own, *axis)}) : std::nullopt;
+    return axis ? MaybeName(rowCall(name, own, *axis)) : std::nullopt;
   }
 
   /// The fold, if this is a sum over the number of its terms.
@@ -210,16 +255,18 @@ class Namer : Patterns {
     const Node* centre = centred != nullptr ? mean(centred->operands[1]) : nullptr;
     const bool isLayer =
         centre != nullptr && centre->axis == total->axis && strip(centre->operands[0]) == strip(centred->operands[0]);
-    const auto isWeight = [&](NodeId id) { return load(id) && axesByStride(plan_, *load(id)) == std::vector{*axis}; };
+    const auto isWeight = [&](NodeId id) {
+      const uint32_t x = load(centred != nullptr ? centred->operands[0] : square[0])->tensor;
+      return load(id) && load(id)->tensor != x && axesByStride(plan_, *load(id)) == std::vector{*axis};
+    };
     if ((centred != nullptr && !isLayer) || (product.size() == 3 && !isWeight(product[2]))) return std::nullopt;
     if (parts.size() == 2 && !(isLayer && parts[1].size() == 1 && isWeight(parts[1][0]))) return std::nullopt;
 
     const char* name = isLayer ? "layer_norm" : "rms_norm";
-    std::string value =
-        rowCall(name, product[0], *axis, padded != nullptr ? ", " + notate(plan_, padded->operands[1]) : "");
-    if (product.size() == 3) value += " * " + notate(plan_, product[2]);
-    if (parts.size() == 2) value += " + " + notate(plan_, parts[1][0]);
-    return Name{"reduce", name, value};
+    Name found = rowCall(name, product[0], *axis, padded != nullptr ? ", " + notate(plan_, padded->operands[1]) : "");
+    if (product.size() == 3) found.value += " * " + notate(plan_, product[2]);
+    if (parts.size() == 2) found.value += " + " + notate(plan_, parts[1][0]);
+    return found;
   }
 
   struct Contraction {
@@ -281,6 +328,9 @@ class Namer : Patterns {
     }
     if (columns != 1 || (total->upTo && (!dependsOn(q, *total->upTo) || dependsOn(k, *total->upTo))))
       return std::nullopt;
+    // Keys that are part of a tensor's axis are a window.
+    if (!isOwnAxis(plan_, shape_, *load(k), key) || (total->upTo && extentOf(*total->upTo) != extentOf(key)))
+      return std::nullopt;
     const std::string& j = plan_.axes[key].name;
     const std::string range = total->upTo ? fmt::format("{} <= {}", j, plan_.axes[*total->upTo].name) : j;
     return Name{"attention", total->upTo ? "causal" : "full",
@@ -290,6 +340,7 @@ class Namer : Patterns {
   const Shape& shape_;
   const Access& output_;
   NodeId root_;
+  bool isVariant_;  ///< It has a step that no named operator has, wherever that is.
   std::vector<Access> loads_;
   bool hasFolds_ = false;
 };
@@ -310,6 +361,13 @@ Operator nameOf(const TilePlan& plan, const TilePlan::Output& output, const ir::
     if (node.kind == Kind::Reduce && std::ranges::count(named.reductionAxes, node.axis) == 0) {
       named.reductionAxes.push_back(node.axis);
     }
+  }
+  // A norm's divisor is a constant, which is the length of a row only while that is one too.
+  const auto varies = [&](AxisId axis) { return !plan.axes[axis].extent.constant(); };
+  if (named.subkind.ends_with("_norm") && std::ranges::any_of(named.reductionAxes, varies)) {
+    named.kind = "composite";
+    named.subkind = "fused";
+    named.expression = notate(fixed, target.access) + " = " + notate(fixed, target.value);
   }
   return named;
 }

@@ -46,7 +46,12 @@ std::string write(const TilePlan& plan, NodeId id, int context, int& budget) {
     const std::string limit = node.upTo ? " <= " + plan.axes[*node.upTo].name : "";
     return fmt::format("{}({}{}, {})", functionName(node.opcode), plan.axes[node.axis].name, limit, operand(0, 0));
   }
-  if (node.opcode == Opcode::FConvert) return operand(0, context);
+  if (node.opcode == Opcode::FConvert) {
+    const TilePlan::Node& inner = plan[node.operands[0]];
+    const bool roundsBetween = inner.opcode == Opcode::FConvert && bitWidth(inner.type) < bitWidth(node.type) &&
+                               bitWidth(inner.type) < bitWidth(plan[inner.operands[0]].type);
+    return roundsBetween ? fmt::format("{}({})", nameOf(inner.type), operand(0, 0)) : operand(0, context);
+  }
   if (node.opcode == Opcode::FNeg) return bound(2, '-' + operand(0, syntax::kTightest));
   if (node.opcode == Opcode::Fma)
     return bound(1, fmt::format("{} * {} + {}", operand(0, 2), operand(1, 2), operand(2, 1)));

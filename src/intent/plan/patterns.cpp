@@ -6,6 +6,24 @@ namespace rewarp::intent {
 
 using enum ir::Opcode;
 
+bool quantizes(const TilePlan& plan, const TilePlan::Output& output) {
+  std::vector<ir::Type> tensors{plan[output.value].type};
+  std::vector<ir::Type> roundings;
+  std::vector<bool> varies(plan.nodes.size());
+  for (const NodeId id : nodesUnder(plan, output.value)) {
+    const TilePlan::Node& node = plan[id];
+    const bool isLoad = node.kind == TilePlan::Node::Kind::Load;
+    varies[id] = isLoad || std::ranges::any_of(node.operands, [&](NodeId operand) { return varies[operand]; });
+    if (isLoad) tensors.push_back(node.type);
+    if (varies[id] && node.opcode == FConvert && isCoarser(node.type, plan[node.operands[0]].type)) {
+      roundings.push_back(node.type);
+    }
+  }
+  return std::ranges::any_of(roundings, [&](ir::Type type) {
+    return std::ranges::all_of(tensors, [&](ir::Type tensor) { return !isFloat(tensor) || isCoarser(type, tensor); });
+  });
+}
+
 NodeId Patterns::strip(NodeId id) const {
   while (plan_[id].kind == Kind::Map && plan_[id].opcode == FConvert) id = plan_[id].operands[0];
   return id;

@@ -6,6 +6,12 @@
 
 namespace rewarp::intent {
 
+/// Whether rounding to one floating type loses some values of another.
+inline bool isCoarser(ir::Type type, ir::Type other) { return type != other && bitWidth(type) <= bitWidth(other); }
+
+/// Whether an output's value passes through a floating type that is coarser than that of each of its tensors.
+bool quantizes(const TilePlan& plan, const TilePlan::Output& output);
+
 /// Takes the nodes of a specialised plan apart. It looks through conversions between floating types, which are no part
 /// of an operator over the reals.
 class Patterns {

@@ -21,6 +21,9 @@ struct Shape {
     std::optional<DataType> element;
     /// The extents that a spec gives the tensor, in order of decreasing stride.
     std::optional<std::vector<int64_t>> extents;
+    std::vector<int64_t> strides;  ///< Of those extents. Empty where they are not known.
+    /// The spec's axes of more than one element, in that order. Empty where it is the spec's own.
+    std::vector<int64_t> order;
   };
 
   Dim3 grid;

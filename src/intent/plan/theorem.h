@@ -44,7 +44,8 @@ struct Difference {
   std::string id;  ///< In snake_case; docs/intents.md lists them.
   std::string text;
   ir::Location location;
-  /// More than rounding: for some inputs, one of the two gives an infinity or NaN where the other gives a number.
+  /// More than rounding: for some inputs, one of the two gives an infinity or NaN where the other gives a number, or
+  /// the two differ in far more than the output's last bits.
   bool changesRange = false;
 
   bool operator==(const Difference&) const = default;

@@ -33,7 +33,8 @@ class Matcher {
       (ids.size() > 1 ? rows : singles_).push_back(group);
     }
     if (!isFloat(terms_.typeOf(id_))) return std::nullopt;
-    const bool isAttention = rows.size() == 3 && singles_.empty() && algebra_.hasExponentials() && attention(rows);
+    const bool isAttention =
+        (rows.size() == 2 || rows.size() == 3) && singles_.empty() && algebra_.hasExponentials() && attention(rows);
     if (!isAttention && !(grouping_ == Grouping::ByTensor && rows.size() == 1 && rowOperator(rows.front())))
       return std::nullopt;
     const auto anchorsIn = [&terms = terms_, &walker = walker_, rules = rules_, grouping = grouping_](TermId id) {
@@ -115,6 +116,15 @@ class Matcher {
     return op(FDiv, {fold(FAdd, row), reading_.plan.real(type_, count)});
   }
 
+  /// What a kernel keeps of a softmax for the backward pass: the maximum, the sum under it, or the logarithm of the
+  /// whole.
+  bool isStatistic(NodeId score) {
+    const NodeId peak = fold(FMax, score);
+    if (is(peak)) return true;
+    const NodeId total = fold(FAdd, op(Exp, {op(FSub, {score, peak})}));
+    return is(total) || is(op(FAdd, {peak, op(Log, {total})}));
+  }
+
   template <typename Row>
   bool softmax(Group x, const Row& startRow) {
     for (const TermId scale : scales()) {
@@ -123,6 +133,7 @@ class Matcher {
       const NodeId own = op(Exp, {op(FSub, {with(FMul, load(x), scale), peak})});
       if (is(op(FDiv, {own, fold(FAdd, op(Exp, {op(FSub, {row, peak})}))}))) return true;
     }
+    if (isStatistic(startRow())) return true;
     // The algebra does not see that a shift leaves a logarithm of a sum the same, so this tries the kernel's own.
     for (const TermId floor : footprint_.uniforms) {
       const NodeId row = startRow();
@@ -161,16 +172,18 @@ class Matcher {
     return false;
   }
 
+  /// Without values, a statistic of the scores.
   bool attention(std::vector<Group> groups) {
+    const bool hasValues = groups.size() == 3;
     const std::vector<TermId> candidates = scales();
     do {
-      const auto [q, k, v] = std::tuple(groups[0], groups[1], groups[2]);
+      const auto [q, k, v] = std::tuple(groups[0], groups[1], groups.back());
       const std::vector<TermId>& keys = footprint_.elements[k];
       const auto depth = static_cast<int64_t>(footprint_.elements[q].size());
-      const auto length = static_cast<int64_t>(footprint_.elements[v].size());
+      const int64_t length = hasValues ? std::ssize(footprint_.elements[v]) : std::ssize(keys) / depth;
       const std::optional<int64_t> qStride = strideOf(terms_, footprint_.elements[q]);
       const std::optional<int64_t> vStride = strideOf(terms_, footprint_.elements[v]);
-      if (!qStride || !vStride || std::ssize(keys) != depth * length) continue;
+      if (!qStride || (hasValues && !vStride) || length < 2 || std::ssize(keys) != depth * length) continue;
       const auto gap = [&](int64_t position) { return terms_[keys[position]].index() - terms_[keys[0]].index(); };
       for (const auto& [keyStride, depthStride] : {std::pair(gap(depth), gap(1)), std::pair(gap(1), gap(length))}) {
         for (const TermId scale : candidates) {
@@ -178,6 +191,10 @@ class Matcher {
           const NodeId query = load(q, {{kDepth, *qStride}});
           const NodeId products = op(FMul, {query, load(k, {{kAlong, keyStride}, {kDepth, depthStride}})});
           const NodeId score = with(FMul, reading_.plan.reduce(FAdd, kDepth, products), scale);
+          if (!hasValues) {
+            if (isStatistic(score)) return true;
+            continue;
+          }
           const NodeId weight = op(Exp, {op(FSub, {score, fold(FMax, score)})});
           const NodeId total = fold(FAdd, op(FMul, {weight, load(v, {{kAlong, *vStride}})}));
           if (is(op(FDiv, {total, fold(FAdd, weight)}))) return true;

@@ -78,6 +78,8 @@ class Transcriber {
         pending.insert(pending.end(), {a, b});
       } else if (term.opcode == Opcode::FConvert && foldOf(terms_[a].opcode) == opcode) {
         pending.push_back(a);
+      } else if (isSum && term.opcode == Opcode::Select && terms_[c].isZero() && algebra_.equal(id, b)) {
+        pending.push_back(b);
       } else if (isSum ? algebra_.value(id) != 0 : algebra_.isFinite(id)) {
         parts.push_back(id);
       }

@@ -97,6 +97,16 @@ bool Comparison::agree(TermId actual, TermId expected, bool mayBeExact) {
   return algebra_.equal(actual, expected);
 }
 
+void Comparison::probeIfEnd(const Output& output, const Write& write, TermId expected) {
+  if (isExact || (&write != &output.patches.front().writes.front() && &write != &output.patches.back().writes.back())) {
+    return;
+  }
+  std::optional<Departure> found = probe(algebra_, walker_, write.value, expected, parameters_);
+  if (!found || (departure && departure->kind >= found->kind)) return;
+  if (found->kind == Departure::Kind::Ordinary) throw GiveUp(found->text, found->location);
+  departure = std::move(found);
+}
+
 std::optional<TermId> Comparison::stray(std::span<const TermId> actual, std::span<const TermId> expected) {
   if (isExact || std::ranges::none_of(actual, [&](TermId id) { return algebra_.mayCancel(id); })) return std::nullopt;
   const auto isElement = [&](TermId id) { return terms_[id].kind == Term::Kind::Element; };
@@ -168,6 +178,7 @@ std::optional<Mismatch> Comparison::compare(const Output& output, const TilePlan
       if (!agree(write.value, expecteds.back(), !folds.exist)) {
         return Mismatch{tensor, write, patch.extent, expecteds.back()};
       }
+      probeIfEnd(output, write, expecteds.back());
     }
   }
   endRow();
@@ -188,6 +199,7 @@ std::optional<Mismatch> Comparison::compare(const Output& output, const Output& 
       if (!agree(write.value, other, true)) return Mismatch{tensor, write, patch.extent, other};
       if (const auto element = stray({&write.value, 1}, {&other, 1})) refuseStray(*element, tensor);
       if (const auto element = stray({&other, 1}, {&write.value, 1})) refuseStray(*element, tensor);
+      probeIfEnd(output, write, other);
     }
   }
   return std::nullopt;

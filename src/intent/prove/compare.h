@@ -5,6 +5,7 @@
 
 #include "intent/algebra/algebra.h"
 #include "intent/algebra/walker.h"
+#include "intent/prove/probe.h"
 #include "intent/trace/trace.h"
 
 namespace rewarp::intent {
@@ -27,6 +28,8 @@ class Comparison {
   bool isExact = true;
   /// A causal kernel multiplies values that it has masked by zero.
   std::optional<ir::Location> multipliesMasked;
+  /// The gravest that the first and the last element of any output show. It gives up on an ordinary one.
+  std::optional<Departure> departure;
 
   /// With an output of a specialised plan.
   std::optional<Mismatch> compare(const Output& output, const TilePlan& plan, const TilePlan::Output& expected);
@@ -35,6 +38,7 @@ class Comparison {
 
  private:
   bool agree(TermId actual, TermId expected, bool mayBeExact);
+  void probeIfEnd(const Output& output, const Write& write, TermId expected);
   /// An element under `actual` that is not under `expected`, and cancels. A NaN there would still reach the result.
   std::optional<TermId> stray(std::span<const TermId> actual, std::span<const TermId> expected);
   [[noreturn]] void refuseStray(TermId element, uint32_t tensor) const;

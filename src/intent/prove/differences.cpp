@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <utility>
+
+#include "intent/plan/patterns.h"
 
 namespace rewarp::intent {
 namespace {
@@ -17,6 +20,12 @@ class Finder {
       : algebra_(algebra), terms_(algebra.terms()), expectsMaximum_(expectsMaximum), isUsed_(terms_.size()) {}
 
   std::vector<Difference> find(const Trace& trace) && {
+    for (const Guard::Reach& reach : trace.guard.reaches) {
+      const ir::Type type = trace.parameters[reach.tensor].type;
+      if (!isFloat(type)) continue;
+      tensors_.push_back(type);
+      if (reach.isWritten) widestOutput_ = std::max(widestOutput_, bitWidth(type));
+    }
     for (const auto& [tensor, output] : trace.outputs) {
       for (const Patch& patch : output.patches) {
         for (const Write& write : patch.writes) {
@@ -32,7 +41,7 @@ class Finder {
     describeVariance();
     if (bounded_ && !has("unshifted_exp")) add("subtracts_maximum", "the maximum is subtracted before exp", *bounded_);
     for (const TermId id : algebra_.infinityTests()) {
-      if (isUsed_[id]) add("tests_infinity", "a value of minus infinity is treated apart", id, true);
+      if (isUsed_[id]) add("tests_infinity", "an infinity is treated apart", id, true);
     }
     for (const TermId id : algebra_.selectedExtrema()) {
       if (isUsed_[id]) add("compared_extremum", "an extremum is taken by a comparison, which may keep a NaN", id, true);
@@ -44,7 +53,10 @@ class Finder {
   bool has(const char* id) const { return std::ranges::count(found_, id, &Difference::id) != 0; }
 
   void add(const char* id, std::string text, TermId at, bool changesRange = false) {
-    if (!has(id)) found_.push_back({id, std::move(text), terms_.locationOf(at), changesRange});
+    const auto known = std::ranges::find(found_, id, &Difference::id);
+    if (known != found_.end() && (known->changesRange || !changesRange)) return;
+    (known != found_.end() ? *known : found_.emplace_back()) = {id, std::move(text), terms_.locationOf(at),
+                                                                changesRange};
   }
 
   /// Without conversions and signs.
@@ -57,7 +69,7 @@ class Finder {
     const Term term = terms_[id];
     for (const TermId operand : term.operands()) {
       isUsed_[operand] = true;
-      if (terms_[operand].opcode == FConvert) inspectConversion(operand);
+      inspectRounding(operand);
       inspectUse(operand, term.opcode);
     }
     if (term.kind != Term::Kind::Op || term.isUniform) return;
@@ -93,12 +105,18 @@ class Finder {
     add("drops_nan", "an extremum of one value and an infinity turns a NaN into that infinity", id, true);
   }
 
-  void inspectConversion(TermId id) {
+  /// Of a term that is used further.
+  void inspectRounding(TermId id) {
     const Term term = terms_[id];
-    if (bitWidth(term.type) >= bitWidth(terms_.typeOf(term.words[0])) || term.isUniform || has("rounds_between"))
-      return;
-    add("rounds_between", fmt::format("a partial result is rounded to {}", nameOf(term.type)), id,
-        term.type == ir::Type::F16);
+    const bool narrows = term.opcode == FConvert && isCoarser(term.type, terms_.typeOf(term.words[0]));
+    const bool isArithmetic = (term.opcode >= FAdd && term.opcode <= FDiv) || term.opcode == Fma;
+    if (term.isUniform || !(narrows || (isArithmetic && bitWidth(term.type) == 16))) return;
+    if (!roundings_.insert(term.type).second) return;
+    const std::string text = fmt::format("a partial result is rounded to {}", nameOf(term.type));
+    add("rounds_between", text, id, term.type == ir::Type::F16 || bitWidth(term.type) < widestOutput_);
+    if (std::ranges::all_of(tensors_, [&](ir::Type tensor) { return isCoarser(term.type, tensor); })) {
+      add("quantizes", text + ", which is coarser than every tensor", id, true);
+    }
   }
 
   void inspectProduct(TermId id, TermId a, TermId b) {
@@ -131,7 +149,7 @@ class Finder {
     if (!sum_) return;
     const ir::Type type = terms_.typeOf(*sum_);
     add("order", "terms are added in an order of the kernel's own", *sum_);
-    add("accumulator", fmt::format("sums are kept in {}", nameOf(type)), *sum_, type == ir::Type::F16);
+    add("accumulator", fmt::format("sums are kept in {}", nameOf(type)), *sum_, bitWidth(type) == 16);
   }
 
   void describeVariance() {
@@ -149,6 +167,9 @@ class Finder {
   bool expectsMaximum_;
   std::vector<bool> isUsed_;
   std::vector<Difference> found_;
+  std::vector<ir::Type> tensors_;  ///< The floating types of those that the launch touches.
+  uint32_t widestOutput_ = 0;
+  std::set<ir::Type> roundings_;
   bool hasRoot_ = false;
   std::optional<TermId> sum_;  ///< One of the narrowest type.
   std::optional<TermId> bounded_;

@@ -7,6 +7,7 @@
 
 #include "intent/affine/lift.h"
 #include "intent/plan/naming.h"
+#include "intent/plan/patterns.h"
 #include "intent/propose/propose.h"
 #include "intent/prove/differences.h"
 #include "intent/prove/refute.h"
@@ -51,14 +52,34 @@ std::vector<Difference> differencesOf(Algebra& algebra, const Trace& trace, cons
   return differences;
 }
 
+std::vector<Difference> withDeparture(std::vector<Difference> differences, const Comparison& comparison) {
+  if (const auto& found = comparison.departure)
+    differences.push_back({"special_values", found->text, found->location, true});
+  return differences;
+}
+
+/// A plan that hides a clamp or a quantisation would get the plain operator's name.
+void requireNothingHidden(const TilePlan& plan, const Comparison& comparison,
+                          const std::vector<Difference>& differences) {
+  if (const auto& found = comparison.departure; found && found->kind == Departure::Kind::Skip) {
+    throw GiveUp("the kernel clamps or skips a value: " + found->text, found->location);
+  }
+  const auto rounding = std::ranges::find(differences, "quantizes", &Difference::id);
+  const auto showsIt = [&](const TilePlan::Output& output) { return quantizes(plan, output); };
+  if (rounding != differences.end() && !std::ranges::all_of(plan.outputs, showsIt)) {
+    throw GiveUp(rounding->text, rounding->location);
+  }
+}
+
 Theorem conclude(Algebra& algebra, Trace trace, TilePlan plan, const Comparison& comparison) {
   std::vector<Difference> differences = differencesOf(algebra, trace, comparison, takesMaximum(plan));
+  requireNothingHidden(plan, comparison, differences);
   return {std::move(plan),
           Level::ThisShape,
           std::move(trace.guard),
           comparison.isExact,
           errorProbabilityOf(algebra),
-          std::move(differences),
+          withDeparture(std::move(differences), comparison),
           std::move(trace.evidence)};
 }
 
@@ -177,7 +198,7 @@ class EquivalenceProof {
     const bool expectsMaximum = plan && takesMaximum(*plan);
     return Equivalence{comparison.isExact, errorProbabilityOf(algebra),
                        differencesOf(algebra, a, comparison, expectsMaximum),
-                       differencesOf(algebra, b, comparison, expectsMaximum)};
+                       withDeparture(differencesOf(algebra, b, comparison, expectsMaximum), comparison)};
   }
 
  private:

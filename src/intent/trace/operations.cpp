@@ -90,8 +90,14 @@ void Executor::access(const ir::Op& op, const Lanes& lanes) {
     for (const Lane lane : lanes) memory_->store(access, lane, address[lane], value[lane], paths_[lane]);
   } else {
     const Opcode update = updateOf(op.opcode);
-    requireTogether(lanes);
-    for (const Lane lane : lanes) memory_->update(access, lane, address[lane], update, value[lane]);
+    for (const Lane lane : lanes) {
+      // An update that the data skips is one by the identity.
+      const Datum amount = paths_[lane] == kAlways
+                               ? value[lane]
+                               : arithmetic_->select(access.type, Datum::of(paths_[lane]), value[lane],
+                                                     {identityOf(update, access.type)});
+      memory_->update(access, lane, address[lane], update, amount);
+    }
     // What an atomic returns depends on the schedule.
     setUniform(op.result(), Datum::of(kUndefined));
   }

@@ -87,7 +87,7 @@ Contract describeSpec(const Spec& spec) {
 
 void addTheorem(Contract& contract, const Binding& binding, const intent::Theorem& theorem) {
   contract.intents = describeIntents(binding, theorem.plan);
-  Proof& proof = contract.proof.emplace<Proof>(describeProof(binding.program(), theorem));
+  Proof& proof = contract.proof.emplace<Proof>(describeProof(binding, theorem));
   std::vector<Evidence>& evidence = contract.behavior.evidence;
   for (const auto& [claim, location] : theorem.evidence) {
     proof.evidence.push_back(fmt::format("e{}", evidence.size() + 1));

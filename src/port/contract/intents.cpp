@@ -59,6 +59,24 @@ Intent describeOutput(const Binding& binding, const intent::Shape& shape, const 
   return described;
 }
 
+/// A plan for all shapes may leave out a tensor's tail at other sizes, where its outputs would lose their names.
+void addSizes(std::vector<std::string>& conditions, const Binding& binding, const TilePlan& plan) {
+  const auto shape = std::get<intent::Shape>(shapeOf(binding, binding.spec().values()));
+  const std::vector<std::string> names = intent::variableNames(plan);
+  for (const TilePlan::Output& output : plan.outputs) {
+    intent::Operator named = nameOf(plan, output, binding.kernel(), shape);
+    if (named.subkind == "fused") continue;
+    named.inputs.push_back(output.access);
+    for (const TilePlan::Access& access : named.inputs) {
+      intent::Size count = 1;
+      for (const auto& [axis, stride] : access.strides) count = count * plan.axes[axis].extent;
+      std::string text =
+          fmt::format("{} has {} element{}", names[access.tensor], print(count, names), count == 1 ? "" : "s");
+      if (std::ranges::count(conditions, text) == 0) conditions.push_back(std::move(text));
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Intent> describeIntents(const Binding& binding, const TilePlan& plan) {
@@ -69,16 +87,17 @@ std::vector<Intent> describeIntents(const Binding& binding, const TilePlan& plan
   return intents;
 }
 
-Proof describeProof(const ir::Program& program, const intent::Theorem& theorem) {
+Proof describeProof(const Binding& binding, const intent::Theorem& theorem) {
   Proof proof{.level = theorem.level,
               .isExact = theorem.isExact,
               .errorProbability = theorem.errorProbability,
-              .differences = locate(program, theorem.differences),
+              .differences = locate(binding.program(), theorem.differences),
               .plan = print(theorem.plan)};
   const std::vector<std::string> names = intent::variableNames(theorem.plan);
   for (const intent::Guard::Condition& condition : theorem.guard.conditions) {
     proof.conditions.push_back(print(condition, names));
   }
+  if (theorem.level == intent::Level::AllShapes) addSizes(proof.conditions, binding, theorem.plan);
   for (const auto& [tensor, begin, end, alignment, isWritten] : theorem.guard.reaches) {
     proof.reaches.push_back(fmt::format("{} is aligned to {} and has the bytes from {} to {}{}", names[tensor],
                                         alignment, print(begin, names), print(end, names),

@@ -59,7 +59,7 @@ struct NoProof {
 std::vector<Intent> describeIntents(const Binding& binding, const intent::TilePlan& plan);
 
 /// All but the evidence, whose ids are the contract's.
-Proof describeProof(const ir::Program& program, const intent::Theorem& theorem);
+Proof describeProof(const Binding& binding, const intent::Theorem& theorem);
 
 std::vector<FloatDifference> locate(const ir::Program& program, const std::vector<intent::Difference>& differences);
 NoProof locate(const ir::Program& program, const intent::Obstacle& obstacle);

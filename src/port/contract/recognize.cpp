@@ -14,12 +14,18 @@ constexpr uint64_t kAddressSpacing = uint64_t{1} << 48;
 
 uint64_t addressOf(size_t object) { return (object + 1) * kAddressSpacing; }
 
-std::vector<int64_t> extentsByStride(const TensorType& type) {
-  std::vector<int64_t> extents(type.shape.size());
-  std::iota(extents.begin(), extents.end(), 0);
-  std::ranges::sort(extents, {}, [&](int64_t axis) { return std::pair(-type.strides[axis], axis); });
-  for (int64_t& axis : extents) axis = type.shape[axis];
-  return extents;
+intent::Shape::Argument withLayout(intent::Shape::Argument argument, const TensorType& type) {
+  std::vector<int64_t> axes(type.shape.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::sort(axes, {}, [&](int64_t axis) { return std::pair(-type.strides[axis], axis); });
+  std::vector<int64_t>& extents = argument.extents.emplace();
+  for (const int64_t axis : axes) {
+    extents.push_back(type.shape[axis]);
+    argument.strides.push_back(type.strides[axis]);
+  }
+  std::erase_if(axes, [&](int64_t axis) { return type.shape[axis] == 1; });
+  if (!std::ranges::is_sorted(axes)) argument.order = std::move(axes);
+  return argument;
 }
 
 intent::Shape::Argument tensorArgument(const Spec& spec, size_t index, const SymbolValues& values) {
@@ -28,7 +34,7 @@ intent::Shape::Argument tensorArgument(const Spec& spec, size_t index, const Sym
   if (!tensor.aliasGroup.empty()) {
     index = std::ranges::find(spec.tensors, tensor.aliasGroup, &TensorSpec::aliasGroup) - spec.tensors.begin();
   }
-  return {addressOf(index), type.bytes(), type.dtype, extentsByStride(type)};
+  return withLayout({addressOf(index), type.bytes(), type.dtype}, type);
 }
 
 intent::Shape::Argument argumentOf(const Binding& binding, size_t parameter, const SymbolValues& values) {
