@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include "ir/trap.h"
 
 namespace rewarp::interpreter {
 namespace {
@@ -209,6 +210,11 @@ Diagnostic Wording::uninitialized(const Step& step, const Origin& origin, Use us
 }
 
 Diagnostic Wording::assertion(const Step& step, std::string_view text) const {
+  if (text == ir::kStackOverflow) {
+    return {.message = format("{} has a {}", name(step), text),
+            .location = locate(step.thread.site),
+            .suggestedFix = ir::kStackOverflowFix};
+  }
   return {.message = text.empty() ? format("{} reaches a trap", name(step))
                                   : format("{} fails the assertion `{}`", name(step), text),
           .location = locate(step.thread.site),

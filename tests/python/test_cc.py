@@ -299,3 +299,44 @@ def test_an_installed_prefix_can_be_moved(project):
     project.write("a.cu", PRINTS_VALUE)
     assert project.run(moved / "share/rewarp/cuda/bin/nvcc", "a.cu", "-DVALUE=7", "-run") == "7\n"
     assert str(moved) in project.run("ldd", "a.out")
+
+
+def test_a_source_with_openmp_is_read_without_cc_too(project):
+    project.write("a.cu", "#include <omp.h>\n__global__ void idle() {}\nint main() { return omp_get_thread_num(); }\n")
+    result = project.rewarp("info", "a.cu")
+    assert result.status == 0 and "idle" in result.stdout, result.stderr
+
+
+def test_host_code_may_name_a_constant_device_variable(project):
+    source = """
+        __device__ const int table[3] = {1, 2, 3};
+        __device__ const int unread = 7;
+        __constant__ const int fixed = 1;
+        __global__ void show(int i, const int* address) { printf("%d %d\\n", table[i], address == table); }
+        int main() {
+          int copy[3] = {}, one = 0, *address = nullptr;
+          if (cudaMemcpyFromSymbol(copy, table, sizeof copy) || cudaMemcpyFromSymbol(&one, unread, 4)) return 1;
+          if (cudaMemcpyFromSymbol(copy, fixed, 4)) return 1;
+          copy[2] = copy[0] * copy[1] * one;
+          if (cudaMemcpyToSymbol(table, copy, sizeof copy) || cudaGetSymbolAddress((void**)&address, table)) return 2;
+          show<<<1, 1>>>(2, address);
+          return cudaDeviceSynchronize();
+        }"""
+    project.write("a.cu", source)
+    project.cc("a.cu")
+    assert project.run("./a.out") == "14 1\n"
+
+
+def test_endless_recursion_is_a_stack_overflow(project):
+    source = """
+        __device__ int depth(volatile int* p) { return depth(p) ? *p : 2; }
+        __global__ void dive(int* p) { *p = depth(p); }
+        int main() { dive<<<1, 1>>>(nullptr); return cudaDeviceSynchronize() != cudaErrorLaunchFailure; }"""
+    project.write("a.cu", source)
+    project.cc("a.cu")
+    for check in (0, 1):
+        environment = os.environ | {"REWARP_CHECK": str(check)}
+        done = subprocess.run(
+            "./a.out", cwd=project.folder, env=environment, capture_output=True, text=True, check=False
+        )
+        assert done.returncode == check and "stack overflow: the recursion is too deep" in done.stderr, done.stderr

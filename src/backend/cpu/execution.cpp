@@ -13,6 +13,7 @@
 #include "backend/cpu/specialization.h"
 #include "backend/cpu/wild_access.h"
 #include "backend/cpu/worker_pool.h"
+#include "ir/trap.h"
 #include "runtime/format.h"
 #include "support/aligned_bytes.h"
 
@@ -185,6 +186,12 @@ void Execution::free(std::byte* address, ir::Location location) {
 
 void Execution::trap(const char* text, ir::Location location) {
   if (failed()) return;
+  if (text != nullptr && text == ir::kStackOverflow) {
+    return fail(Diagnostic{.code = "assertion_failed",
+                           .message = text,
+                           .location = program_.resolve(location),
+                           .suggestedFix = ir::kStackOverflowFix});
+  }
   fail(Diagnostic{.code = "assertion_failed",
                   .message = text != nullptr ? fmt::format("assertion `{}` failed", text) : "a thread trapped",
                   .location = program_.resolve(location),

@@ -8,6 +8,7 @@
 
 #include "api/problems.h"
 #include "backend/device/failures.h"
+#include "ir/trap.h"
 #include "rewarp/backend.h"
 #include "runtime/format.h"
 
@@ -72,6 +73,10 @@ class Replay {
                                          .message = text.empty() ? fmt::format("a thread of `{}` trapped", name())
                                                                  : fmt::format("assertion `{}` failed", text),
                                          .suggestedFix = "the reference back end names the thread"}));
+    if (!site.failure && text == ir::kStackOverflow) {
+      diagnostic.message = text;
+      diagnostic.suggestedFix = ir::kStackOverflowFix;
+    }
     diagnostic.location = program_.resolve(site.location);
     throw Error(failure, std::move(diagnostic));
   }

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Program.h>
 
 #include "support/cccl.h"
 #include "support/files.h"
 #include "support/installation.h"
+#include "support/process.h"
 
 namespace rewarp::frontend {
 namespace {
@@ -41,6 +43,15 @@ constexpr std::string_view kHostFlags =
     "-Wno-unknown-warning-option -Wno-ignored-optimization-argument -Wno-vla-cxx-extension "
     "-Wno-unknown-pragmas -Wno-c99-designator -Wno-cuda-compat -Wno-nan-infinity-disabled -Wno-deprecated-ofast";
 
+/// Some headers, such as omp.h, come with GCC alone. Empty if there is no g++.
+const std::string& gccHeaders() {
+  static const std::string kFolder = [] {
+    const auto compiler = llvm::sys::findProgramByName("g++");
+    return compiler ? llvm::StringRef(runProcess({*compiler, "-print-file-name=include"}).output).trim().str() : "";
+  }();
+  return kFolder;
+}
+
 }  // namespace
 
 std::string clangProgram() {
@@ -69,6 +80,8 @@ Arguments userFlags(Side side, const CudaOptions& options) {
     flags.push_back("-I" + (directory.empty() ? "." : asArgument(directory)));
   }
   for (const std::string& define : options.defines) flags.push_back("-D" + define + (define.empty() ? "=" : ""));
+  const auto comesLast = [](const std::string& flag) { return flag.starts_with("-idirafter"); };
+  if (llvm::none_of(flags, comesLast) && gccHeaders().starts_with('/')) flags.push_back("-idirafter" + gccHeaders());
   return flags;
 }
 

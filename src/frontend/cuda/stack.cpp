@@ -5,6 +5,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "frontend/cuda/builtins.h"
+#include "ir/trap.h"
 
 namespace rewarp::frontend {
 namespace {
@@ -67,8 +68,7 @@ Value* pushOnStack(Builder& builder, Value* size, llvm::Align alignment) {
   const llvm::BasicBlock::iterator next = builder.GetInsertPoint();
   Builder overflow(llvm::SplitBlockAndInsertIfThen(builder.CreateICmpUGT(size, room), next, /*Unreachable=*/true));
   overflow.SetCurrentDebugLocation(location);
-  callBuiltin(overflow, "trap", builder.getVoidTy(),
-              builder.CreateGlobalString("the thread's stack does not overflow"));
+  callBuiltin(overflow, "trap", builder.getVoidTy(), builder.CreateGlobalString(ir::kStackOverflow));
 
   builder.SetInsertPoint(next);
   builder.SetCurrentDebugLocation(location);

@@ -1,5 +1,6 @@
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/InstrTypes.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/Endian.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
@@ -33,6 +34,46 @@ std::string unitName(const CudaOptions& cuda) {
   name.add(fs::absolute(cuda.sources.front()).native());
   for (const std::string& flag : userFlags(Side::Device, cuda)) name.add(flag);
   return name.digest();
+}
+
+/// The `const` variables that host code names, if any of them is `__device__`. Their stand-ins become writable, as any
+/// other's are.
+std::vector<std::string> takeNamedConstants(llvm::Module& host) {
+  constexpr unsigned kStandIn = 1, kIsInConstantMemory = 6;
+  llvm::Function* registration = host.getFunction("__cudaRegisterVar");
+  if (!registration) return {};
+  std::vector<std::string> names;
+  bool isAnyDevice = false;
+  for (llvm::User* user : registration->users()) {
+    const auto* call = llvm::dyn_cast<llvm::CallBase>(user);
+    auto* variable = call ? llvm::dyn_cast<llvm::GlobalVariable>(call->getArgOperand(kStandIn)) : nullptr;
+    if (!variable || !variable->isConstant()) continue;
+    variable->removeDeadConstantUsers();
+    if (variable->hasOneUse()) continue;
+    variable->setConstant(false);
+    names.push_back(variable->getName().str());
+    isAnyDevice |= llvm::cast<llvm::Constant>(call->getArgOperand(kIsInConstantMemory))->isNullValue();
+  }
+  if (!isAnyDevice) names.clear();
+  return names;
+}
+
+/// Clang takes those for literals, which it drops if no kernel reads them, and which have no symbol.
+std::string encodeWithConstants(CudaOptions cuda, const ObjectOptions& options, const TranslationUnit& device,
+                                const std::vector<std::string>& names, std::string& warnings) {
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> module = readBitcode(device.output, context);
+  if (llvm::any_of(names, [&](const std::string& name) { return !module->getNamedGlobal(name); })) {
+    cuda.deviceFlags.emplace_back("-fkeep-static-consts");
+    const TranslationUnit whole = runClang(cuda.sources.front(), cuda);
+    throwErrors(whole);
+    module = readBitcode(whole.output, context);
+  }
+  for (const std::string& name : names) {
+    if (llvm::GlobalVariable* variable = module->getNamedGlobal(name)) variable->setExternallyInitialized(true);
+  }
+  warnings.clear();
+  return encodeKernels(*module, cuda.sources, options, warnings);
 }
 
 /// Points the fat binary that the stubs register at `program`. A file with no kernel and no variable registers none.
@@ -107,6 +148,8 @@ Object compileObject(CudaOptions cuda, const ObjectOptions& options) {
   if (options.relocatable) {
     embedDeviceCode(*module, unit, device.output);
   } else {
+    const std::vector<std::string> names = takeNamedConstants(*module);
+    if (!names.empty()) program = encodeWithConstants(cuda, options, device, names, object.warnings);
     embedProgram(*module, program);
   }
   registerFirst(*module);
