@@ -7,7 +7,7 @@ set_target_properties(gpu_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 
 # A process for each driver. Whatever Vulkan's validation layer says fails the test.
 set(environment REWARP_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/pocl)
-foreach(backend opencl vulkan webgpu)
+foreach(backend opencl ptx vulkan webgpu)
   add_test(NAME gpu_${backend} COMMAND gpu_test --gtest_filter=*/${backend}*)
   set_tests_properties(gpu_${backend} PROPERTIES ENVIRONMENT "${environment}")
 endforeach()

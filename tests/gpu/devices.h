@@ -18,6 +18,9 @@ inline void PrintTo(const Configuration& configuration, std::ostream* out) { *ou
 inline const Configuration kOpenCl{"opencl", "opencl", {{"opencl-memory", "device"}}};
 inline const Configuration kVulkan{"vulkan", "vulkan"};
 inline const Configuration kWebGpu{"webgpu", "webgpu"};
+/// The model of the oldest architecture, which takes every fallback, and of the newest.
+inline const Configuration kOldPtx{"ptx_sm_60", "ptx", {{"ptx-device", "model"}, {"arch", "sm_60"}}};
+inline const Configuration kNewPtx{"ptx_sm_90", "ptx", {{"ptx-device", "model"}, {"arch", "sm_90"}}};
 inline const Configuration kOpenClOnHost{"opencl_on_host", "opencl"};
 
 /// A driver that is missing fails the test, since `make test` installs them all.

@@ -119,6 +119,7 @@ TEST_P(Dispatch, OldWarpSynchronousCodeRunsInStep) {
 }
 
 TEST_P(Dispatch, RefusesWhatTheDeviceLacksAndNamesABackEnd) {
+  if (backend->name() == "ptx") GTEST_SKIP() << "it has grid barriers; its own tests have what it lacks";
   const auto barrier = run("file \"a.cu\" kernel k() { grid_barrier at 0:7:3 }", {}, threads(1));
   EXPECT_EQ(barrier.error().kind, Problem::Kind::Unsupported);
   EXPECT_EQ(barrier.error().location.line, 7);
@@ -154,7 +155,8 @@ TEST_P(Dispatch, ManyThreadsShareAPipeline) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Gpu, Dispatch, ::testing::Values(kOpenCl, kOpenClOnHost, kVulkan, kWebGpu), OnDevice::nameOf);
+INSTANTIATE_TEST_SUITE_P(Gpu, Dispatch, ::testing::Values(kOpenCl, kOpenClOnHost, kVulkan, kWebGpu, kNewPtx),
+                         OnDevice::nameOf);
 
 using OwnMemory = OnDevice;
 

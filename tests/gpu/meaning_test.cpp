@@ -14,6 +14,7 @@ TEST_P(Meaning, EveryOpConforms) {
   for (const auto& mismatch : result.mismatches) ADD_FAILURE() << mismatch.message << "\n" << mismatch.program.print();
   std::set<std::string> missing{"allocate", "free", "clock", "grid_barrier"};
   if (backend->name() == "webgpu") missing.insert("fence");
+  if (backend->name() == "ptx") missing.clear();
   EXPECT_TRUE(std::ranges::includes(missing, result.skipped)) << ::testing::PrintToString(result.skipped);
 }
 
@@ -36,10 +37,11 @@ TEST_P(Meaning, RandomKernelsGiveTheInterpretersBytes) {
     }
   });
   RecordProperty("refused", static_cast<int>(refused));
-  EXPECT_LE(refused, tried / 2 + 1);
+  EXPECT_LE(refused, backend->name() == "ptx" ? 0 : tried / 2 + 1);
 }
 
-INSTANTIATE_TEST_SUITE_P(Gpu, Meaning, ::testing::Values(kOpenCl, kVulkan, kWebGpu), OnDevice::nameOf);
+INSTANTIATE_TEST_SUITE_P(Gpu, Meaning, ::testing::Values(kOpenCl, kVulkan, kWebGpu, kOldPtx, kNewPtx),
+                         OnDevice::nameOf);
 
 }  // namespace
 }  // namespace rewarp::testing

@@ -64,8 +64,8 @@ class Arithmetic {
     switch (op_.opcode) {
       case SMulHigh:
       case UMulHigh: return multiplyHigh();
-      case Shl: return b_.CreateSelect(b_.CreateICmpULT(x_[1], width()), b_.CreateShl(x_[0], x_[1]), integer(0));
-      case LShr: return b_.CreateSelect(b_.CreateICmpULT(x_[1], width()), b_.CreateLShr(x_[0], x_[1]), integer(0));
+      case Shl:
+      case LShr: return shift();
       case AShr:
         return b_.CreateAShr(x_[0], b_.CreateBinaryIntrinsic(Id::umin, x_[1], b_.CreateSub(width(), integer(1))));
       case LeadingZeros: return b_.CreateBinaryIntrinsic(Id::ctlz, x_[0], b_.getFalse());
@@ -98,6 +98,18 @@ class Arithmetic {
 
   Value* instruction(const std::string& name, Value* operand) {
     return body_.unit.inlinePtx(name + " $0, $1;", type_, operand, Unit::Effect::None)[0];
+  }
+
+  Value* shift() {
+    const bool isLeft = op_.opcode == Shl;
+    if (type_->isIntegerTy(64) && !llvm::isa<llvm::Constant>(x_[1])) {
+      // LLVM would drop the test below, since PTX's shifts have it, and then cut the amount to 32 bits.
+      Value* amount = b_.CreateTrunc(b_.CreateBinaryIntrinsic(Id::umin, x_[1], width()), b_.getInt32Ty());
+      const char* text = isLeft ? "shl.b64 $0, $1, $2;" : "shr.u64 $0, $1, $2;";
+      return body_.unit.inlinePtx(text, type_, {x_[0], amount}, Unit::Effect::None)[0];
+    }
+    Value* shifted = b_.CreateBinOp(isLeft ? Instruction::Shl : Instruction::LShr, x_[0], x_[1]);
+    return b_.CreateSelect(b_.CreateICmpULT(x_[1], width()), shifted, integer(0));
   }
 
   Value* divide() {
