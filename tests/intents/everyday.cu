@@ -127,3 +127,17 @@ __global__ void softmax_with_log_sum(const float* x, float* y, float* L, int col
   for (int c = threadIdx.x; c < cols; c += 32) y[blockIdx.x * cols + c] = expf(x[c] - top) / total;
   if (threadIdx.x == 0) L[blockIdx.x] = top + logf(total);
 }
+
+__global__ void softmax_tests_its_sum(const float* x, float* y, int cols) {
+  x += blockIdx.x * cols;
+  float top = -1e30f, total = 0;
+  for (int c = threadIdx.x; c < cols; c += 32) {
+    const float next = fmaxf(top, x[c]);
+    total = total * __expf(top - next) + __expf(x[c] - next);
+    top = next;
+  }
+  const float peak = warpAll(top, Max());
+  total = warpAll(total * __expf(top - peak), Sum());
+  const float inverse = total > 0 ? 1 / total : 0;
+  for (int c = threadIdx.x; c < cols; c += 32) y[blockIdx.x * cols + c] = __expf(x[c] - peak) * inverse;
+}

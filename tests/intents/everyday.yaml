@@ -51,3 +51,4 @@ softmax_with_log_sum:
   intent: reduce.softmax
   answer: {y: softmax(x), L: np.log(np.exp(x).sum(1))}
   spec: {<<: *rows, tensors: {x: *in, y: *out, L: {<<: *out, shape: [rows]}}}
+softmax_tests_its_sum: {intent: reduce.softmax, answer: {y: softmax(x)}, spec: *rows}

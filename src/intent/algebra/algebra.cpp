@@ -36,6 +36,7 @@ void Algebra::addEntry() {
   const Residue residue = evaluate(id, term);
   Entry entry = shapeOf(term);
   entry.value = residue.value;
+  entry.isPositive = hasExponentials_ && residue.value != 0 && residue.value < Values::kModulus && isPositive(term);
   degree_ = std::max(degree_, entry.degree);
   entries_.push_back(entry);
   if (hasExponentials_) exponents_.push_back(residue.exponent);
@@ -72,6 +73,21 @@ Algebra::Entry Algebra::shapeOf(const Term& term) const {
   }
   shape.mayCancel = true;
   return shape;
+}
+
+/// For a term whose value is finite and not zero.
+bool Algebra::isPositive(const Term& term) const {
+  if (term.kind == Term::Kind::Constant) return isFloat(term.type) && decodeFloat(term.bits(), term.type) > 0;
+  const auto isNotNegative = [&](TermId id) { return entries_[id].isPositive || entries_[id].value == 0; };
+  switch (term.opcode) {
+    case Opcode::Exp:
+    case Opcode::Exp2: return true;
+    case Opcode::FAdd:
+    case Opcode::FMul:
+    case Opcode::Fma:
+    case Opcode::FConvert: return std::ranges::all_of(term.operands(), isNotNegative);
+    default: return false;
+  }
 }
 
 double Algebra::errorProbability() const {

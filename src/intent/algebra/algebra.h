@@ -55,6 +55,7 @@ class Algebra {
     float degree = 0;  ///< Bounds that of its numerator and its denominator.
     bool isFraction = false;
     bool mayCancel = false;
+    bool isPositive = false;  ///< Is seen to be, as a sum of exponentials is.
   };
 
   const Entry& entry(TermId id) {
@@ -63,6 +64,7 @@ class Algebra {
   }
   void addEntry();
   Entry shapeOf(const Term& term) const;
+  bool isPositive(const Term& term) const;
   Residue residueOf(TermId id) const { return {entries_[id].value, hasExponentials_ ? exponents_[id] : 0}; }
   uint64_t leafHash(const Term& term) const;
 

@@ -218,12 +218,16 @@ bool Algebra::isBelow(TermId difference, TermId maximum) {
   return extremaOf(Opcode::FMax).join(value(maximum), Values::add(value(difference), value(maximum))) == value(maximum);
 }
 
-/// Online softmaxes test for the infinity that their maximum starts from. Elsewhere such a test is a skipped term.
+/// Online softmaxes test for the infinity that their maximum starts from, or for the zero that a row of those sums to.
+/// Elsewhere such a test is a skipped term.
 Algebra::Residue Algebra::compare(TermId id, const Term& term) {
   const uint64_t a = entries_[term.words[0]].value;
   const uint64_t b = entries_[term.words[1]].value;
-  const bool isFirst = a == kMinusInfinity && isResidue(b);
-  if (!hasExponentials_ || !(isFirst || (b == kMinusInfinity && isResidue(a)))) return opaque(term);
+  const auto isUnder = [&](uint64_t bound, TermId other) {
+    return bound == 0 ? entries_[other].isPositive : bound == kMinusInfinity && isResidue(entries_[other].value);
+  };
+  const bool isFirst = isUnder(a, term.words[1]);
+  if (!hasExponentials_ || !(isFirst || isUnder(b, term.words[0]))) return opaque(term);
   infinityTests_.push_back(id);
   const uint64_t holds = term.opcode == Opcode::FNe || (term.opcode != Opcode::FEq && isFirst) ? 1 : 0;
   return {holds, holds};

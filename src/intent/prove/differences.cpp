@@ -41,7 +41,8 @@ class Finder {
     describeVariance();
     if (bounded_ && !has("unshifted_exp")) add("subtracts_maximum", "the maximum is subtracted before exp", *bounded_);
     for (const TermId id : algebra_.infinityTests()) {
-      if (isUsed_[id]) add("tests_infinity", "an infinity is treated apart", id, true);
+      if (isUsed_[id])
+        add("tests_infinity", "an infinity, or an empty sum of exponentials, is treated apart", id, true);
     }
     for (const TermId id : algebra_.selectedExtrema()) {
       if (isUsed_[id]) add("compared_extremum", "an extremum is taken by a comparison, which may keep a NaN", id, true);
