@@ -22,7 +22,7 @@ namespace {
 constexpr uint64_t kMaxParameterBytes = 4096;
 constexpr uint64_t kMaxLocalBytes = 512 << 10;
 
-bool hasApproximation(Opcode opcode) { return opcode == Rsqrt || opcode == Exp2 || opcode == Exp; }
+bool hasApproximation(Opcode opcode) { return opcode == Rsqrt || opcode == Exp2 || opcode == Exp || opcode == Tanh; }
 
 /// Whether code generation has instructions for an op that the shared passes would expand.
 bool isNative(const Kernel& kernel, const Op& op, const Architecture& architecture) {
@@ -99,7 +99,8 @@ Lowered lower(const ir::Program& program, const LowerOptions& options) {
     parameter.isDisjoint |=
         options.isDisjoint && parameter.aggregateSize == 0 && kernel.typeOf(parameter.value) == ir::Type::Ptr;
   }
-  if (options.optimize) transform::optimize(kernel, options.block);
+  // Not for the block's size: loops over it would be unrolled, and take up to half as many registers again.
+  if (options.optimize) transform::optimize(kernel);
 
   trackActiveLanes(kernel, options.block);
   renumberBarriers(program, kernel, architecture, options.block);
@@ -114,7 +115,7 @@ Lowered lower(const ir::Program& program, const LowerOptions& options) {
   if (!architecture.isVolta()) expandMatches(kernel);
   expandArithmetic(kernel, architecture);
 
-  if (options.optimize) transform::optimize(kernel, options.block);
+  if (options.optimize) transform::optimize(kernel);
   checkLimits(program, kernel, architecture);
   return lowered;
 }

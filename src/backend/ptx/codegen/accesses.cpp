@@ -118,9 +118,7 @@ class AccessWriter {
     }
   }
 
-  llvm::Align alignment() const {
-    return llvm::Align(values().size() > 1 ? transfer_.bytes : std::min(op_.access.alignment, transfer_.bytes));
-  }
+  llvm::Align alignment() const { return llvm::Align(std::min(op_.access.alignment, transfer_.bytes)); }
 
   void loadPlainly() {
     const bool isScalar = values().size() == 1;

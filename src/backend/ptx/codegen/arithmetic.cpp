@@ -75,6 +75,7 @@ class Arithmetic {
       case Rsqrt: return instruction("rsqrt.approx.f32", x_[0]);
       case Exp2: return instruction("ex2.approx.f32", x_[0]);
       case Exp: return exponential();
+      case Tanh: return hyperbolicTangent();
       case Bitcast: return reinterpret();
       case FConvert: return convertFloat();
       case FToS:
@@ -95,6 +96,8 @@ class Arithmetic {
   Value* integer(int64_t number) const { return llvm::ConstantInt::getSigned(type_, number); }
   Value* real(double number) const { return llvm::ConstantFP::get(type_, number); }
   Value* width() const { return integer(type_->getScalarSizeInBits()); }
+
+  Value* fma(Value* a, Value* b, Value* c) { return b_.CreateIntrinsic(Id::fma, {type_}, {a, b, c}); }
 
   Value* instruction(const std::string& name, Value* operand) {
     return body_.unit.inlinePtx(name + " $0, $1;", type_, operand, Unit::Effect::None)[0];
@@ -135,7 +138,6 @@ class Arithmetic {
   /// 2^n times 2^f, where n + f is x / ln 2. With n held to the normal exponents, f takes the rest, and the last
   /// product overflows or rounds to a subnormal as it should.
   Value* exponential() {
-    const auto fma = [&](Value* a, Value* b, Value* c) { return b_.CreateIntrinsic(Id::fma, {type_}, {a, b, c}); };
     constexpr auto kHigh = static_cast<float>(std::numbers::log2e);
     // The low bits of a sum with this are the biased exponent of 2^n.
     Value* shifter = real(0x1.8p23 + 127);
@@ -146,6 +148,19 @@ class Arithmetic {
         fma(x_[0], real(std::numbers::log2e - kHigh), fma(x_[0], real(kHigh), b_.CreateFSub(shifter, shifted)));
     Value* power = b_.CreateBitCast(b_.CreateShl(b_.CreateBitCast(shifted, b_.getInt32Ty()), 23), type_);
     return b_.CreateFMul(instruction("ex2.approx.ftz.f32", fraction), power);
+  }
+
+  /// 1 - 2 / (e^2x + 1), which cancels for a small x. There, a least-squares polynomial is within 2^-26.
+  Value* hyperbolicTangent() {
+    constexpr double kCoefficients[] = {-0x1.750b20p-8, 0x1.51f1b0p-6, -0x1.b8333ep-5, 0x1.1106d6p-3, -0x1.555532p-2};
+    Value* x = b_.CreateUnaryIntrinsic(Id::fabs, x_[0]);
+    Value* square = b_.CreateFMul(x, x);
+    Value* series = real(kCoefficients[0]);
+    for (const double coefficient : llvm::drop_begin(kCoefficients)) series = fma(series, square, real(coefficient));
+    Value* small = fma(b_.CreateFMul(series, square), x, x);
+    Value* power = instruction("ex2.approx.ftz.f32", b_.CreateFMul(x, real(2 * std::numbers::log2e)));
+    Value* large = fma(instruction("rcp.approx.ftz.f32", b_.CreateFAdd(power, real(1))), real(-2), real(1));
+    return b_.CreateCopySign(b_.CreateSelect(b_.CreateFCmpOLT(x, real(0.625)), small, large), x_[0]);
   }
 
   Value* reinterpret() {

@@ -13,6 +13,7 @@
 
 #include "backend/ptx/codegen/body.h"
 #include "backend/ptx/codegen/product_entry.h"
+#include "backend/ptx/codegen/shorten_addresses.h"
 #include "backend/ptx/select/names.h"
 
 namespace rewarp::nvptx {
@@ -137,6 +138,16 @@ std::string generate(ir::Program program, const Target& target, const std::optio
   llvm::raw_string_ostream stream(flaws);
   if (llvm::verifyModule(module, &stream)) internalError("the generated LLVM IR is invalid: " + flaws);
   runPasses(module, *machine, optimize ? kPasses : kLeastPasses);
+  if (optimize) {
+    llvm::for_each(module, shortenAddresses);
+    runPasses(module, *machine, "function(instsimplify,early-cse,dce,loop-simplify,sink)");
+  }
+  // Only now, as the optimiser would make the size a constant and unroll the loops over it.
+  for (const std::string& name : llvm::drop_begin(entries, target.block ? 0 : 1)) {
+    llvm::Function& entry = *module.getFunction(name);
+    entry.addFnAttr("nvvm.reqntid", entry.getFnAttribute("nvvm.maxntid").getValueAsString());
+    entry.removeFnAttr("nvvm.maxntid");
+  }
   return tidy(print(module, *machine), nameParameters(kernel, entries));
 }
 

@@ -70,7 +70,7 @@ llvm::Function* Unit::beginEntry(const ir::Kernel& kernel, const std::string& na
   entry->setConvergent();
   entry->setDoesNotThrow();
   if (block) {
-    entry->addFnAttr("nvvm.reqntid", fmt::format("{},{},{}", block->x, block->y, block->z));
+    entry->addFnAttr("nvvm.maxntid", fmt::format("{},{},{}", block->x, block->y, block->z));
   } else if (kernel.maxThreads != 0) {
     entry->addFnAttr("nvvm.maxntid", std::to_string(kernel.maxThreads));
   }
@@ -163,7 +163,9 @@ std::vector<llvm::Value*> Unit::inlinePtx(const std::string& text, llvm::ArrayRe
                                           llvm::ArrayRef<llvm::Value*> operands, Effect effect) {
   std::string constraints;
   std::vector<llvm::Type*> types;
-  for (const llvm::Type* result : results) constraints += fmt::format("={},", constraintOf(result));
+  // A guarded load clears its results before it reads its address.
+  const char* output = effect == Effect::Reads ? "=&" : "=";
+  for (const llvm::Type* result : results) constraints += fmt::format("{}{},", output, constraintOf(result));
   for (const llvm::Value* operand : operands) {
     types.push_back(operand->getType());
     constraints += fmt::format("{},", constraintOf(types.back()));
@@ -176,6 +178,7 @@ std::vector<llvm::Value*> Unit::inlinePtx(const std::string& text, llvm::ArrayRe
       llvm::InlineAsm::get(llvm::FunctionType::get(result, types, false), text, constraints, effect != Effect::None),
       operands);
   call->setDoesNotThrow();
+  if (effect == Effect::None || effect == Effect::Reads) call->addFnAttr(llvm::Attribute::WillReturn);
   if (effect == Effect::None) call->setDoesNotAccessMemory();
   if (effect == Effect::Reads) call->setOnlyReadsMemory();
   if (effect == Effect::Convergent) call->setConvergent();

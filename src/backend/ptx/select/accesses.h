@@ -17,6 +17,8 @@ class Accesses {
   const Transfer& operator[](ir::OpId access) const { return selection.transfers.at(access); }
   /// As the op had it at first.
   const LinearAddress& addressOf(ir::OpId access) const { return places_.at(access).address; }
+  /// If not, LLVM splits it into several instructions.
+  bool isAligned(ir::OpId access) const { return kernel[access].access.alignment >= (*this)[access].bytes; }
   /// Such as "`x`", or "memory".
   std::string nameOf(ir::OpId access) const;
 

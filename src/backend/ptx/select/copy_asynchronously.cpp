@@ -74,6 +74,7 @@ class Copier {
       return "the load and the store have different widths";
     }
     if (accesses_[store].bytes < kNarrowestCopy) return fmt::format("cp.async moves at least {} bytes", kNarrowestCopy);
+    if (!accesses_.isAligned(load) || !accesses_.isAligned(store)) return "it is not aligned";
     if (std::ranges::any_of(loaded, [&](Value value) { return uses_[value.index] != 1; })) {
       return "the thread also uses the value";
     }

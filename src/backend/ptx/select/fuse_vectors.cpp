@@ -129,6 +129,7 @@ class Fuser {
     }
     Transfer& transfer = accesses_[leader.id];
     transfer.bytes *= group.size();
+    op.access.alignment = transfer.bytes;
     transfer.shift = group[0].offset - leader.offset;
   }
 

@@ -21,6 +21,9 @@ class Predicator {
   explicit Predicator(Accesses& accesses) : accesses_(accesses), kernel_(accesses.kernel) {}
 
   void run() {
+    const std::vector<OpId>& ops = kernel_.body.ops;
+    const auto last = std::find_if(ops.rbegin(), ops.rend(), [&](OpId id) { return anyOpHas(kernel_, id, BlockWide); });
+    if (last != ops.rend()) afterBarriers_.insert(ops.rbegin(), last);
     walkRegions(kernel_, kernel_.body, [&](Region& region) {
       for (const OpId id : std::exchange(region.ops, {})) {
         Builder out(kernel_, region.ops, kernel_[id].location);
@@ -51,6 +54,12 @@ class Predicator {
         const Op& op = kernel_[inner];
         if (isPlainAccess(op) && accesses_[inner].space == Space::Private) {
           return fmt::format("it holds {}, whose address is best not computed", accesses_.describe(inner));
+        }
+        if (isPlainAccess(op) && !accesses_.isAligned(inner)) {
+          return fmt::format("it holds {}, which is not aligned", accesses_.describe(inner));
+        }
+        if (op.opcode == Opcode::Store && accesses_[inner].space == Space::Global && afterBarriers_.contains(id)) {
+          return "it stores a result after the last barrier, and ptxas would hold its address in registers from before";
         }
         if (!isPlainAccess(op) && !transform::isCheap(kernel_, op)) return "it holds " + accesses_.describe(inner);
         accesses += isPlainAccess(op);
@@ -110,6 +119,7 @@ class Predicator {
   Accesses& accesses_;
   Kernel& kernel_;
   ValueMap replacements_;
+  std::unordered_set<OpId> afterBarriers_;
 };
 
 }  // namespace
