@@ -7,6 +7,7 @@
 
 #include "backend/catalog/catalog.h"
 #include "backend/device/driver.h"
+#include "backend/ptx/backend.h"
 #include "backend/registry/router.h"
 #include "port/contract/recognize.h"
 #include "port/spec/npy.h"
@@ -19,6 +20,7 @@ namespace rewarp::cli {
 namespace {
 
 const runtime::Backend& chooseBackend(const LaunchFlags& flags) {
+  nvptx::checkOptions({flags.backendOptions.begin(), flags.backendOptions.end()});
   // The children that open the device inherit these.
   for (const auto& [option, value] : flags.backendOptions) {
     if (!value.empty()) setenv(device::variableOf(option).c_str(), value.c_str(), 1);

@@ -92,6 +92,12 @@ Capabilities capabilitiesOf(const Architecture& architecture) {
   return capabilities;
 }
 
+void checkOptions(const BackendOptions& options) {
+  asksForModel(options);
+  allowsTf32(valueOf(options, "ptx-precision"));
+  if (const std::string_view name = valueOf(options, "arch"); !name.empty()) findArchitecture(name);
+}
+
 bool allowsTf32(std::string_view precision) { return chooses("ptx-precision", precision, "exact", "tf32"); }
 
 std::shared_ptr<Backend> createBackend() {

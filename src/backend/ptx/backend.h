@@ -13,6 +13,9 @@ std::shared_ptr<Backend> createBackend();
 
 Capabilities capabilitiesOf(const Architecture& architecture);
 
+/// Throws a BadInput Error for a value that means nothing, with no need of a device.
+void checkOptions(const BackendOptions& options);
+
 /// Reads a value of the option "ptx-precision", which may be empty. Throws a BadInput Error for any other.
 bool allowsTf32(std::string_view precision);
 

@@ -67,11 +67,9 @@ class Emission {
       considerTensorCores(*location, options, shape);
     if (shape && (proved_ || gainsFromMultiples(lowered_, options_))) multiples_ = multiplesOf(kernel_, *shape);
     if (proved_) noteTensorCores();
-    ir::Kernel selected = lowered_.program.kernels[0];
-    for (Finding& finding :
-         select(lowered_.program, selected, {options_.architecture, options_.block, multiples_}).findings) {
-      findings_.push_back(std::move(finding));
-    }
+    // What gains nothing from the launch's alignment does not assume it, and yet is not blocked for the want of it.
+    addFindings(multiples_, true);
+    addFindings(shape ? multiplesOf(kernel_, *shape) : multiples_, false);
   }
 
   std::vector<PtxFinding> findings() const {
@@ -144,6 +142,14 @@ class Emission {
         {shape ? shape->grid : Dim3{}, options_.block.value_or(Dim3{}), dynamicBytes, arguments, {}, globals});
     if (const uint64_t bytes = api::staticSharedBytes(kernel_) + dynamicBytes; bytes > architecture.sharedBytes) {
       device::exceeds(architecture.name, "bytes of shared memory", bytes, architecture.sharedBytes, program_);
+    }
+  }
+
+  void addFindings(const std::vector<uint32_t>& multiples, bool applied) {
+    ir::Kernel kernel = lowered_.program.kernels[0];
+    for (Finding& finding :
+         select(lowered_.program, kernel, {options_.architecture, options_.block, multiples}).findings) {
+      if (finding.isApplied == applied) findings_.push_back(std::move(finding));
     }
   }
 
