@@ -1,9 +1,11 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(gpu_test ${sources} ../random/differential.cpp)
-target_link_libraries(gpu_test PRIVATE rewarp_backend_catalog rewarp_backend_device rewarp_interpreter
+target_link_libraries(gpu_test PRIVATE rewarp_backend_catalog rewarp_backend_portable rewarp_interpreter rewarp_transform
                                        rewarp_random_kernels GTest::gmock GTest::gtest_main)
 target_include_directories(gpu_test PRIVATE ../unit/api)
 set_target_properties(gpu_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+add_test(NAME gpu_lowering COMMAND gpu_test --gtest_filter=PortableLowering.*)
 
 # A process for each driver. Whatever Vulkan's validation layer says fails the test.
 set(environment REWARP_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/cache POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/tests/pocl)

@@ -40,6 +40,38 @@ TEST_P(Meaning, RandomKernelsGiveTheInterpretersBytes) {
   EXPECT_LE(refused, backend->name() == "ptx" ? 0 : tried / 2 + 1);
 }
 
+/// Software drivers have miscompiled each of these.
+TEST_P(Meaning, LanesThatLeaveALoopAtDifferentTimesKeepTheirValues) {
+  constexpr std::string_view kLoadsOnItsWayOut = R"(
+    %blocks = grid_dim x
+    loop %k = i32 0 {
+      %first = eq %k, i32 0
+      if %first {
+        %r: i32 = loop %i = i32 0 { %j = add %i, i32 1 %d = sle %n, %i if %d { %v: i32 = load %a break %v } continue %j }
+        store %b, %r
+      }
+      %done = eq %k, %blocks if %done { break } %next = add %k, i32 1 continue %next })";
+  constexpr std::string_view kMeetsAcrossLoops = R"(
+    loop %i = i32 0 { %d = sle %n, %i if %d { break } %s = add %y, %i %low = and %s, i32 3
+                      %m = match_any i32 -1, %low store %b, %m %j = add %i, i32 1 continue %j }
+    loop %k = %n { %over = slt i32 2, %k if %over { break } %same = match_any i32 -1, %k %l = add %k, i32 1 continue %l })";
+  std::vector<int> input(32);
+  for (int i = 0; i < 32; ++i) input[i] = i * i / 3 + 1;
+  for (const std::string_view body : {kLoadsOnItsWayOut, kMeetsAcrossLoops}) {
+    const Program program = *Program::parse(fmt::format(
+        "kernel k(%x: ptr, %p: ptr) {{ %t = thread_id x %w: i64 = zext %t %o = shl %w, i64 2 %a = ptradd %x, %o "
+        "%b = ptradd %p, %o %y: i32 = load %a %n = and %y, i32 3 {} }}",
+        body));
+    const auto outputOn = [&](const std::shared_ptr<Backend>& where) {
+      std::vector<int> output(32);
+      EXPECT_EQ(errorOf(compile(program, where)->dispatch({input, output}, {.grid = Extent{}, .block = Extent{32}})),
+                "");
+      return output;
+    };
+    EXPECT_EQ(outputOn(backend), outputOn(*findBackend("reference")));
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Gpu, Meaning, ::testing::Values(kOpenCl, kVulkan, kWebGpu, kOldPtx, kNewPtx),
                          OnDevice::nameOf);
 

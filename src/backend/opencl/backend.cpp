@@ -190,7 +190,10 @@ class Device final : public portable::Device {
     const Owned<cl_program> program(
         create("clCreateProgramWithSource", api().clCreateProgramWithSource, context_, 1, &text, nullptr),
         api().clReleaseProgram);
-    const cl_int status = api().clBuildProgram(program.get(), 1, &device_, flags_.c_str(), nullptr, nullptr);
+    // PoCL's optimiser takes some of the state of that form for the same in all threads.
+    const bool isPocl = nameOf(device_).find("Portable Computing Language") != std::string::npos;
+    const std::string flags = flags_ + (isPocl && shader.runsInRounds ? " -cl-opt-disable" : "");
+    const cl_int status = api().clBuildProgram(program.get(), 1, &device_, flags.c_str(), nullptr, nullptr);
     if (status == CL_BUILD_PROGRAM_FAILURE) {
       internalError("the OpenCL driver rejects the generated code: " +
                     queryText(api().clGetProgramBuildInfo, program.get(), device_, CL_PROGRAM_BUILD_LOG));

@@ -1,2 +1,2 @@
 rewarp_component(PUBLIC rewarp_backend_device
-  PRIVATE rewarp_backend_maths rewarp_backend_simt rewarp_transform TEST rewarp_interpreter rewarp_transform)
+  PRIVATE rewarp_backend_maths rewarp_backend_simt rewarp_transform)

@@ -60,7 +60,7 @@ bool synchronizeVolatileAccesses(Kernel& kernel) {
 
 }  // namespace
 
-Dim3 converge(Kernel& kernel, Dim3 block, Dim3 maxBlock) {
+Converged converge(Kernel& kernel, Dim3 block, Dim3 maxBlock) {
   const auto threads = static_cast<uint32_t>(block.count());
   const auto linearize = [&] {
     if (block.x == threads) return;
@@ -74,7 +74,8 @@ Dim3 converge(Kernel& kernel, Dim3 block, Dim3 maxBlock) {
 
   const bool waits = !analysis::findWaitingLoops(kernel).empty();
   const bool drifts = waits || simt::lanesMeetOutOfStep(kernel, threads);
-  if (drifts || !simt::barriersAreConvergent(kernel)) {
+  const bool runsInRounds = drifts || !simt::barriersAreConvergent(kernel);
+  if (runsInRounds) {
     linearize();
     if (!drifts) synchronizeVolatileAccesses(kernel);
     simt::makeResumable(kernel, analysis::findWaitingLoops(kernel), drifts);
@@ -89,7 +90,7 @@ Dim3 converge(Kernel& kernel, Dim3 block, Dim3 maxBlock) {
   });
   keepInStep(kernel);
   emulateWarps(kernel, threads);
-  return block;
+  return {block, runsInRounds};
 }
 
 }  // namespace rewarp::portable

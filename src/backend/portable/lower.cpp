@@ -5,7 +5,7 @@
 #include "backend/maths/maths.h"
 #include "backend/portable/bind_inputs.h"
 #include "backend/portable/converge.h"
-#include "backend/portable/detect_cut_loops.h"
+#include "backend/portable/driver_faults.h"
 #include "backend/portable/expand_accesses.h"
 #include "backend/portable/flatten_memory.h"
 #include "backend/portable/guard_edge_cases.h"
@@ -83,14 +83,19 @@ Shader lower(const ir::Program& program, const Target& target, const Variant& va
   refuseWhatIsMissing(kernel, program, target);
   device::LogWriter log(program, kernel);
   log.replacePrintsAndTraps();
-  shader.block = converge(kernel, variant.block, target.maxBlock);
+  const Converged converged = converge(kernel, variant.block, target.maxBlock);
+  shader.block = converged.block;
+  shader.runsInRounds = converged.runsInRounds;
   while (transform::promoteLocals(kernel)) tidy();
 
   expandAccesses(kernel, target);
   simt::widenHalves(kernel, {.prefersFloats = !target.hasCLibrary});
   if (!target.hasCLibrary) maths::expandMaths(kernel, {.hasFma = target.fusesFloats && target.fusesDoubles});
-  if (target.cutsLoops) detectCutLoops(kernel, log);
   tidy();
+  if (target.isLlvmpipe) {
+    addIdleBreaks(kernel);
+    detectCutLoops(kernel, log);
+  }
   shader.log = log.log();
   shader.inputs = bindInputs(kernel, program, log.parameter(), target, variant);
   shader.isFlat = target.addressing != Addressing::Pointers || !pointersKeepTheirSpaces(kernel);

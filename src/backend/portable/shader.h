@@ -28,8 +28,7 @@ struct Target {
   bool hasDoubles = true;
   bool hasWideAtomics = true;
   bool hasWideSharedAtomics = true;
-  /// The driver leaves every loop early once a thread has made too many iterations, and says nothing.
-  bool cutsLoops = false;
+  bool isLlvmpipe = false;  ///< See driver_faults.h.
   Dim3 maxBlock{1024, 1024, 64};
   Dim3 maxGrid{65535, 65535, 65535};  ///< Of one dispatch, unless there are Pointers.
   uint32_t maxSharedBytes = UINT32_MAX;
@@ -91,6 +90,7 @@ struct Shader {
   Dim3 block;                 ///< As many threads as the launch's, but perhaps in one row.
   std::vector<Input> inputs;  ///< For each parameter.
   bool isFlat = false;
+  bool runsInRounds = false;  ///< It has the resumable form.
   std::vector<Array> arrays;
   device::Log log;
 

@@ -106,7 +106,7 @@ class Device final : public portable::Device {
     target_.hasDoubles = context_.hasDoubles;
     target_.hasWideAtomics = context_.hasWideAtomics;
     target_.hasWideSharedAtomics = context_.hasWideSharedAtomics;
-    target_.cutsLoops = context_.properties12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
+    target_.isLlvmpipe = context_.properties12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
     target_.maxBlock = {limits.maxComputeWorkGroupSize[0], limits.maxComputeWorkGroupSize[1],
                         limits.maxComputeWorkGroupSize[2]};
     target_.maxGrid = {limits.maxComputeWorkGroupCount[0], limits.maxComputeWorkGroupCount[1],

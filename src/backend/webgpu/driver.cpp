@@ -155,7 +155,7 @@ class Device final : public portable::Device {
     const uint32_t blocks = limits.maxComputeWorkgroupsPerDimension;
     target_ = standardTarget();
     target_.hasDoubles = context_.hasDoubles();
-    target_.cutsLoops = name_.starts_with("llvmpipe");
+    target_.isLlvmpipe = name_.starts_with("llvmpipe");
     target_.maxBlock = {limits.maxComputeWorkgroupSizeX, limits.maxComputeWorkgroupSizeY,
                         limits.maxComputeWorkgroupSizeZ};
     target_.maxGrid = {blocks, blocks, blocks};

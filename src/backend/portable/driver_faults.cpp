@@ -1,4 +1,4 @@
-#include "backend/portable/detect_cut_loops.h"
+#include "backend/portable/driver_faults.h"
 
 #include <fmt/core.h>
 
@@ -41,6 +41,26 @@ void detectCutLoops(Kernel& kernel, device::LogWriter& log) {
               .suggestedFix = "use smaller sizes, a GPU, or the opencl or cpu back end"});
   });
   b.emit(Exit);
+}
+
+void addIdleBreaks(Kernel& kernel) {
+  std::vector<OpId> loops;
+  walk(kernel, kernel.body, [&](OpId id) {
+    if (kernel[id].opcode == Loop && anyOpHas(kernel, id, Reads | Writes)) loops.push_back(id);
+  });
+  for (const OpId loop : loops) {
+    std::vector<OpId> start;
+    Builder b(kernel, start, kernel[loop].location);
+    // No grid is so tall. The driver would drop a test that an outer loop has made already.
+    const OpId never = b.ifElse(b.withConstant(Eq, b.leaf(GridDim, 1), 0x10000 + loop.index));
+    Builder then = b.inside(never, 0);
+    std::vector<Value> zeros;
+    for (const Value result : kernel[loop].results) zeros.push_back(then.constant(kernel.typeOf(result), 0));
+    then.breakFrom(loop, std::move(zeros));
+    b.inside(never, 1).breakFrom(never);
+    std::vector<OpId>& body = kernel[loop].regions[0].ops;
+    body.insert(body.begin(), start.begin(), start.end());
+  }
 }
 
 }  // namespace rewarp::portable

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "backend/device/log_writer.h"
+
+/// Ways around the faults of llvmpipe, Mesa's software driver. Each has a test in tests/gpu.
+namespace rewarp::portable {
+
+/// It gives each thread 65,535 iterations for all its loops. After those it leaves every loop at the end of
+/// its first, and the results are wrong. So each thread ends with a loop of five, and fails the launch if it gets
+/// fewer.
+void detectCutLoops(ir::Kernel& kernel, device::LogWriter& log);
+
+/// Where a loop has one way out, llvmpipe lets the lanes that stay overwrite what the others have loaded for after it.
+/// So each loop gets a second, which no thread takes. It must not be simplified until `grid_dim` is a parameter.
+void addIdleBreaks(ir::Kernel& kernel);
+
+}  // namespace rewarp::portable
