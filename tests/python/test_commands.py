@@ -190,7 +190,7 @@ def test_emit_optimises_unless_told_not_to(rewarp):
     assert rewarp("emit", "kernel.cu", "--to=ir", "--json").json["text"].count(" mul ") == 1
 
 
-@pytest.mark.parametrize(("name", "status"), [("ptx", 3), ("spirv", 3), ("fortran", 2)])
+@pytest.mark.parametrize(("name", "status"), [("spirv", 2), ("fortran", 2)])
 def test_emit_refuses_a_format_by_name(rewarp, name, status):
     result = rewarp("emit", *SOFTMAX, "--to", name, "--json")
     assert result.status == status

@@ -1,0 +1,203 @@
+"""The OpenCL, Vulkan and WebGPU back ends, on the drivers that `make drivers` installs."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from corpus import CORPUS, Case
+
+BACKENDS = ["opencl", "vulkan", "webgpu"]
+FOLDERS = [folder for group in ("kernels", "lookalikes") for folder in sorted((CORPUS / group).iterdir())]
+SOURCES = Path(__file__).parent / "sources"
+SCALE = """
+    __global__ void scale(const float* x, float* y, int n) {
+      int i = blockIdx.x * blockDim.x + threadIdx.x;
+      if (i < n) y[i] = 2 * x[i];
+    }
+"""
+SPEC = """
+    version: 1
+    source: {files: [kernel.cu]}
+    launch: {grid: ["ceil_div(n, 64)"], block: [64]}
+    symbols: {n: 100}
+    tensors:
+      x: {dtype: float32, shape: [n], access: read}
+      y: {dtype: float32, shape: [n], access: write}
+"""
+
+
+def corpus_on_backends():
+    """Every pair, of which each case has one that is not slow."""
+    for number, folder in enumerate(FOLDERS):
+        for backend in BACKENDS:
+            marks = [] if backend == BACKENDS[number % len(BACKENDS)] else [pytest.mark.slow]
+            yield pytest.param(folder, backend, id=f"{folder.name}-{backend}", marks=marks)
+
+
+@pytest.mark.parametrize(("folder", "backend"), list(corpus_on_backends()))
+def test_result_is_numpys(rewarp, folder, backend):
+    case = Case.load(folder)
+    symbols = case.sizes[0]
+    if (folder.name, backend) == ("last_block_reduction", "webgpu"):
+        refused = case.run(rewarp, symbols, case.inputs(symbols), "--backend", backend)
+        assert (refused.status, refused.error["code"]) == (3, "unsupported_op")
+        assert "__threadfence" in case.source.read_text().splitlines()[refused.error["line"] - 1]
+    else:
+        case.check(rewarp, symbols, backend, "--no-edge-cases")
+
+
+def test_spirv_is_valid_for_the_whole_corpus(rewarp):
+    for folder in FOLDERS:
+        emitted = rewarp("emit", folder / "kernel.cu", "--spec", folder / "spec.yaml", "--to=spirv", "-o", "k.spv")
+        assert emitted.status == 0, emitted.stderr
+        checked = subprocess.run(
+            ["spirv-val", "--target-env", "vulkan1.2", "k.spv"], cwd=rewarp.folder, capture_output=True, check=False
+        )
+        assert checked.returncode == 0, (folder.name, checked.stderr)
+
+
+def test_the_validation_layer_is_loaded_and_silent(rewarp):
+    folder = CORPUS / "kernels/rms_norm_bf16"
+    layer = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation", "VK_LOADER_DEBUG": "layer"}
+    result = rewarp(
+        "run", folder / "kernel.cu", "--spec", folder / "spec.yaml", "--backend=vulkan", "--no-edge-cases", env=layer
+    )
+    assert result.status == 0
+    assert 'Insert instance layer "VK_LAYER_KHRONOS_validation"' in result.stderr
+    assert "Validation " not in result.stdout + result.stderr
+
+
+def test_wgsl_needs_no_extension_without_doubles(rewarp):
+    for name in ("hash_64bit", "swiglu_half2", "generic_pointers", "softmax_online_warp"):
+        folder = CORPUS / "kernels" / name
+        assert (
+            rewarp(
+                "emit", folder / "kernel.cu", "--spec", folder / "spec.yaml", "--to=wgsl", "-o", f"{name}.wgsl"
+            ).status
+            == 0
+        )
+    script = """if True:
+        import pathlib, wgpu
+        device = wgpu.gpu.request_adapter_sync().request_device_sync()
+        for path in pathlib.Path().glob("*.wgsl"):
+            module = device.create_shader_module(code=path.read_text())
+            device.create_compute_pipeline(layout="auto", compute={"module": module, "entry_point": "main"})
+            print(path)
+    """
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=rewarp.folder, capture_output=True, text=True, check=False
+    )
+    assert (done.returncode, len(done.stdout.split())) == (0, 4), done.stderr
+
+
+def test_opencl_reads_like_the_source(rewarp):
+    text = rewarp("emit", *rewarp.write(SCALE, SPEC), "--to=opencl").stdout
+    assert "kernel void scale_kernel(global f32* x_, global f32* y_, u32 n_)" in text
+    assert "// line 3" in text
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_names_stay_names(rewarp, backend):
+    (rewarp.folder / "kernel.rir").write_text(
+        'kernel "*/ fn main() {"(%y: ptr name "y", %a: i32 name "global", %b: i32 name "select") {'
+        ' shared $s size 4 align 4 name "\\0a#error größe" %s = address $s store %s, %a barrier'
+        " %v: i32 = load %s %r = add %v, %b store %y, %r }"
+    )
+    spec = {
+        "version": 1,
+        "source": {"files": ["kernel.rir"]},
+        "launch": {"grid": [1], "block": [1]},
+        "symbols": {"global": 3, "select": 4},
+        "tensors": {"y": {"dtype": "int32", "shape": [1], "access": "write"}},
+    }
+    result = rewarp("run", "kernel.rir", *rewarp.write("", spec)[1:], "--backend", backend, "--json")
+    assert (result.status, result.json["passed"]) == (0, True), result.json["diagnostics"]
+
+
+@pytest.mark.parametrize(
+    ("backend", "variable"),
+    [("opencl", "OCL_ICD_VENDORS"), ("vulkan", "VK_ICD_FILENAMES"), ("webgpu", "VK_ICD_FILENAMES")],
+)
+def test_a_missing_driver_says_how_to_get_one(rewarp, backend, variable):
+    (rewarp.folder / "none").mkdir()
+    result = rewarp(
+        "run", *rewarp.write(SCALE, SPEC), "--backend", backend, "--json", env={variable: str(rewarp.folder / "none")}
+    )
+    assert (result.status, result.error["code"]) == (3, "backend_unavailable")
+    assert "install" in result.error["suggested_fix"]
+
+
+def test_doctor_lists_the_devices_that_the_flag_picks(rewarp):
+    listed = {backend["name"]: backend["devices"] for backend in rewarp("doctor", "--json").json["backends"]}
+    for backend in BACKENDS:
+        picked = rewarp.run(SCALE, SPEC, "--backend", backend, "--device=0", "--no-edge-cases")
+        assert listed[backend][0] in picked.json["executed_on"]
+        absent = rewarp.run(SCALE, SPEC, "--backend", backend, "--device=no such thing")
+        assert absent.status == 3
+        assert listed[backend][0] in absent.error["suggested_fix"]
+    assert rewarp.run(SCALE, SPEC, "--device=0").status == 2
+
+
+def test_auto_times_software_devices_only_when_one_is_named(rewarp):
+    assert "no GPU here" in rewarp.run(SCALE, SPEC, "--backend=auto", "--no-edge-cases").json["routing"]
+    named = rewarp.run(SCALE, SPEC, "--backend=auto", "--device=0", "--no-edge-cases")
+    assert named.json["passed"] is True
+    assert "no GPU here" not in named.json["routing"]
+    assert all(backend in named.json["routing"] + named.json["backend"] for backend in BACKENDS)
+
+
+def test_too_much_shared_memory_names_the_line_and_a_back_end(rewarp):
+    source = SCALE.replace(
+        "if (i < n) y[i] = 2 * x[i];", "__shared__ volatile float s[10000]; s[i] = 1; if (i < n) y[i] = s[i];"
+    )
+    result = rewarp.run(source, SPEC, "--backend=vulkan")
+    assert (result.status, result.error["code"], result.error["line"]) == (3, "exceeds_limit", 1)
+    assert "cpu back end" in result.error["suggested_fix"]
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_the_binding_runs_there_but_not_after_a_fork(rewarp, backend):
+    rewarp.write(SCALE, SPEC)
+    script = f"""if True:
+        import os, numpy as np, rewarp
+        kernel = rewarp.load("kernel.cu", spec="spec.yaml", backend="{backend}")
+        x, y = np.arange(70, dtype="f"), np.zeros(70, "f")
+        kernel(x=x, y=y)
+        print((y == 2 * x).all(), flush=True)
+        if os.fork() == 0:
+            try:
+                kernel(x=x, y=y)
+            except rewarp.Unsupported as error:
+                print("forked" in str(error), flush=True)
+            os._exit(0)
+        os.wait()
+    """
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=rewarp.folder, capture_output=True, text=True, timeout=120, check=False
+    )
+    assert done.stdout.split() == ["True", "True"], done.stderr
+
+
+def test_a_program_runs_on_each(rewarp):
+    built = rewarp("cc", SOURCES / "on_device.cu", "-o", "program")
+    assert built.status == 0, built.stderr
+    for backend, device, table in [
+        ("opencl", "OpenCL", "followed"),
+        ("vulkan", "Vulkan", "refused"),
+        ("webgpu", "WebGPU", "refused"),
+    ]:
+        done = subprocess.run(
+            ["./program"],
+            cwd=rewarp.folder,
+            env=os.environ | {"REWARP_BACKEND": backend},
+            capture_output=True,
+            text=True,
+            timeout=120,
+            check=False,
+        )
+        assert device in done.stdout.splitlines()[0]
+        assert done.stdout.splitlines()[1:] == ["total 6012 from the device", "counted 1000", f"table {table}"], (
+            done.stderr
+        )
