@@ -40,6 +40,7 @@ test: configure drivers torch
 test-all: PYTEST_FLAGS += -m '' --dist loadgroup
 test-all: real-packages test
 	REWARP_RANDOM_SEED=1000 REWARP_RANDOM_COUNT=300 build/tests/random_test
+	REWARP_RANDOM_SEED=13 REWARP_RANDOM_COUNT=100 build/tests/gpu_test --gtest_filter='*Random*'
 	REWARP_MUTATION_SEED=1000 REWARP_MUTATION_COUNT=10000 build/tests/mutation_test
 
 # Everything optional: the linters, the released packages' environment and the benchmark's peers.
