@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "backend/catalog/bridge.h"
 #include "devices.h"
 #include "differential.h"
@@ -38,6 +40,18 @@ TEST_P(Meaning, RandomKernelsGiveTheInterpretersBytes) {
   });
   RecordProperty("refused", static_cast<int>(refused));
   EXPECT_LE(refused, backend->name() == "ptx" ? 0 : tried / 2 + 1);
+}
+
+TEST_P(Meaning, ArithmeticWithAConstantZeroIsNotFolded) {
+  std::vector<float> values{0, INFINITY, -0.0F, INFINITY, 1};
+  std::string body;
+  for (const char* op : {"fdiv f32 0, %v", "fmul %v, f32 0", "fadd %v, f32 0", "fsub %v, %v", "fdiv %v, f32 0"}) {
+    body += fmt::format("block {{ %v: f32 = load %p{0} %r = {1} store %p{0}, %r }} %p{2} = ptradd %p{0}, i64 4\n",
+                        std::ranges::count(body, '\n'), op, std::ranges::count(body, '\n') + 1);
+  }
+  ASSERT_EQ(errorOf(run("kernel k(%p0: ptr) {" + body + "}", {values}, {.grid = Extent{}, .block = Extent{}})), "");
+  EXPECT_THAT(values, ElementsAre(::testing::IsNan(), ::testing::IsNan(), 0, ::testing::IsNan(), INFINITY));
+  EXPECT_FALSE(std::signbit(values[2]));
 }
 
 /// Software drivers have miscompiled each of these.

@@ -4,7 +4,7 @@
 
 #include "backend/portable/keep_in_step.h"
 #include "backend/simt/patterns.h"
-#include "ir/walk.h"
+#include "ir/expand.h"
 
 namespace rewarp::portable {
 
@@ -61,6 +61,21 @@ void addIdleBreaks(Kernel& kernel) {
     std::vector<OpId>& body = kernel[loop].regions[0].ops;
     body.insert(body.begin(), start.begin(), start.end());
   }
+}
+
+void hideZeros(Kernel& kernel) {
+  expandOps(kernel, [&](Builder& b, const Op& op) -> Value {
+    if (op.opcode != Fma && (op.opcode < FAdd || op.opcode > FDiv)) return {};
+    const Type type = kernel.typeOf(op.result());
+    std::vector<Value> operands = op.operands;
+    for (size_t i = 0; i < operands.size(); ++i) {
+      const bool isZero = kernel.constant(operands[i]) == 0 || kernel.definition(operands[i], Undef) != nullptr;
+      if (!isZero && !(op.opcode == FSub && i == 1 && operands[0] == operands[1])) continue;
+      const Value zero = simt::toBits(b, b.withConstant(LShr, b.leaf(GridDim, 1), 16), integerLike(type));
+      operands[i] = simt::fromBits(b, b.emit(Xor, {simt::toBits(b, operands[i], integerLike(type)), zero}), type);
+    }
+    return operands == op.operands ? Value{} : b.emit(op.opcode, operands);
+  });
 }
 
 }  // namespace rewarp::portable

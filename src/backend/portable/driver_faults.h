@@ -14,4 +14,8 @@ void detectCutLoops(ir::Kernel& kernel, device::LogWriter& log);
 /// So each loop gets a second, which no thread takes. It must not be simplified until `grid_dim` is a parameter.
 void addIdleBreaks(ir::Kernel& kernel);
 
+/// It takes 0 * x, 0 / x and x - x for 0, and x + 0 for x, whatever x is. So it is not shown a zero, nor one operand
+/// twice. The same holds of simplifying.
+void hideZeros(ir::Kernel& kernel);
+
 }  // namespace rewarp::portable

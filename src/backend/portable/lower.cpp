@@ -93,6 +93,7 @@ Shader lower(const ir::Program& program, const Target& target, const Variant& va
   if (!target.hasCLibrary) maths::expandMaths(kernel, {.hasFma = target.fusesFloats && target.fusesDoubles});
   tidy();
   if (target.isLlvmpipe) {
+    hideZeros(kernel);
     addIdleBreaks(kernel);
     detectCutLoops(kernel, log);
   }
