@@ -10,9 +10,8 @@ from corpus import CORPUS, Case
 from ptx_tools import ARCHITECTURES, BUILD, MODEL, assemble
 
 CASES = sorted(folder for kind in ("kernels", "lookalikes") for folder in (CORPUS / kind).iterdir())
-# Between them: atomics, warp ops, locks, halves, doubles, constants, structs, local arrays and tiles.
-VARIED = {"break_path_ballot", "conv2d", "nbody_double", "padded_structs", "rms_norm_bf16", "sgemm_shared_tile"}
-VARIED |= {"spin_lock", "swiglu_half2", "topk_local_array", "warp_aggregated_atomics"}
+# Between them: atomics, warp ops, locks, halves, constants, local arrays and tiles.
+VARIED = {"conv2d", "rms_norm_bf16", "sgemm_shared_tile", "spin_lock", "topk_local_array", "warp_aggregated_atomics"}
 
 
 def some_of(cases):

@@ -4,6 +4,7 @@ the text is run on the model."""
 import re
 
 import pytest
+import yaml
 from corpus import CORPUS
 from ptx_tools import MODEL, assemble, bytes_moved, instructions
 
@@ -174,11 +175,12 @@ def test_the_audit_describes_the_corpus(rewarp, folder):
 def matmul(rewarp, dtype="float16", sizes=(70, 24, 40), a="row * K + k", b="k * N + col", store="sum", total="float"):
     element = {"float16": "__half", "bfloat16": "__nv_bfloat16", "float32": "float"}[dtype]
     source = f"""
+        #include <cassert>
         #include <cuda_bf16.h>
         #include <cuda_fp16.h>
         __global__ void k(const {element}* a, const {element}* b, float* c, int M, int N, int K, float beta) {{
           int col = blockIdx.x * 8 + threadIdx.x, row = blockIdx.y * 8 + threadIdx.y;
-          if (row >= M || col >= N) return;
+          assert(K > 0); if (row >= M || col >= N) return;
           a += blockIdx.z * M * K; c += blockIdx.z * M * N;
           {total} sum = 0.0f;
           for (int k = 0; k < K; k++) sum += ({total})a[{a}] * ({total})b[{b}];
@@ -200,7 +202,7 @@ def matmul(rewarp, dtype="float16", sizes=(70, 24, 40), a="row * K + k", b="k * 
 
 def tensor_core(findings):
     (finding,) = [finding for finding in findings if finding["pattern"] == "tensor_core"]
-    assert finding["line"] == 8
+    assert finding["line"] == 9
     return finding["status"], finding["detail"]
 
 
@@ -225,6 +227,17 @@ def test_a_proved_product_runs_on_the_tensor_cores(rewarp, form, arch, copied):
     assert sum("a stage ahead" in finding["detail"] for finding in findings) == copied
     assert names(code, "cp.async.wait_all", "bar.sync") == ["cp.async.wait_all"] * (arch != "sm_75") + ["bar.sync"]
     assert verify(rewarp, source, *flags)["substitution"]["replacement"].startswith("mma of")
+
+
+@pytest.mark.parametrize("entry", ["gemm_wmma", "gemm_double_buffered", "gemm_column_major"])
+def test_the_style_of_a_product_does_not_matter(rewarp, entry):
+    intents = CORPUS.parent / "intents"
+    spec = yaml.safe_load((intents / "matmul.yaml").read_text())[entry]["spec"]
+    spec["symbols"] = {name: 32 for name in spec["symbols"] if name not in ("alpha", "beta")}
+    spec["verification"] = {"tolerance": {"atol": 1e-2, "rtol": 0}}
+    source = [intents / "matmul.cu", *rewarp.write("", spec)[1:], "--entry", entry]
+    report = verify(rewarp, source, "--arch", "sm_80", "--ptx-precision", "tf32")
+    assert report["substitution"]["replacement"].startswith("mma of 32 x 32 x 32")
 
 
 def test_a_line_that_ends_within_a_chunk_is_padded_with_zeros(rewarp):

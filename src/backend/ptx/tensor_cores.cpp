@@ -24,11 +24,16 @@ namespace {
 
 constexpr std::chrono::seconds kProofTime{2};
 
-/// The load that a value is, but for conversions.
-const Op* loadBehind(const Kernel& kernel, Value value) {
+/// The load, the shuffle or the branch that gives a value, but for conversions and for unpacking.
+const Op* sourceOf(const Kernel& kernel, Value value) {
+  const auto isTransparent = [&](const Op& op) {
+    return op.has(Pure) && (op.operands.size() == 1 || op.opcode == Opcode::LShr || op.opcode == Opcode::Shl ||
+                            op.opcode == Opcode::And);
+  };
   const Op* op = kernel.definition(value);
-  while (op != nullptr && op->has(Pure) && op->operands.size() == 1) op = kernel.definition(op->operands[0]);
-  return op != nullptr && op->opcode == Opcode::Load ? op : nullptr;
+  while (op != nullptr && isTransparent(*op)) op = kernel.definition(op->operands[0]);
+  return op != nullptr && (op->opcode == Opcode::Load || op->opcode == Opcode::If || isShuffle(op->opcode)) ? op
+                                                                                                            : nullptr;
 }
 
 /// What has run out of time is not kept, since a machine that is less busy may finish it.
@@ -76,9 +81,11 @@ std::optional<Location> findMultiplication(const Kernel& kernel) {
   const auto look = [&](OpId id) {
     const Op& op = kernel[id];
     if (found || (op.opcode != Opcode::Fma && op.opcode != Opcode::FMul)) return;
-    const Op* first = loadBehind(kernel, op.operands[0]);
-    const Op* second = loadBehind(kernel, op.operands[1]);
-    if (first && second && provenance.of(first->operands[0]) != provenance.of(second->operands[0])) found = op.location;
+    const Op* first = sourceOf(kernel, op.operands[0]);
+    const Op* second = sourceOf(kernel, op.operands[1]);
+    if (first == nullptr || second == nullptr || first == second) return;
+    const bool areLoads = first->opcode == Opcode::Load && second->opcode == Opcode::Load;
+    if (!areLoads || provenance.of(first->operands[0]) != provenance.of(second->operands[0])) found = op.location;
   };
   walk(kernel, kernel.body, [&](OpId id) {
     if (!found && kernel[id].opcode == Opcode::Loop) walk(kernel, id, look);

@@ -20,7 +20,7 @@ struct ProvedProduct {
   std::string describe() const;
 };
 
-/// Where a loop multiplies what it has loaded from two different objects. A kernel that has none is not worth a proof.
+/// Where a loop multiplies what it has fetched from two different places. A kernel that has none is not worth a proof.
 std::optional<ir::Location> findMultiplication(const ir::Kernel& kernel);
 
 /// Proves what the first kernel computes, as it was imported. Otherwise says why it stays off the tensor cores.

@@ -82,7 +82,8 @@ llvm::StringMap<std::string> nameParameters(const ir::Kernel& kernel, llvm::Arra
         std::ranges::count(kernel.parameters, name, &ir::Parameter::name) != 1) {
       continue;
     }
-    for (const std::string& entry : entries) names[fmt::format("{}_param_{}", entry, i)] = entry + '_' + name;
+    for (const std::string& entry : entries)
+      names[fmt::format("{}_param_{}", entry, i)] = fmt::format("{}_{}", entry, name);
   }
   return names;
 }

@@ -67,7 +67,8 @@ class ProductWriter {
       const Index column = right_.first + right_.own + thread_ % 4 * 2 + (piece % kColumnPieces * 8 + i % 2);
       when(b_.CreateAnd(isWithin(row, product_.left.extent, kTile), isWithin(column, product_.right.extent, kTile)),
            [&] {
-             Values arguments = arguments_;
+             // The runtime's further parameters are the kernel's alone.
+             Values arguments(arguments_.begin(), arguments_.begin() + epilogue.parameters.size() - 4);
              llvm::append_values(arguments, row.value, column.value, batch_.value, sums[i]);
              Body(unit_, epilogue, selection).emit(arguments);
              b_.SetCurrentDebugLocation(location);
