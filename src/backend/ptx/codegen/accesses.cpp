@@ -40,7 +40,10 @@ class AccessWriter {
     if (isReadModifyWrite(op_.opcode)) return withFences([&] { update(); });
     // No other thread reaches private memory, and PTX has no ordered access there.
     const bool isOrdered = op_.access.order != Order::None && transfer_.space != Space::Private;
-    if (!isOrdered && !transfer_.isGuarded) return op_.opcode == Load ? loadPlainly() : storePlainly();
+    // Even without its optimiser, LLVM merges loads of one address.
+    const bool isAsGiven = !unit_.optimizes && isPlainAccess(op_) && transfer_.space != Space::Private &&
+                           op_.access.alignment >= transfer_.bytes;
+    if (!isOrdered && !isAsGiven && !transfer_.isGuarded) return op_.opcode == Load ? loadPlainly() : storePlainly();
     withFences([&] { op_.opcode == Load ? loadInline() : storeInline(); });
   }
 

@@ -117,7 +117,7 @@ std::string generate(ir::Program program, const Target& target, const std::optio
   module.setDataLayout(machine->createDataLayout());
 
   ir::Kernel& kernel = program.kernels.at(0);
-  Unit unit(module, program, target);
+  Unit unit(module, program, target, optimize);
   std::vector<std::string> entries;
   const auto addEntry = [&](const char* suffix, std::optional<Dim3> block, const auto& fill) {
     llvm::Function* entry = unit.beginEntry(kernel, entries.emplace_back(entryName(kernel) + suffix), block);

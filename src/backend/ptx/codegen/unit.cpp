@@ -30,11 +30,12 @@ std::string registerList(size_t first, size_t count) {
   return count == 1 ? list : '{' + list + '}';
 }
 
-Unit::Unit(llvm::Module& module, const ir::Program& program, const Target& target)
+Unit::Unit(llvm::Module& module, const ir::Program& program, const Target& target, bool optimizes)
     : module(module),
       program(program),
       target(target),
       architecture(*target.architecture),
+      optimizes(optimizes),
       b(module.getContext()),
       debug_(module) {
   module.addModuleFlag(llvm::Module::Warning, "Debug Info Version", llvm::DEBUG_METADATA_VERSION);

@@ -16,12 +16,13 @@ class Unit {
   /// What the optimiser must know of a piece of inline PTX.
   enum class Effect : uint8_t { None, Reads, Any, Convergent };
 
-  Unit(llvm::Module& module, const ir::Program& program, const Target& target);
+  Unit(llvm::Module& module, const ir::Program& program, const Target& target, bool optimizes);
 
   llvm::Module& module;
   const ir::Program& program;
   const Target& target;
   const Architecture& architecture;
+  const bool optimizes;
   llvm::IRBuilder<> b;
 
   /// A bfloat16 is its bits.
