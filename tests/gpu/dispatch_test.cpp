@@ -100,6 +100,24 @@ TEST_P(Dispatch, AVeryLongLoopIsRightOrRefused) {
   }
 }
 
+TEST_P(Dispatch, EachThreadHasALocalArrayAsLargeAsAStack) {
+  constexpr uint32_t kThreads = 64 * 4 * 3;
+  std::vector<uint32_t> out(kThreads);
+  const auto result = run(R"(kernel k(%out: ptr, %at: i64, %back: i64) {
+      local $stack size 200000 align 16
+      %x = block_id x %y = block_id y %t = thread_id x
+      %row = shl %y, i32 2 %block = add %row, %x %first = shl %block, i32 6 %i = add %first, %t
+      %s = address $stack %p = ptradd %s, %at store %p, %i
+      barrier
+      %q = ptradd %s, %back %v: i32 = load %q
+      %w: i64 = zext %i %o = shl %w, i64 2 %r = ptradd %out, %o store %r, %v })",
+                          {out, int64_t{199'996}, int64_t{199'996}}, threads(64, {4, 3}));
+  ASSERT_EQ(errorOf(result), "");
+  std::vector<uint32_t> expected(kThreads);
+  std::iota(expected.begin(), expected.end(), 0);
+  EXPECT_EQ(out, expected);
+}
+
 TEST_P(Dispatch, OldWarpSynchronousCodeRunsInStep) {
   std::string steps;
   for (int distance = 16; distance > 0; distance /= 2) {

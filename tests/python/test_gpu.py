@@ -183,21 +183,17 @@ def test_the_binding_runs_there_but_not_after_a_fork(rewarp, backend):
 def test_a_program_runs_on_each(rewarp):
     built = rewarp("cc", SOURCES / "on_device.cu", "-o", "program")
     assert built.status == 0, built.stderr
-    for backend, device, table in [
-        ("opencl", "OpenCL", "followed"),
-        ("vulkan", "Vulkan", "refused"),
-        ("webgpu", "WebGPU", "refused"),
-    ]:
+    for backend, device in [("opencl", "OpenCL"), ("vulkan", "Vulkan"), ("webgpu", "WebGPU")]:
         done = subprocess.run(
             ["./program"],
             cwd=rewarp.folder,
-            env=os.environ | {"REWARP_BACKEND": backend},
+            env=os.environ | {"REWARP_BACKEND": backend, "REWARP_OPENCL_MEMORY": "device"},
             capture_output=True,
             text=True,
             timeout=120,
             check=False,
         )
         assert device in done.stdout.splitlines()[0]
-        assert done.stdout.splitlines()[1:] == ["total 6012 from the device", "counted 1000", f"table {table}"], (
+        assert done.stdout.splitlines()[1:] == ["total 6012 from the device", "counted 1000", "table followed"], (
             done.stderr
         )

@@ -12,14 +12,15 @@
 #include "api/staged_call.h"
 #include "api/substituting.h"
 #include "api/types.h"
+#include "backend/catalog/image.h"
 #include "backend/catalog/pointers.h"
+#include "backend/catalog/use_image.h"
+#include "ir/walk.h"
 
 namespace rewarp::catalog {
 namespace {
 
 using namespace api;
-
-constexpr size_t kPage = 4096;
 
 /// A pointer to the end of a buffer belongs to it unless another starts there.
 const runtime::Buffer* findBuffer(const runtime::Launch& launch, const std::byte* pointer) {
@@ -40,7 +41,6 @@ Report runStaged(const Pipeline::State& pipeline, CheckedCall call) {
   return staged.finish();
 }
 
-/// Stores only the bytes that the kernel has changed, as another stream may be writing the rest of a buffer.
 Report runOnCopies(const Pipeline::State& pipeline, CheckedCall call) {
   const std::vector<Slot> originals = call.slots;
   std::vector<Argument> arrays;
@@ -53,14 +53,7 @@ Report runOnCopies(const Pipeline::State& pipeline, CheckedCall call) {
   Report report = runStaged(pipeline, std::move(call));
   for (const Slot& slot : originals) {
     const Array after = work[slot.array];
-    const std::span<const std::byte> old = before[after].bytes;
-    for (size_t start = 0; slot.isWritten && start < old.size(); start += kPage) {
-      const size_t end = std::min(start + kPage, old.size());
-      if (std::memcmp(&after.bytes[start], &old[start], end - start) == 0) continue;
-      for (size_t i = start; i < end; ++i) {
-        if (after.bytes[i] != old[i]) slot.array[i] = after.bytes[i];
-      }
-    }
+    if (slot.isWritten) storeChanges(before[after].bytes, after.bytes, slot.array.data());
   }
   return report;
 }
@@ -71,7 +64,7 @@ class BridgedPipeline final : public runtime::Pipeline {
   BridgedPipeline(const Program& kernel, const std::shared_ptr<rewarp::Backend>& backend,
                   const runtime::CompileOptions& options)
       : given_(kernel),
-        state_(backend->capabilities().usesHostMemory ? kernel : exposePointers(*backend), backend,
+        state_(backend->capabilities().usesHostMemory ? kernel : exposePointers(), backend,
                {.optimize = options.optimize, .substitute = options.substitute != runtime::Substitute::Never},
                std::make_shared<GlobalStorage>(ir::Program{}, *backend)) {}
 
@@ -81,7 +74,9 @@ class BridgedPipeline final : public runtime::Pipeline {
   }
 
   void run(const runtime::Launch& launch) override {
-    const Report report = (state_.capabilities.usesHostMemory ? runStaged : runOnCopies)(state_, check(launch));
+    const Report report = followed_
+                              ? runOnImage(launch)
+                              : (state_.capabilities.usesHostMemory ? runStaged : runOnCopies)(state_, check(launch));
     if (!launch.warn) return;
     for (const Problem& warning : report.warnings) launch.warn(toDiagnostic(warning));
   }
@@ -92,23 +87,40 @@ class BridgedPipeline final : public runtime::Pipeline {
   }
 
  private:
-  [[noreturn]] void cannotFollow(const rewarp::Backend& backend, std::string_view what,
-                                 ir::Location location = {}) const {
-    const ir::Kernel& kernel = irOf(given_).kernels[0];
-    refuse(Failure::Unsupported, "unsupported_construct",
-           fmt::format("the {} back end has memory of its own, so `{}` cannot follow {}", backend.name(), kernel.name,
-                       what),
-           "pass each array as an argument of its own, or use the cpu back end",
-           toLocation(irOf(given_).resolve(location.line != 0 ? location : kernel.location)));
-  }
-
-  Program exposePointers(const rewarp::Backend& backend) {
+  Program exposePointers() {
     ir::Program program = irOf(given_);
     fields_ = liftPointerFields(program.kernels[0]);
-    if (const std::optional<ir::Location> access = findForeignPointer(program.kernels[0])) {
-      cannotFollow(backend, "pointers that are stored in memory", *access);
+    if (sharesPointersWithHost(program.kernels[0])) {
+      program = irOf(given_);
+      fields_.clear();
+      followed_ = useImage(program);
     }
-    return fields_.empty() ? given_ : wrap(std::move(program));
+    const ir::Kernel& kernel = program.kernels[0];
+    isUnnamed_.assign(program.globals.size(), true);
+    ir::walk(kernel, kernel.body, [&](ir::OpId id) {
+      if (kernel[id].opcode == ir::Opcode::GlobalAddress) isUnnamed_[kernel[id].immediate] = false;
+    });
+    return fields_.empty() && !followed_ ? given_ : wrap(std::move(program));
+  }
+
+  [[noreturn]] void fail(Failure failure, const char* code, std::string message, const char* fix) const {
+    refuse(failure, code, std::move(message), fix, state_.signature().location);
+  }
+
+  Report runOnImage(const runtime::Launch& launch) {
+    CheckedCall call = check(launch);
+    Image image(irOf(given_).kernels[0], launch);
+    const size_t first = launch.globals.size() + launch.arguments.size();
+    call.slots[first] = {.array = image.bytes(), .isWritten = true};
+    call.slots[first + 1] = {.array = image.map()};
+    Report report = runStaged(state_, std::move(call));
+    if (image.wasMissed()) {
+      fail(Failure::KernelFault, "out_of_bounds",
+           fmt::format("`{}` followed a pointer into no allocation", state_.signature().name),
+           "the reference back end names the access");
+    }
+    image.storeChanges();
+    return report;
   }
 
   CheckedCall check(const runtime::Launch& launch) {
@@ -121,13 +133,19 @@ class BridgedPipeline final : public runtime::Pipeline {
                                 .speculation = launch.speculate ? Mode::Auto : Mode::Off,
                                 .print = launch.print},
                      .globalSlots = launch.globals.size()};
-    for (const runtime::Buffer& global : launch.globals) {
-      const bool isWritten = program.globals[call.slots.size()].space == ir::Global::Space::Device;
-      call.slots.push_back({.array = {global.data, global.size}, .isWritten = isWritten});
+    call.slots.resize(launch.globals.size());
+    for (size_t i = 0; i < launch.globals.size(); ++i) {
+      if (!isUnnamed_.empty() && isUnnamed_[i]) continue;
+      call.slots[i] = {.array = {launch.globals[i].data, launch.globals[i].size},
+                       .isWritten = program.globals[i].space == ir::Global::Space::Device};
     }
     for (size_t i = 0; i < launch.arguments.size(); ++i) {
-      call.slots.push_back(bind(state_.signature().parameters[i], launch.arguments[i], launch));
+      Parameter parameter = state_.signature().parameters[i];
+      if (followed_) parameter.isRead = std::ranges::count(*followed_, i) != 0;
+      const Slot slot = bind(parameter, launch.arguments[i], launch);
+      call.slots.push_back(followed_ && parameter.type == Type::Pointer ? Slot{} : slot);
     }
+    if (followed_) call.slots.resize(call.slots.size() + 2);
     for (const auto [parameter, offset] : fields_) {
       call.slots.push_back(bind(state_.signature().parameters[call.slots.size() - call.globalSlots],
                                 static_cast<const std::byte*>(launch.arguments[parameter]) + offset, launch));
@@ -146,13 +164,19 @@ class BridgedPipeline final : public runtime::Pipeline {
               .start = static_cast<uint64_t>(pointer - buffer->data)};
     }
     if (!state_.capabilities.usesHostMemory && (parameter.isRead || parameter.isWritten)) {
-      cannotFollow(*state_.backend, fmt::format("`{}`, which points into no allocation", parameter.name));
+      fail(Failure::Unsupported, "unsupported_construct",
+           fmt::format(
+               "the {} back end has memory of its own, so `{}` cannot follow `{}`, which points into no allocation",
+               state_.backend->name(), state_.signature().name, parameter.name),
+           "pass memory from cudaMalloc, or use the cpu back end");
     }
     return {.array = {pointer, size_t{0}}};
   }
 
   const Program given_;
   std::vector<PointerField> fields_;
+  std::optional<std::vector<uint32_t>> followed_;  ///< What useImage returned, if the kernel needs an Image.
+  std::vector<bool> isUnnamed_;                    ///< For each global; empty where nothing is copied.
   rewarp::Pipeline::State state_;
 };
 

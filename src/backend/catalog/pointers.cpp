@@ -1,6 +1,7 @@
 #include "backend/catalog/pointers.h"
 
 #include <algorithm>
+#include <array>
 #include <unordered_set>
 
 #include "analysis/provenance.h"
@@ -67,17 +68,25 @@ class Taint {
 
   bool has(Value value) const { return values_.contains(value); }
 
+  bool mayBeParameter(Value value) const {
+    return std::ranges::count(provenance_.of(value), Object::Kind::Parameter, &Object::kind) != 0;
+  }
+
   bool leaksAddress(const Op& access) const {
-    const Value value = access.operands.back();
-    const auto isOutside = [](Object object) {
-      return object.kind == Object::Kind::Parameter || object.kind == Object::Kind::Global;
-    };
-    return access.opcode == Opcode::Store && !provenance_.of(value).empty() && !has(value) &&
-           std::ranges::any_of(provenance_.of(access.operands[0]), isOutside);
+    return access.has(Writes) && !provenance_.staysInBlock(access.operands[0]) && isAddress(access.operands.back());
   }
 
  private:
   static constexpr uint32_t kAnyVariable = UINT32_MAX;
+
+  bool isAddress(Value value, int depth = 0) const {
+    if (kernel_.typeOf(value) == Type::Ptr) return !provenance_.of(value).empty();
+    const Op* op = kernel_.definition(value);
+    if (op == nullptr || kernel_.typeOf(value) != Type::I64 || depth == 6) return false;
+    constexpr std::array kKeepers{Opcode::Bitcast, Opcode::Add, Opcode::And, Opcode::Or, Opcode::Xor, Opcode::Select};
+    return std::ranges::count(kKeepers, op->opcode) != 0 &&
+           std::ranges::any_of(op->operands, [&](Value operand) { return isAddress(operand, depth + 1); });
+  }
 
   bool isForeign(Object object) const {
     return object.kind != Object::Kind::Variable || variables_.contains(object.index) ||
@@ -104,6 +113,8 @@ class Taint {
     if (op.has(Construct) || op.results.empty()) return;
     const Type type = kernel_.typeOf(op.result());
     if (type != Type::I64 && type != Type::Ptr) return;
+    // A pointer may come in halves.
+    if (op.opcode == Opcode::Shl && kernel_.constant(op.operands[1]) == 32) values_.insert(op.result());
     // An offset does not change whose a pointer is.
     const bool isTainted =
         op.has(Reads)
@@ -129,15 +140,18 @@ std::vector<PointerField> liftPointerFields(Kernel& kernel) {
   return lifted;
 }
 
-std::optional<Location> findForeignPointer(Kernel kernel) {
+bool sharesPointersWithHost(Kernel kernel) {
   transform::optimize(kernel);
   const Taint taint(kernel);
-  std::optional<Location> found;
-  walk(kernel, kernel.body, [&](OpId id) {
-    const Op& op = kernel[id];
-    if (!found && op.has(Reads | Writes) && (taint.has(op.operands[0]) || taint.leaksAddress(op))) found = op.location;
+  const auto isHosts = [&](Value value) { return kernel.typeOf(value) == Type::Ptr && taint.has(value); };
+  return anyOp(kernel, kernel.body, [&](const Op& op) {
+    // Null and the addresses of functions are the same everywhere, but a parameter's value is not.
+    for (size_t i = 0; i < 2 && (op.opcode == Opcode::Eq || op.opcode == Opcode::Ne); ++i) {
+      if (const std::optional<uint64_t> bits = kernel.constant(op.operands[i]))
+        return *bits != 0 && taint.mayBeParameter(op.operands[1 - i]);
+    }
+    return std::ranges::any_of(op.operands, isHosts) || taint.leaksAddress(op);
   });
-  return found;
 }
 
 }  // namespace rewarp::catalog

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "ir/program.h"
@@ -17,8 +16,9 @@ struct PointerField {
 /// order.
 std::vector<PointerField> liftPointerFields(ir::Kernel& kernel);
 
-/// An access through a pointer that the kernel may have found in its arrays or its arguments' numbers, as against one
-/// that it has only kept in its own variables; or a store that would leave one of the device's addresses in an array.
-std::optional<ir::Location> findForeignPointer(ir::Kernel kernel);
+/// Whether the kernel may find a pointer in its arrays or its arguments' numbers, leave one in an array, or get the
+/// address of a function as an argument. Those that
+/// it only keeps in its own variables do not count.
+bool sharesPointersWithHost(ir::Kernel kernel);
 
 }  // namespace rewarp::catalog

@@ -89,27 +89,29 @@ class Replay {
     return log_.sites[number - 1];
   }
 
-  /// Literals, and the launch's arrays where the host knows their addresses.
   bool readMemory(uint64_t address, std::span<std::byte> bytes) const {
+    const auto noted = [&](size_t index) { return fieldOf<uint64_t>(header_, Log::kAddressesAt + 8 * index); };
     for (size_t i = 0; i < log_.globals; ++i) {
-      const auto start = fieldOf<uint64_t>(header_, Log::kAddressesAt + 8 * i);
       const ir::Global& global = program_.globals[i];
-      if (start == 0 || address - start >= global.size) continue;
-      if (!copyFrom(std::as_bytes(std::span(global.initializer)), address - start, bytes))
+      if (global.space != ir::Global::Space::Literal || noted(i) == 0 || address - noted(i) >= global.size) continue;
+      if (!copyFrom(std::as_bytes(std::span(global.initializer)), address - noted(i), bytes))
         std::ranges::fill(bytes, std::byte{});
       return true;
     }
-    for (const std::span<const Binding> bindings : {launch_.arguments, launch_.globals}) {
-      for (const Binding& binding : bindings) {
-        if (binding.memory == nullptr) {
-          if (copyFrom({binding.host, binding.size}, address - reinterpret_cast<uintptr_t>(binding.host), bytes))
-            return true;
-        } else if (const uint64_t offset = address - binding.memory->address() - binding.offset;
-                   binding.memory->address() != 0 && offset < binding.size && bytes.size() <= binding.size - offset) {
-          api::take(binding.memory->download(binding.offset + offset, bytes));
-          return true;
-        }
-      }
+    const auto readFrom = [&](const Binding& binding, uint64_t start) {
+      if (binding.memory == nullptr)
+        return copyFrom({binding.host, binding.size}, address - reinterpret_cast<uintptr_t>(binding.host), bytes);
+      if (binding.memory->address() != 0) start = binding.memory->address() + binding.offset;
+      const uint64_t offset = address - start;
+      if (start == 0 || offset >= binding.size || bytes.size() > binding.size - offset) return false;
+      api::take(binding.memory->download(binding.offset + offset, bytes));
+      return true;
+    };
+    for (size_t i = 0; i < launch_.arguments.size(); ++i) {
+      if (readFrom(launch_.arguments[i], i < log_.parameters ? noted(log_.globals + i) : 0)) return true;
+    }
+    for (size_t i = 0; i < launch_.globals.size(); ++i) {
+      if (readFrom(launch_.globals[i], noted(i))) return true;
     }
     return false;
   }

@@ -21,7 +21,7 @@ namespace rewarp::device {
 /// | 4 | 0, or the number of the site that failed first, from 1 |
 /// | 4 | how many bytes of records were asked for |
 /// | 8 | the address of the failure's text |
-/// | 8 for each global | where the kernel saw it, if it is a literal that a site may name |
+/// | 8 for each global, and then for each parameter | its address as the kernel saw it, if a site may name it |
 /// | the rest | records: the site's number and the format's address, in 8 bytes each, then the arguments |
 struct Log {
   /// A `print`, a `trap`, or a failure that lowering has added.
@@ -39,11 +39,12 @@ struct Log {
   /// CUDA's default for cudaLimitPrintfFifoSize.
   static constexpr uint32_t kCapacity = 1 << 20;
 
-  uint32_t headerSize() const { return kAddressesAt + 8 * globals; }
+  uint32_t headerSize() const { return kAddressesAt + 8 * (globals + parameters); }
   uint32_t size() const { return headerSize() + (prints ? kCapacity : 0); }
 
   std::vector<Site> sites;  ///< Without any, the kernel has no log.
   uint32_t globals = 0;
+  uint32_t parameters = 0;
   bool prints = false;
 };
 

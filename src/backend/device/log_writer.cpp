@@ -29,8 +29,11 @@ void store(Builder& b, Value address, Value value) {
 }  // namespace
 
 uint32_t LogWriter::addSite(Log::Site site) {
-  if (!parameter_) parameter_ = kernel_.addParameter({.name = "log", .isDisjoint = true}, Type::Ptr);
-  log_.globals = program_.globals.size();
+  if (!parameter_) {
+    log_.globals = program_.globals.size();
+    log_.parameters = kernel_.parameters.size();
+    parameter_ = kernel_.addParameter({.name = "log", .isDisjoint = true}, Type::Ptr);
+  }
   log_.sites.push_back(std::move(site));
   return log_.sites.size();
 }
@@ -71,7 +74,7 @@ void LogWriter::appendRecord(Builder& b, const Op& print, uint32_t argumentBytes
 }
 
 /// One thread of the grid does it.
-void LogWriter::noteLiterals(const std::vector<bool>& isNamed) {
+void LogWriter::noteAddresses(const std::vector<bool>& isNamed) {
   if (std::ranges::count(isNamed, true) == 0) return;
   std::vector<OpId> prologue;
   Builder b(kernel_, prologue, kernel_.location);
@@ -81,7 +84,9 @@ void LogWriter::noteLiterals(const std::vector<bool>& isNamed) {
   }
   simt::when(b, b.withConstant(Eq, position, 0), [&](Builder& first) {
     for (uint32_t i = 0; i < isNamed.size(); ++i) {
-      if (isNamed[i]) store(first, at(first, Log::kAddressesAt + 8 * i), first.leaf(GlobalAddress, i));
+      if (!isNamed[i]) continue;
+      store(first, at(first, Log::kAddressesAt + 8 * i),
+            i < log_.globals ? first.leaf(GlobalAddress, i) : kernel_.parameters[i - log_.globals].value);
     }
   });
   kernel_.body.ops.insert(kernel_.body.ops.begin(), prologue.begin(), prologue.end());
@@ -90,9 +95,22 @@ void LogWriter::noteLiterals(const std::vector<bool>& isNamed) {
 void LogWriter::replacePrintsAndTraps() {
   if (!anyOp(kernel_, kernel_.body, [](const Op& op) { return op.opcode == Print || op.opcode == Trap; })) return;
   const analysis::Provenance provenance(kernel_);
-  std::vector<bool> isNamed(program_.globals.size());
-  for (uint32_t i = 0; i < isNamed.size(); ++i) {
-    isNamed[i] = program_.globals[i].space == Global::Space::Literal && provenance.escapes({Kind::Global, i});
+  const size_t globals = program_.globals.size();
+  std::vector<bool> isNamed(globals + kernel_.parameters.size());
+  const auto name = [&](Value pointer) {
+    for (const analysis::Object object : provenance.of(pointer)) {
+      if (object.kind == Kind::Global) isNamed[object.index] = true;
+      if (object.kind == Kind::Parameter) isNamed[globals + object.index] = true;
+    }
+  };
+  // What `%s` prints is stored among printf's arguments.
+  walk(kernel_, kernel_.body, [&](OpId id) {
+    const Op& op = kernel_[id];
+    if (op.opcode == Print || op.opcode == Trap) name(op.operands[0]);
+    if (op.opcode == Store && provenance.staysInBlock(op.operands[0])) name(op.operands[1]);
+  });
+  for (uint32_t i = 0; i < globals; ++i) {
+    if (program_.globals[i].space == Global::Space::Literal && provenance.escapes({Kind::Global, i})) isNamed[i] = true;
   }
   const auto bytesOfArguments = [&](const Op& print) -> uint32_t {
     const std::vector<analysis::Object>& objects = provenance.of(print.operands[1]);
@@ -111,10 +129,6 @@ void LogWriter::replacePrintsAndTraps() {
         b.append(id);
         continue;
       }
-      for (const analysis::Object object : provenance.of(op.operands[0])) {
-        if (object.kind == Kind::Global && program_.globals[object.index].space == Global::Space::Literal)
-          isNamed[object.index] = true;
-      }
       if (op.opcode == Print) {
         appendRecord(b, op, bytesOfArguments(op));
         continue;
@@ -124,7 +138,7 @@ void LogWriter::replacePrintsAndTraps() {
       return;
     }
   });
-  noteLiterals(isNamed);
+  noteAddresses(isNamed);
 }
 
 }  // namespace rewarp::device

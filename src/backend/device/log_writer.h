@@ -25,7 +25,7 @@ class LogWriter {
   ir::Value at(ir::Builder& b, uint32_t offset) const;
   void noteFailure(ir::Builder& b, uint32_t site, ir::Value text) const;
   void appendRecord(ir::Builder& b, const ir::Op& print, uint32_t argumentBytes);
-  void noteLiterals(const std::vector<bool>& isNamed);
+  void noteAddresses(const std::vector<bool>& isNamed);
 
   const ir::Program& program_;
   ir::Kernel& kernel_;

@@ -159,6 +159,8 @@ class Device final : public portable::Device {
     target_.hasWideAtomics = extensions.find("cl_khr_int64_base_atomics") != std::string::npos;
     target_.maxBlock = {limit(sizes[0]), limit(sizes[1]), limit(sizes[2])};
     target_.maxSharedBytes = limit(query<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE));
+    // A whole block's private memory is on the stack of one of the driver's threads.
+    if (isProcessor(device)) target_.maxPrivateBytes = 2048;
     maxThreads_ = std::min(maxThreads_, limit(query<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)));
     if ((query<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) {
       flags_ += " -cl-fp32-correctly-rounded-divide-sqrt";

@@ -11,7 +11,7 @@ using namespace ir;
 using Kind = Input::Kind;
 
 std::vector<Input> bindInputs(Kernel& kernel, const ir::Program& program, Value log, const Target& target,
-                              const Variant& variant) {
+                              const Variant& variant, bool splitsGrids) {
   std::vector<Input> inputs;
   for (uint32_t i = 0; i < kernel.parameters.size(); ++i) {
     const ir::Parameter& parameter = kernel.parameters[i];
@@ -34,7 +34,6 @@ std::vector<Input> bindInputs(Kernel& kernel, const ir::Program& program, Value 
     inputs.push_back({kind, index});
     return value = kernel.addParameter({.name = name}, kind == Kind::Global ? Type::Ptr : Type::I32);
   };
-  const bool splitsGrids = target.addressing != Target::Addressing::Pointers;
   expandOps(kernel, [&](Builder& b, const Op& op) -> Value {
     const auto index = static_cast<uint32_t>(op.immediate);
     if (op.opcode == Opcode::GlobalAddress) return input(Kind::Global, index, program.globals[index].name);

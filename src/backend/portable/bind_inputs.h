@@ -8,6 +8,6 @@ namespace rewarp::portable {
 /// where a grid may take several dispatches, its extents and the first block. Dynamic shared memory gets its size.
 /// `log` is the parameter that a LogWriter has added, if any.
 std::vector<Input> bindInputs(ir::Kernel& kernel, const ir::Program& program, ir::Value log, const Target& target,
-                              const Variant& variant);
+                              const Variant& variant, bool splitsGrids);
 
 }  // namespace rewarp::portable

@@ -24,6 +24,11 @@ constexpr uint32_t kSharedStep = 512;
 /// What `emit` gives a kernel whose dynamic shared memory has no stated size.
 constexpr uint32_t kUsualSharedBytes = 8192;
 constexpr uint32_t kPersistentBlocks = 1024;
+/// What one dispatch's spilled variables may take, unless a single block needs more. Every WebGPU device binds it.
+constexpr uint64_t kScratchBytes = 128 << 20;
+constexpr uint64_t kPrivateBytes = 16 << 10;
+/// It takes half a minute to compile an array of 8 KB.
+constexpr uint64_t kLlvmpipePrivateBytes = 512;
 
 class PortableKernel final : public device::Kernel {
  public:
@@ -44,6 +49,7 @@ class PortableKernel final : public device::Kernel {
                               ? nullptr
                               : place(std::vector<std::byte>(compiled.log.headerSize()), compiled.log.size());
 
+    const Dim3 part = largestPart(compiled, api::toDim3(launch.grid));
     std::vector<Operand> operands;
     for (const auto [kind, index] : compiled.inputs) {
       switch (kind) {
@@ -59,9 +65,14 @@ class PortableKernel final : public device::Kernel {
         case Input::Kind::Log: operands.push_back(pointerTo({.memory = log})); break;
         case Input::Kind::GridExtent: operands.push_back({api::toDim3(launch.grid)[index]}); break;
         case Input::Kind::FirstBlock: operands.emplace_back(); break;
+        case Input::Kind::Scratch:
+          operands.push_back(pointerTo(
+              {.memory = scratch.emplace_back(device_.allocate(part.count() * compiled.scratchBytes)).get()}));
+          break;
+        case Input::Kind::PartExtent: operands.push_back({part[index]}); break;
       }
     }
-    dispatchInParts(compiled, api::toDim3(launch.grid), operands);
+    dispatchInParts(compiled, api::toDim3(launch.grid), part, operands);
     if (log == nullptr) return;
     replayLog(
         compiled.log, [&](uint64_t offset, std::span<std::byte> bytes) { log->read(offset, bytes); }, *program_,
@@ -72,6 +83,8 @@ class PortableKernel final : public device::Kernel {
   struct Compiled {
     std::vector<Input> inputs;
     device::Log log;
+    bool splitsGrids = false;
+    uint64_t scratchBytes = 0;
     std::unique_ptr<Pipeline> pipeline;
   };
 
@@ -115,14 +128,25 @@ class PortableKernel final : public device::Kernel {
     return variants_.get(
         {{variant.block.x, variant.block.y, variant.block.z, variant.dynamicSharedBytes}, variant.aliases}, [&] {
           Shader shader = lower(*program_, target_, variant);
-          Compiled compiled{shader.inputs, shader.log};
+          Compiled compiled{shader.inputs, shader.log, shader.splitsGrids, shader.scratchBytes};
           compiled.pipeline = device_.build(std::move(shader));
           return compiled;
         });
   }
 
-  void dispatchInParts(const Compiled& compiled, Dim3 grid, std::vector<Operand>& operands) const {
-    const Dim3 most = target_.addressing == Target::Addressing::Pointers ? grid : target_.maxGrid;
+  /// A part spans an axis only if it has the whole of those before, so that blocks start in order.
+  Dim3 largestPart(const Compiled& compiled, Dim3 grid) const {
+    if (!compiled.splitsGrids) return grid;
+    uint64_t room = compiled.scratchBytes != 0 ? kScratchBytes / compiled.scratchBytes : UINT64_MAX;
+    std::array<uint32_t, 3> part{};
+    for (int axis = 0; axis < 3; ++axis) {
+      part[axis] = std::clamp<uint64_t>(room, 1, std::min(grid[axis], target_.maxGrid[axis]));
+      room = part[axis] == grid[axis] ? room / part[axis] : 1;
+    }
+    return {part[0], part[1], part[2]};
+  }
+
+  static void dispatchInParts(const Compiled& compiled, Dim3 grid, Dim3 most, std::vector<Operand>& operands) {
     for (uint64_t z = 0; z < grid.z; z += most.z) {
       for (uint64_t y = 0; y < grid.y; y += most.y) {
         for (uint64_t x = 0; x < grid.x; x += most.x) {
@@ -197,6 +221,7 @@ bool Device::fuses(ir::Type type) {
 
 std::unique_ptr<device::Kernel> Device::compile(std::shared_ptr<const ir::Program> program, bool optimize) {
   Target target = target_;
+  target.maxPrivateBytes = std::min(target.maxPrivateBytes, target.isLlvmpipe ? kLlvmpipePrivateBytes : kPrivateBytes);
   const ir::Kernel& kernel = program->kernels[0];
   const auto mayFuse = [&](ir::Type type) {
     return !target.hasCLibrary && ir::anyOp(kernel, kernel.body, [&](const ir::Op& op) {

@@ -10,6 +10,7 @@
 #include "backend/portable/flatten_memory.h"
 #include "backend/portable/guard_edge_cases.h"
 #include "backend/portable/shader.h"
+#include "backend/portable/spill_locals.h"
 #include "backend/portable/split_wide_integers.h"
 #include "backend/portable/widen_narrow_integers.h"
 #include "backend/simt/widen_halves.h"
@@ -98,7 +99,10 @@ Shader lower(const ir::Program& program, const Target& target, const Variant& va
     detectCutLoops(kernel, log);
   }
   shader.log = log.log();
-  shader.inputs = bindInputs(kernel, program, log.parameter(), target, variant);
+  const Spills spills = planSpills(kernel, target.maxPrivateBytes);
+  shader.splitsGrids = target.addressing != Addressing::Pointers || !spills.offsets.empty();
+  shader.inputs = bindInputs(kernel, program, log.parameter(), target, variant, shader.splitsGrids);
+  spillLocals(shader, spills);
   shader.isFlat = target.addressing != Addressing::Pointers || !pointersKeepTheirSpaces(kernel);
   if (shader.isFlat) flattenMemory(shader, program, target, variant);
   requireAtomics(shader, program, target);

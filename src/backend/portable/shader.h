@@ -8,7 +8,7 @@
 #include "support/dim3.h"
 
 /// What OpenCL, Vulkan and WebGPU share: a kernel is lowered to the little that all three define, and each only spells
-/// the result. docs/gpu.md has the reasons.
+/// the result. docs/portable.md has the reasons.
 namespace rewarp::portable {
 
 /// A language, and what one device makes of it.
@@ -30,9 +30,10 @@ struct Target {
   bool hasWideSharedAtomics = true;
   bool isLlvmpipe = false;  ///< See driver_faults.h.
   Dim3 maxBlock{1024, 1024, 64};
-  Dim3 maxGrid{65535, 65535, 65535};  ///< Of one dispatch, unless there are Pointers.
+  Dim3 maxGrid{65535, 65535, 65535};  ///< Of one dispatch, if the shader `splitsGrids`.
   uint32_t maxSharedBytes = UINT32_MAX;
   uint32_t maxBuffers = UINT32_MAX;
+  uint64_t maxPrivateBytes = UINT64_MAX;  ///< For a thread. See spill_locals.h.
 };
 
 /// What a launch fixes in the code.
@@ -54,6 +55,8 @@ struct Input {
     Log,
     GridExtent,  ///< Of the whole launch, on an axis.
     FirstBlock,  ///< Of this dispatch, on an axis.
+    Scratch,
+    PartExtent,  ///< Of the launch's largest dispatch, on an axis.
   };
 
   Kind kind = Kind::Argument;
@@ -91,6 +94,8 @@ struct Shader {
   std::vector<Input> inputs;  ///< For each parameter.
   bool isFlat = false;
   bool runsInRounds = false;  ///< It has the resumable form.
+  bool splitsGrids = false;   ///< A launch may be several dispatches.
+  uint64_t scratchBytes = 0;  ///< For each block of a dispatch.
   std::vector<Array> arrays;
   device::Log log;
 

@@ -21,7 +21,27 @@ __global__ void accumulate(View view) {
 
 __global__ void report(const int* total) { printf("total %d from %s\n", *total, "the device"); }
 
-__global__ void follow(int** table) { *table[0] = 5; }
+struct Node {
+  Node* next;
+  int value;
+};
+
+__device__ const char* words[] = {"wrong", "followed"};
+__device__ int twice(int x) { return 2 * x; }
+__device__ int (*function)(int) = twice;
+
+__global__ void chain(Node* nodes, Node** head) {
+  Node* own = nodes + threadIdx.x;
+  own->value = threadIdx.x;
+  own->next = threadIdx.x == 0 ? nullptr : own - 1;
+  if (threadIdx.x == blockDim.x - 1) *(unsigned long long*)head = (unsigned long long)own;
+}
+
+__device__ int sum(const Node* node) { return node == nullptr ? 0 : node->value + sum(node->next); }
+
+__global__ void follow(Node** head, int* out) { *out = sum(*head); }
+__global__ void call(int (*given)(int), int* out) { *out = given(*out); }
+__global__ void compare(int** table, const int* out) { printf("table %s\n", words[*table == out && *out == 90]); }
 
 int main() {
   cudaDeviceProp properties;
@@ -41,11 +61,19 @@ int main() {
   cudaMemcpyFromSymbol(&count, counted, 4);
   printf("counted %u\n", count);
 
+  Node* nodes;
+  Node** head;
   int** table;
+  int (*given)(int);
+  cudaMalloc(&nodes, 10 * sizeof(Node));
+  cudaMalloc(&head, 8);
   cudaMalloc(&table, 8);
+  cudaMemset(head, 0, 8);
   cudaMemcpy(table, &data, 8, cudaMemcpyHostToDevice);
-  follow<<<1, 1>>>(table);
-  const bool isRefused = cudaGetLastError() == cudaErrorNotSupported;
-  cudaMemcpy(host.data(), data, 4, cudaMemcpyDeviceToHost);
-  printf("table %s\n", isRefused ? "refused" : host[0] == 5 ? "followed" : "wrong");
+  cudaMemcpyFromSymbol(&given, function, 8);
+  chain<<<1, 10>>>(nodes, head);
+  follow<<<1, 1>>>(head, data);
+  call<<<1, 1>>>(given, data);
+  compare<<<1, 1>>>(table, data);
+  return cudaDeviceSynchronize();
 }
