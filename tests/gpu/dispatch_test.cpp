@@ -1,8 +1,11 @@
 #include <numeric>
 #include <thread>
 
+#include "api/problems.h"
 #include "api/router.h"
+#include "backend/catalog/bridge.h"
 #include "devices.h"
+#include "ir/text.h"
 
 namespace rewarp::testing {
 namespace {
@@ -223,6 +226,23 @@ TEST_P(OwnMemory, AutoGoesToItWhereItIsFastestAndAble) {
   // Only the CPU can stop a kernel.
   EXPECT_EQ(pipeline.dispatch({3.0F, x, y, 500}, {.timeout = std::chrono::seconds(60)})->backend, "cpu");
   EXPECT_THAT(y, Each(6));
+}
+
+TEST_P(OwnMemory, FollowsAPointerInMemoryOnlyIntoAnAllocation) {
+  const auto bridge = catalog::createBridge(backend);
+  const auto pipeline = bridge->createPipeline(
+      std::make_shared<ir::Program>(ir::parse("kernel k(%p: ptr) { %q: ptr = load %p store %q, i32 9 }")), 0, {});
+  std::vector<int> data(4);
+  std::vector<int*> table{&data[2]};
+  const void* argument = static_cast<const void*>(table.data());
+  const std::vector<const void*> arguments{static_cast<const void*>(&argument)};
+  const std::vector<runtime::Buffer> buffers{{"data", reinterpret_cast<std::byte*>(data.data()), 3 * sizeof(int)},
+                                             {"table", reinterpret_cast<std::byte*>(table.data()), sizeof(int*)}};
+  const auto launch = [&] { pipeline->run({.arguments = arguments, .buffers = buffers}); };
+  EXPECT_EQ(errorOf(api::guard(launch)), "");
+  table[0] = &data[3];
+  EXPECT_THAT(errorOf(api::guard(launch)), HasSubstr("followed a pointer into no allocation"));
+  EXPECT_THAT(data, ElementsAre(0, 0, 9, 0));
 }
 
 TEST_P(OwnMemory, ADeviceIsPickedByNumberOrName) {

@@ -64,7 +64,7 @@ class BridgedPipeline final : public runtime::Pipeline {
   BridgedPipeline(const Program& kernel, const std::shared_ptr<rewarp::Backend>& backend,
                   const runtime::CompileOptions& options)
       : given_(kernel),
-        state_(backend->capabilities().usesHostMemory ? kernel : exposePointers(), backend,
+        state_(backend->capabilities().usesHostMemory ? kernel : exposePointers(backend->capabilities()), backend,
                {.optimize = options.optimize, .substitute = options.substitute != runtime::Substitute::Never},
                std::make_shared<GlobalStorage>(ir::Program{}, *backend)) {}
 
@@ -87,13 +87,13 @@ class BridgedPipeline final : public runtime::Pipeline {
   }
 
  private:
-  Program exposePointers() {
+  Program exposePointers(const Capabilities& target) {
     ir::Program program = irOf(given_);
     fields_ = liftPointerFields(program.kernels[0]);
     if (sharesPointersWithHost(program.kernels[0])) {
       program = irOf(given_);
       fields_.clear();
-      followed_ = useImage(program);
+      followed_ = useImage(program, !target.ops || target.ops->contains("allocate"));
     }
     const ir::Kernel& kernel = program.kernels[0];
     isUnnamed_.assign(program.globals.size(), true);

@@ -26,14 +26,15 @@ namespace {
 
 class Translator {
  public:
-  explicit Translator(Program& program)
+  Translator(Program& program, bool hasHeap)
       : program_(program),
         kernel_(program.kernels[0]),
         provenance_(kernel_),
         parameters_(kernel_.parameters.size()),
         image_(kernel_.addParameter({.name = "memory"}, Type::Ptr)),
         map_(kernel_.addParameter({.name = "map"}, Type::Ptr)),
-        start_(kernel_, prologue_, kernel_.location) {}
+        start_(kernel_, prologue_, kernel_.location),
+        hasOtherMemory_(hasHeap) {}
 
   std::vector<uint32_t> run() {
     survey();
@@ -79,7 +80,6 @@ class Translator {
   void survey() {
     walk(kernel_, kernel_.body, [&](OpId id) {
       const Op& op = kernel_[id];
-      hasOtherMemory_ |= op.opcode == Allocate;
       if (op.opcode == Print)
         printed_.insert(provenance_.of(op.operands[1]).begin(), provenance_.of(op.operands[1]).end());
     });
@@ -189,14 +189,14 @@ class Translator {
   std::set<Object> printed_;  ///< The variables that hold printf's arguments.
   std::set<uint32_t> followed_;
   bool variablesEscape_ = false;
-  bool hasOtherMemory_ = false;  ///< A pointer from memory may be into the device's heap, or a struct parameter.
+  bool hasOtherMemory_;  ///< A pointer from memory may be into the device's heap, or a struct parameter.
 };
 
 }  // namespace
 
-std::vector<uint32_t> useImage(Program& program) {
+std::vector<uint32_t> useImage(Program& program, bool hasHeap) {
   transform::optimize(program.kernels[0]);
-  return Translator(program).run();
+  return Translator(program, hasHeap).run();
 }
 
 }  // namespace rewarp::catalog

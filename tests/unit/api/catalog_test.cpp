@@ -81,24 +81,10 @@ TEST_F(Bridge, KeepsPointersIntoABufferAndTheGlobals) {
   EXPECT_THAT(data, ElementsAre(1022, 2, 32, 12));
 }
 
-TEST_F(Bridge, FollowsAPointerInMemoryOnlyIntoAnAllocation) {
-  const auto pipeline = catalog::createBridge(std::make_shared<toy::Backend>())->createPipeline(program, 0, {});
-  int* target = &data[2];
-  int** table = &target;
-  const std::array<const void*, 1> arguments{static_cast<const void*>(&table)};
-  const std::array buffers{runtime::Buffer{"data", reinterpret_cast<std::byte*>(data.data()), sizeof data},
-                           runtime::Buffer{"table", reinterpret_cast<std::byte*>(table), sizeof(int*)}};
-  const runtime::Launch launch{.arguments = arguments, .buffers = buffers, .globals = globals.buffers()};
-  pipeline->run(launch);
-  EXPECT_THAT(data, ElementsAre(1, 2, 1, 4));
-  int outside = 7;
-  target = &outside;
-  EXPECT_THAT(failureOf([&] { pipeline->run(launch); }), HasSubstr("followed a pointer into no allocation"));
-  EXPECT_EQ(outside, 7);
-}
-
-TEST_F(Bridge, RefusesAnArgumentThatADeviceCannotFollow) {
+TEST_F(Bridge, RefusesPointersThatADeviceCannotFollow) {
   const auto device = catalog::createBridge(std::make_shared<toy::Backend>());
+  // The toy cannot translate an address.
+  EXPECT_THAT(failureOf([&] { device->createPipeline(program, 0, {}); }), HasSubstr("the op `bitcast`"));
   EXPECT_THAT(failureOf([&] { run(*device, data.data(), std::make_unique<int>().get()); }),
               HasSubstr("`out`, which points into no allocation"));
 }
