@@ -5,6 +5,9 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
+#include "api/problems.h"
+#include "api/program.h"
+#include "api/types.h"
 #include "backend/catalog/catalog.h"
 #include "backend/device/driver.h"
 #include "backend/ptx/backend.h"
@@ -13,11 +16,28 @@
 #include "port/spec/npy.h"
 #include "port/verify/benchmark.h"
 #include "port/verify/remote_backend.h"
+#include "rewarp/compiler.h"
 #include "runtime/substitution.h"
 #include "support/environment.h"
+#include "support/files.h"
 
 namespace rewarp::cli {
 namespace {
+
+/// A driver keeps what it compiles to itself, so a project gets what `emit` gives for the launch.
+void saveShader(const port::Binding& binding, const port::Record& record, const LaunchFlags& flags) {
+  constexpr std::string_view kShaders[][3] = {
+      {"opencl", "opencl", "kernel.cl"}, {"vulkan", "spirv", "kernel.spv"}, {"webgpu", "wgsl", "kernel.wgsl"}};
+  for (const auto& [backend, format, name] : kShaders) {
+    if (backend != record.plan->backend) continue;
+    const Program program = api::take(api::adopt({.program = record.program}).only(binding.kernelIndex()));
+    const EmitOptions options{.optimize = flags.optimization != 0,
+                              .block = api::toExtent(record.plan->geometry.block),
+                              .sharedBytes = record.plan->geometry.sharedBytes};
+    writeFile(std::filesystem::path(flags.record.out) / "generated" / name,
+              api::take(rewarp::emit(program, format, options)));
+  }
+}
 
 const runtime::Backend& chooseBackend(const LaunchFlags& flags) {
   nvptx::checkOptions({flags.backendOptions.begin(), flags.backendOptions.end()});
@@ -143,6 +163,7 @@ int Launcher::finish(const port::Workload* results, std::string text, port::Json
     text += row("project", flags_.record.out);
   }
   const std::string session = saveRecord(subject_.record, flags_.record, results != nullptr, console_);
+  if (results != nullptr && !flags_.record.out.empty()) saveShader(binding(), subject_.record, flags_);
   if (!session.empty()) body["session"] = session;
   return console_.finish(text + row("session", session), body,
                          results != nullptr ? 0 : static_cast<int>(Failure::KernelFault));

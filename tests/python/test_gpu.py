@@ -98,6 +98,15 @@ def test_opencl_reads_like_the_source(rewarp):
     assert "// line 3" in text
 
 
+@pytest.mark.parametrize(
+    ("backend", "form", "suffix"), [("opencl", "opencl", "cl"), ("vulkan", "spirv", "spv"), ("webgpu", "wgsl", "wgsl")]
+)
+def test_a_project_holds_the_emitted_code(rewarp, backend, form, suffix):
+    assert rewarp.run(SCALE, SPEC, "--backend", backend, "--no-edge-cases", "--out=project").status == 0
+    assert rewarp("emit", *rewarp.write(SCALE, SPEC), "--to", form, "-o", "code").status == 0
+    assert (rewarp.folder / f"project/generated/kernel.{suffix}").read_bytes() == (rewarp.folder / "code").read_bytes()
+
+
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_names_stay_names(rewarp, backend):
     (rewarp.folder / "kernel.rir").write_text(
