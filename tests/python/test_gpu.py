@@ -11,6 +11,12 @@ from corpus import CORPUS, Case
 BACKENDS = ["opencl", "vulkan", "webgpu"]
 FOLDERS = [folder for group in ("kernels", "lookalikes") for folder in sorted((CORPUS / group).iterdir())]
 SOURCES = Path(__file__).parent / "sources"
+# What the refused line has.
+BEYOND_WEBGPU = {
+    "last_block_reduction": "__threadfence",
+    "look_back_scan": "__threadfence",
+    "cas_double_add": "atomicCAS",
+}
 SCALE = """
     __global__ void scale(const float* x, float* y, int n) {
       int i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -32,7 +38,12 @@ def corpus_on_backends():
     """Every pair, of which each case has one that is not slow."""
     for number, folder in enumerate(FOLDERS):
         for backend in BACKENDS:
-            marks = [] if backend == BACKENDS[number % len(BACKENDS)] else [pytest.mark.slow]
+            # This one is large enough for llvmpipe to compile in whatever it can.
+            is_usual = backend == BACKENDS[number % len(BACKENDS)] or (folder.name, backend) == (
+                "flash_attention",
+                "webgpu",
+            )
+            marks = [] if is_usual else [pytest.mark.slow]
             yield pytest.param(folder, backend, id=f"{folder.name}-{backend}", marks=marks)
 
 
@@ -40,10 +51,10 @@ def corpus_on_backends():
 def test_result_is_numpys(rewarp, folder, backend):
     case = Case.load(folder)
     symbols = case.sizes[0]
-    if (folder.name, backend) == ("last_block_reduction", "webgpu"):
+    if backend == "webgpu" and folder.name in BEYOND_WEBGPU:
         refused = case.run(rewarp, symbols, case.inputs(symbols), "--backend", backend)
         assert (refused.status, refused.error["code"]) == (3, "unsupported_op")
-        assert "__threadfence" in case.source.read_text().splitlines()[refused.error["line"] - 1]
+        assert BEYOND_WEBGPU[folder.name] in case.source.read_text().splitlines()[refused.error["line"] - 1]
     else:
         case.check(rewarp, symbols, backend, "--no-edge-cases")
 

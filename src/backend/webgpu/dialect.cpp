@@ -64,9 +64,10 @@ class Dialect final : public source::Printer {
                              array.isWritten || array.isAtomic ? "read_write" : "read", name, word);
           break;
         case Array::Kind::Arguments:
-          top += fmt::format("@group(0) @binding({}) var<uniform> {}: array<vec4<u32>, {}>;\n", number, name,
-                             (array.length + 3) / 4);
-          start += fmt::format("  zero = {}[0][0];\n", name);
+          // Not a uniform buffer, whose values a driver may compile in, that of `zero` too.
+          top += fmt::format("@group(0) @binding({}) var<storage, read> {}: array<u32, {}>;\n", number, name,
+                             array.length);
+          start += fmt::format("  zero = {}[0];\n", name);
           break;
       }
     }
@@ -117,8 +118,6 @@ class Dialect final : public source::Printer {
   std::string access(const Op& op) {
     const auto [array, number, index] = *shader_.elementOf(op);
     const std::string& name = arrays_[number];
-    if (array.kind == Array::Kind::Arguments)
-      return fmt::format("{}[{}][{}]", name, *kernel_.constant(index) / 4, *kernel_.constant(index) % 4);
     // WGSL rejects a constant index that is out of bounds, even where no thread gets to it.
     const bool isBeyond = kernel_.constant(index).value_or(0) >= (array.length != 0 ? array.length : 1U << 30);
     const std::string position = isBeyond ? "0u" : text(index);

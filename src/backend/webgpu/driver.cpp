@@ -76,16 +76,15 @@ class Pipeline final : public portable::Pipeline {
   Pipeline(Context& context, portable::Shader& shader)
       : context_(context),
         arrays_(shader.arrays),
-        arguments_(context.createBuffer(roundUp(8 * (shader.inputs.size() + 1), 16),
-                                        WGPUBufferUsage_Uniform | WGPUBufferUsage_CopyDst)),
+        arguments_(
+            context.createBuffer(8 * (shader.inputs.size() + 1), WGPUBufferUsage_Storage | WGPUBufferUsage_CopyDst)),
         nothing_(context.createBuffer(4, WGPUBufferUsage_Storage)) {
     std::vector<WGPUBindGroupLayoutEntry> entries;
     for (uint32_t number = 0; number < arrays_.size(); ++number) {
       const Array& array = arrays_[number];
       if (array.kind < Array::Kind::Buffer) continue;
-      const WGPUBufferBindingType type = array.kind == Array::Kind::Arguments ? WGPUBufferBindingType_Uniform
-                                         : array.isWritten || array.isAtomic  ? WGPUBufferBindingType_Storage
-                                                                              : WGPUBufferBindingType_ReadOnlyStorage;
+      const WGPUBufferBindingType type =
+          array.isWritten || array.isAtomic ? WGPUBufferBindingType_Storage : WGPUBufferBindingType_ReadOnlyStorage;
       entries.push_back({.binding = number, .visibility = WGPUShaderStage_Compute, .buffer = {.type = type}});
     }
     const WGPUBindGroupLayoutDescriptor group{.entryCount = entries.size(), .entries = entries.data()};
@@ -160,7 +159,7 @@ class Device final : public portable::Device {
                         limits.maxComputeWorkgroupSizeZ};
     target_.maxGrid = {blocks, blocks, blocks};
     target_.maxSharedBytes = limits.maxComputeWorkgroupStorageSize;
-    target_.maxBuffers = limits.maxStorageBuffersPerShaderStage;
+    target_.maxBuffers = limits.maxStorageBuffersPerShaderStage - 1;  // One holds the arguments.
     maxThreads_ = std::min(maxThreads_, limits.maxComputeInvocationsPerWorkgroup);
   }
 
