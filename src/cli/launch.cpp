@@ -26,13 +26,16 @@ namespace {
 
 /// A driver keeps what it compiles to itself, so a project gets what `emit` gives for the launch.
 void saveShader(const port::Binding& binding, const port::Record& record, const LaunchFlags& flags) {
-  constexpr std::string_view kShaders[][3] = {
-      {"opencl", "opencl", "kernel.cl"}, {"vulkan", "spirv", "kernel.spv"}, {"webgpu", "wgsl", "kernel.wgsl"}};
+  constexpr std::string_view kShaders[][3] = {{"opencl", "opencl", "kernel.cl"},
+                                              {"vulkan", "spirv", "kernel.spv"},
+                                              {"webgpu", "wgsl", "kernel.wgsl"},
+                                              {"ptx", "ptx", "kernel.ptx"}};
   for (const auto& [backend, format, name] : kShaders) {
     if (backend != record.plan->backend) continue;
     const Program program = api::take(api::adopt({.program = record.program}).only(binding.kernelIndex()));
     const EmitOptions options{.optimize = flags.optimization != 0,
                               .block = api::toExtent(record.plan->geometry.block),
+                              .arch = environmentVariable("REWARP_ARCH").value_or(EmitOptions{}.arch),
                               .sharedBytes = record.plan->geometry.sharedBytes};
     writeFile(std::filesystem::path(flags.record.out) / "generated" / name,
               api::take(rewarp::emit(program, format, options)));

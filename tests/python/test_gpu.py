@@ -118,6 +118,12 @@ def test_a_project_holds_the_emitted_code(rewarp, backend, form, suffix):
     assert (rewarp.folder / f"project/generated/kernel.{suffix}").read_bytes() == (rewarp.folder / "code").read_bytes()
 
 
+def test_a_project_holds_ptx_for_the_chosen_architecture(rewarp):
+    flags = ["--backend=ptx", "--ptx-device=model", "--arch=sm_86", "--no-edge-cases", "--out=project"]
+    assert rewarp.run(SCALE, SPEC, *flags).status == 0
+    assert ".target sm_86" in (rewarp.folder / "project/generated/kernel.ptx").read_text()
+
+
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_names_stay_names(rewarp, backend):
     (rewarp.folder / "kernel.rir").write_text(

@@ -31,7 +31,7 @@ std::vector<Adapter> findAdapters() {
   api().wgpuInstanceEnumerateAdapters(instance, nullptr, handles.data());
   std::vector<Adapter> found;
   for (WGPUAdapter handle : handles) {
-    WGPUAdapterInfo info{};
+    WGPUAdapterInfo info{.adapterType = WGPUAdapterType_Unknown};
     api().wgpuAdapterGetInfo(handle, &info);
     found.push_back({handle, textOf(info.device), info.adapterType != WGPUAdapterType_CPU});
     api().wgpuAdapterInfoFreeMembers(info);
