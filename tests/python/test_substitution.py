@@ -14,7 +14,7 @@ from rewarp import load
 
 SOURCE = Path(__file__).parent / "sources/substitution.cu"
 N = 352
-BLAS = f"OpenBLAS sgemm of {N} x {N} x {N}"
+BLAS = f"a tuned sgemm of {N} x {N} x {N}"
 QUICK = "--no-session", "--no-edge-cases", "--budget", "3000000"
 
 
@@ -63,7 +63,7 @@ def test_another_shape_is_not_run_with_the_first_ones_plan(spec, monkeypatch):
     monkeypatch.setenv("REWARP_SUBSTITUTE", "always")
     kernel = load(SOURCE, spec)
     for n in (30, 31, 30):
-        assert check_call(kernel, *matrices(n)).replacement == f"OpenBLAS sgemm of {n} x {n} x {n}"
+        assert check_call(kernel, *matrices(n)).replacement == f"a tuned sgemm of {n} x {n} x {n}"
 
 
 def test_an_overlap_runs_the_kernels_own_code(spec):

@@ -48,8 +48,8 @@ class Attention final : public Routine {
         out_(plan, output, queries_, width_, batch_) {}
 
   std::string describe() const override {
-    return fmt::format("two OpenBLAS sgemms around a {}softmax, for {} heads of {} x {} x {}",
-                       isCausal_ ? "causal " : "", heads_, queries_.extent, keys_.extent, depth_.extent);
+    return fmt::format("two tuned sgemms around a {}softmax, for {} heads of {} x {} x {}", isCausal_ ? "causal " : "",
+                       heads_, queries_.extent, keys_.extent, depth_.extent);
   }
 
   /// The softmax is in vectors however narrow a head is.

@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "backend/substitute/wide_sgemm.h"
 #include "blas/routines.h"
 #include "support/half.h"
 
@@ -97,6 +98,9 @@ void callBlas(blas::Gemm<T>* gemm, const Product& p, T alpha, T beta, T* c, int 
     const int64_t depth = std::min(kDepthAtOnce, p.depth - done);
     const auto a = factorOf<T>(p.a.from(0, done), p.rows, depth, worker, Worker::Buffer::Left);
     const auto b = factorOf<T>(p.b.from(done, 0), depth, p.columns, worker, Worker::Buffer::Right);
+    if constexpr (std::is_same_v<T, float>) {
+      if (tryWideSgemm(p.rows, p.columns, depth, alpha, a, b, done == 0 ? beta : 1, c, pitch, worker)) continue;
+    }
     gemm(p.rows, p.columns, depth, alpha, a, b, done == 0 ? beta : 1, c, pitch);
   }
 }

@@ -43,7 +43,7 @@ class BatchedProduct final : public Routine {
         c_(plan, output, rows_, columns_, batch_) {}
 
   std::string describe() const override {
-    return fmt::format("OpenBLAS {}gemm of {} x {} x {}{}", type_ == ir::Type::F64 ? 'd' : 's', rows_.extent,
+    return fmt::format("a tuned {}gemm of {} x {} x {}{}", type_ == ir::Type::F64 ? 'd' : 's', rows_.extent,
                        columns_.extent, depth_.extent, batches_ == 1 ? "" : fmt::format(", {} times", batches_));
   }
 

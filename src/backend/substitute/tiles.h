@@ -14,7 +14,7 @@ namespace rewarp::substitute {
 /// What one thread keeps from tile to tile.
 class Worker {
  public:
-  enum class Buffer : uint8_t { Left, Right, Sums, Scores, Totals };
+  enum class Buffer : uint8_t { Left, Right, Sums, Scores, Totals, Panels };
 
   explicit Worker(std::optional<cpu::Deadline> deadline) : deadline_(deadline) {}
 
@@ -33,7 +33,7 @@ class Worker {
   static constexpr size_t kCacheLine = 64;
 
   std::optional<cpu::Deadline> deadline_;
-  std::array<AlignedBytes, 5> buffers_;
+  std::array<AlignedBytes, 6> buffers_;
 };
 
 /// How many threads are worth waking for that many multiply-adds.

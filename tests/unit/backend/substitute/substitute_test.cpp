@@ -20,7 +20,7 @@ using testing::HasSubstr;
 
 constexpr const char* kHeader =
     "plan(a: f32*, b: f32*, v: f32*, c: f32*, h: f16*, g: bf16*, d: f64*, e: f64*, alpha: f32, beta: f32)\n"
-    "axis i < 131 axis j < 70 axis k < 33 axis z < 2 axis w < 5 axis long < 2000\n";
+    "axis i < 131 axis j < 70 axis k < 33 axis z < 2 axis w < 5 axis long < 2000 axis wide < 300 axis deep < 600\n";
 enum : uint8_t { kA, kB, kV, kC };
 constexpr size_t kElements = 40'000;
 
@@ -98,26 +98,27 @@ struct Trial {
 
 TEST_F(Replacements, ComputeTheirPlans) {
   const std::pair<std::string, const char*> cases[] = {
-      {"c[i * 70 + j] = " + kSum, "OpenBLAS sgemm of 131 x 70 x 33"},
-      {kScaled, "OpenBLAS sgemm of 131 x 70 x 33"},
+      {"c[i * 70 + j] = " + kSum, "a tuned sgemm of 131 x 70 x 33"},
+      {kScaled, "a tuned sgemm of 131 x 70 x 33"},
       {"c[i + j * 140 + 3] = fma(beta, c[i + j * 140 + 3], reduce(fadd, k, b[j * 40 + k] * a[i + k * 131] / alpha))",
-       "OpenBLAS sgemm of 70 x 131 x 33"},
-      {"c[i * 10 + w * 2] = reduce(fadd, k, a[i * 3 + k * 2] * b[200 - k * 5 + w])", "OpenBLAS sgemm of 131 x 5 x 33"},
+       "a tuned sgemm of 70 x 131 x 33"},
+      {"c[i * 10 + w * 2] = reduce(fadd, k, a[i * 3 + k * 2] * b[200 - k * 5 + w])", "a tuned sgemm of 131 x 5 x 33"},
       {"c[z * 655 + i * 5 + w] = reduce(fadd, k, a[z * 4323 + i * 33 + k] * b[k * 5 + w])",
-       "OpenBLAS sgemm of 262 x 5 x 33"},
+       "a tuned sgemm of 262 x 5 x 33"},
       {"c[z * 655 + i * 5 + w] = reduce(fadd, k, a[z + i * 66 + k * 2] * a[z * 9 + k * 5 + w])",
-       "OpenBLAS sgemm of 131 x 5 x 33, 2 times"},
+       "a tuned sgemm of 131 x 5 x 33, 2 times"},
       {"c[k * 5 + w] = c[k * 5 + w] + reduce(fadd, long, a[k + long * 9] * b[long * 5 + w])",
-       "OpenBLAS sgemm of 33 x 5 x 2000"},
+       "a tuned sgemm of 33 x 5 x 2000"},
+      {"c[w * 301 + wide] = beta * c[w * 301 + wide] + reduce(fadd, deep, a[w * 600 + deep] * b[deep * 7 + wide])",
+       "a tuned sgemm of 5 x 300 x 600"},
       {"h[i * 5 + w] = fconvert<f16>(reduce(fadd, k, fconvert<f32>(g[i * 33 + k]) * b[k * 5 + w]))",
-       "OpenBLAS sgemm of 131 x 5 x 33"},
-      {"d[i * 5 + w] = reduce(fadd, k, e[i * 33 + k] * fconvert<f64>(h[k + w * 33]))",
-       "OpenBLAS dgemm of 131 x 5 x 33"},
+       "a tuned sgemm of 131 x 5 x 33"},
+      {"d[i * 5 + w] = reduce(fadd, k, e[i * 33 + k] * fconvert<f64>(h[k + w * 33]))", "a tuned dgemm of 131 x 5 x 33"},
       {"c[i * 70 + j] = fmax(" + kSum + " + v[j], f32(0))",
-       "OpenBLAS sgemm of 131 x 70 x 33, then code generated from the rest of its plan"},
+       "a tuned sgemm of 131 x 70 x 33, then code generated from the rest of its plan"},
       {"c[i] = reduce(fadd, k, a[i * 33 + k] * b[k])", "code generated from its plan"},
-      {attention("j"), "two OpenBLAS sgemms around a softmax, for 2 heads of 131 x 70 x 33"},
-      {attention("j <= i", "k"), "two OpenBLAS sgemms around a causal softmax, for 2 heads of 131 x 70 x 33"},
+      {attention("j"), "two tuned sgemms around a softmax, for 2 heads of 131 x 70 x 33"},
+      {attention("j <= i", "k"), "two tuned sgemms around a causal softmax, for 2 heads of 131 x 70 x 33"},
   };
   for (const auto& [body, description] : cases) {
     SCOPED_TRACE(body);
