@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/kernel.h"
+
+namespace rewarp::ascendc {
+
+inline constexpr std::string_view kVectorArchitecture = "dav-2201";
+inline constexpr std::string_view kSimtArchitecture = "dav-3510";
+
+/// A kernel in Ascend C, from which the project writer makes everything else. That includes NAME.h, which includes
+/// <cstdint> and acl/acl.h, and declares:
+///
+///     struct NAME_arguments {
+///       void* x;                 // a tensor's address on the device, or null
+///       int32_t n;               // int8_t to int64_t, float or double; uint8_t for i1, uint16_t bits for f16 and bf16
+///       unsigned char pair[8];   // a struct passed by value
+///       uint32_t cuda_grid[3], cuda_block[3], cuda_shared_bytes;
+///     };
+///     const char* NAME_launch(const NAME_arguments& arguments, aclrtStream stream);
+struct Operator {
+  struct Parameter {
+    enum class Kind : uint8_t { Tensor, Scalar, Struct };
+
+    std::string name;  ///< From `identifiers`.
+    Kind kind = Kind::Tensor;
+    ir::Type type = ir::Type::I8;  ///< Of a scalar, or of a tensor's elements where that is known.
+    uint32_t bytes = 0;            ///< Of a struct.
+    bool isWritten = false;
+  };
+
+  std::string name;  ///< From `identifiers`.
+  std::string architecture;
+  /// NAME.asc. It includes "NAME.h" and defines NAME_launch, which checks the arguments, tiles and launches. That
+  /// returns null, or without launching a phrase such as "needs n >= 0". The kernel may still be running.
+  std::string source;
+  /// The kernel's, in order. Any further ones are tensors that hold the program's globals, all of them and in order.
+  std::vector<Parameter> parameters;
+  std::string summary;                    ///< One line on how it computes, such as "SIMT, thread for thread".
+  std::vector<std::string> requirements;  ///< What NAME_launch checks, such as "n >= 0".
+  std::vector<std::string> libraries;     ///< Of CANN's, beyond ACL, such as "platform".
+};
+
+/// Distinct names that are safe in C++, CMake, Python and a shell, as close to these as may be. None is a keyword or a
+/// usual macro, starts with an underscore or "cuda_", or ends in an underscore.
+std::vector<std::string> identifiers(std::span<const std::string> names);
+
+}  // namespace rewarp::ascendc
