@@ -60,7 +60,7 @@ bool synchronizeVolatileAccesses(Kernel& kernel) {
 
 }  // namespace
 
-Converged converge(Kernel& kernel, Dim3 block, Dim3 maxBlock) {
+Converged arrangeMeetings(Kernel& kernel, Dim3 block, Dim3 maxBlock) {
   const auto threads = static_cast<uint32_t>(block.count());
   const auto linearize = [&] {
     if (block.x == threads) return;
@@ -88,9 +88,14 @@ Converged converge(Kernel& kernel, Dim3 block, Dim3 maxBlock) {
       if (isNamedBarrier(kernel[id].opcode)) kernel[id] = {.opcode = Opcode::Barrier, .location = kernel[id].location};
     }
   });
-  keepInStep(kernel);
-  emulateWarps(kernel, threads);
   return {block, runsInRounds};
+}
+
+Converged converge(Kernel& kernel, Dim3 block, Dim3 maxBlock) {
+  const Converged converged = arrangeMeetings(kernel, block, maxBlock);
+  keepInStep(kernel);
+  emulateWarps(kernel, static_cast<uint32_t>(block.count()));
+  return converged;
 }
 
 }  // namespace rewarp::portable

@@ -14,4 +14,7 @@ struct Converged {
 /// Afterwards no thread gets to an `unreachable`. The kernel is for blocks of `block`.
 Converged converge(ir::Kernel& kernel, Dim3 block, Dim3 maxBlock);
 
+/// The first part of that, for a target with warps of its own. It leaves what `keepInStep` takes.
+Converged arrangeMeetings(ir::Kernel& kernel, Dim3 block, Dim3 maxBlock);
+
 }  // namespace rewarp::portable

@@ -43,7 +43,7 @@ Value loadOrStoreAtomically(Builder& b, const Op& op, Access access) {
 }
 
 bool isNative(Opcode opcode, Type type, const Target& target) {
-  if (opcode == AtomicInc || opcode == AtomicDec || opcode == AtomicFAdd) return false;
+  if (opcode == AtomicInc || opcode == AtomicDec || opcode == AtomicFAdd) return target.hasCudaAtomics;
   if (opcode == AtomicSMin || opcode == AtomicSMax) {
     if (target.addressing == Target::Addressing::Buffers) return false;
   }

@@ -1,5 +1,6 @@
 #include "backend/portable/guard_edge_cases.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "analysis/ranges.h"
@@ -92,10 +93,10 @@ Value copySign(Builder& b, Value x, Value sign, Type type) {
 
 }  // namespace
 
-void guardEdgeCases(Kernel& kernel, Dim3 block, bool hasCLibrary) {
+void guardEdgeCases(Kernel& kernel, Dim3 block, bool hasCLibrary, std::span<const Opcode> exact) {
   const analysis::Ranges ranges(kernel, block);
   expandOps(kernel, [&](Builder& b, const Op& op) -> Value {
-    if (!op.has(Pure)) return {};
+    if (!op.has(Pure) || std::ranges::count(exact, op.opcode) != 0) return {};
     const Type type = kernel.typeOf(op.result());
     if (isDivision(op.opcode)) return divide(b, op, type, ranges);
     switch (op.opcode) {

@@ -28,7 +28,8 @@ struct Target {
   bool hasDoubles = true;
   bool hasWideAtomics = true;
   bool hasWideSharedAtomics = true;
-  bool isLlvmpipe = false;  ///< See driver_faults.h.
+  bool hasCudaAtomics = false;  ///< `inc`, `dec` and `fadd`.
+  bool isLlvmpipe = false;      ///< See driver_faults.h.
   Dim3 maxBlock{1024, 1024, 64};
   Dim3 maxGrid{65535, 65535, 65535};  ///< Of one dispatch, unless there are Pointers.
   uint32_t maxSharedBytes = UINT32_MAX;
