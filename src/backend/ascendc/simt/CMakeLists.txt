@@ -1,0 +1,2 @@
+rewarp_component(PUBLIC rewarp_backend_ascendc_project
+  PRIVATE rewarp_backend_maths rewarp_backend_simt rewarp_backend_source rewarp_transform)

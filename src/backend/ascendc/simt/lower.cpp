@@ -1,0 +1,127 @@
+#include "backend/ascendc/simt/lower.h"
+
+#include "backend/ascendc/simt/limits.h"
+#include "backend/ascendc/simt/meetings.h"
+#include "backend/ascendc/simt/pointers.h"
+#include "backend/maths/functions.h"
+#include "backend/portable/bind_inputs.h"
+#include "backend/portable/expand_accesses.h"
+#include "backend/portable/guard_edge_cases.h"
+#include "backend/portable/widen_narrow_integers.h"
+#include "backend/simt/patterns.h"
+#include "backend/simt/widen_halves.h"
+#include "ir/expand.h"
+#include "runtime/rejections.h"
+#include "transform/eliminate_common_subexpressions.h"
+#include "transform/eliminate_dead_code.h"
+#include "transform/expand_missing_ops.h"
+#include "transform/optimize.h"
+#include "transform/promote_locals.h"
+#include "transform/simplify.h"
+
+namespace rewarp::ascendc::simt {
+
+using namespace ir;
+using namespace rewarp::simt;
+using enum Opcode;
+
+namespace {
+
+/// The vendor's pages give these the results that a Program does, for zeros, NaNs and values out of range.
+constexpr Opcode kExact[] = {FMin, FMax, FToS, FToU};
+
+/// The ops on bf16 for which widenHalves would use doubles.
+Value withoutDoubles(Builder& b, const Op& op) {
+  const auto wide = [&](size_t operand) { return b.emit(FConvert, Type::F32, {op.operands[operand]}); };
+  if (op.opcode == Fma) {
+    // Outside the range of normal floats the product is not exact, and fmaf does better.
+    const Value product = b.emit(FMul, {wide(0), wide(1)});
+    const Value size = b.emit(FAbs, {product});
+    const Value isExact = b.emit(And, {b.emit(FLe, {b.real(Type::F32, 0x1p-126), size}),
+                                       b.emit(FLe, {size, b.constant(Type::F32, 0x7f7fffff)})});
+    const Value sum =
+        b.emit(Select, {isExact, sumToOdd(b, product, wide(2)), b.emit(Fma, {wide(0), wide(1), wide(2)})});
+    return b.emit(FConvert, Type::BF16, {sum});
+  }
+  if ((op.opcode != SToF && op.opcode != UToF) || b.kernel().typeOf(op.operands[0]) != Type::I32) return {};
+  const auto part = [&](uint32_t mask) {
+    return b.emit(op.opcode, Type::F32, {b.withConstant(And, op.operands[0], mask)});
+  };
+  return b.emit(FConvert, Type::BF16, {sumToOdd(b, part(~0xffU), part(0xffU))});
+}
+
+/// Replaces the ops whose namesakes on the 950 mean something else.
+Value keepMeaning(Builder& b, const Op& op) {
+  if (!op.has(Pure)) return {};
+  const Type type = b.kernel().typeOf(op.result());
+  if (type == Type::BF16) return withoutDoubles(b, op);
+  switch (op.opcode) {
+    // The vendor supports these on a part of their domains.
+    case Sinh:
+    case Cosh:
+    case Asinh:
+    case Acosh: return maths::inlineFunction(b, op, {.hasFma = true});
+    case FToS:
+    case FToU:
+      if (type != Type::I64) return {};
+      return b.emit(Select, {b.emit(FNe, {op.operands[0], op.operands[0]}), b.constant(type, uint64_t{1} << 63),
+                             b.emit(op.opcode, type, op.operands)});
+    default: return {};
+  }
+}
+
+/// `__trap` takes no text.
+void dropTextsOfTraps(Kernel& kernel) {
+  portable::rewriteOps(kernel, [](Builder& b, const Op& op) -> std::optional<Value> {
+    if (op.opcode != Trap) return std::nullopt;
+    return b.emit(Trap, {b.constant(Type::Ptr, 0)});
+  });
+}
+
+}  // namespace
+
+portable::Shader lower(const Program& program, const portable::Variant& variant) {
+  runtime::throwIfRejected(program, program.kernels[0]);
+  // With Addresses, bindInputs lets a grid take several launches.
+  const portable::Target target{.addressing = portable::Target::Addressing::Addresses, .hasCudaAtomics = true};
+  portable::Shader shader{.kernel = program.kernels[0], .block = variant.block};
+  Kernel& kernel = shader.kernel;
+  const auto tidy = [&] {
+    transform::simplify(kernel, shader.block);
+    transform::eliminateCommonSubexpressions(kernel);
+    transform::eliminateDeadCode(kernel);
+  };
+
+  dropTextsOfTraps(kernel);
+  variant.optimize ? transform::optimize(kernel, variant.block) : transform::specializeBlock(kernel, variant.block);
+  tidy();
+  refuseWhatIsMissing(kernel, program);
+  refuseWaiting(kernel, program);
+  shader.block = lowerMeetings(kernel, variant.block);
+  expandLocalAtomics(kernel);
+  while (transform::promoteLocals(kernel)) tidy();
+
+  portable::expandAccesses(kernel, target);
+  bypassDataCache(kernel);
+  expandOps(kernel, keepMeaning);
+  widenHalves(kernel, {.convertsHalves = true, .prefersFloats = true});
+  tidy();
+  portable::widenNarrowIntegers(kernel);
+  tidy();
+
+  // Nothing that knows the ops' full meaning may run from here on, as it could take a guard for needless.
+  portable::widenNarrowIntegers(kernel);
+  // The 950's copysignf looks at the value of its second operand, not at its sign bit.
+  transform::expandMissingOps(kernel, [](Opcode opcode) { return opcode == CopySign || opcode == TrailingZeros; });
+  portable::guardEdgeCases(kernel, shader.block, true, kExact);
+  transform::eliminateCommonSubexpressions(kernel);
+  transform::eliminateDeadCode(kernel);
+  refuseWhatIsMissing(kernel, program);
+  shader.inputs = portable::bindInputs(kernel, program, {}, target, variant);
+  requireRoom(kernel, program, shader.block);
+  indexByElements(kernel);
+  transform::eliminateDeadCode(kernel);
+  return shader;
+}
+
+}  // namespace rewarp::ascendc::simt
