@@ -33,3 +33,5 @@ struct bfloat16_t {
   operator float() const { return __builtin_bit_cast(float, static_cast<uint32_t>(bits) << 16); }
 #endif
 };
+
+extern "C" __attribute__((weak)) const int ascend_model_architecture = __NPU_ARCH__;
