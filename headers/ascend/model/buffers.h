@@ -12,7 +12,8 @@ inline int64_t GetTaskRatio() { return ascend_model::taskRatio(); }
 template <TPosition from, TPosition to, int32_t depth>
 class TQueBind {
   static_assert(depth > 0, "the model has no in-place queues");
-  static_assert((from == TPosition::GM && to == TPosition::VECIN) || (from == TPosition::VECOUT && to == TPosition::GM) ||
+  static_assert((from == TPosition::GM && to == TPosition::VECIN) ||
+                    (from == TPosition::VECOUT && to == TPosition::GM) ||
                     (from == TPosition::VECIN && to == TPosition::VECOUT),
                 "the model has queues at VECIN, at VECOUT, and from the one to the other");
 

@@ -41,15 +41,15 @@ struct DataCopyPadExtParams {
   T paddingValue{};
 };
 
-#define ASCEND_DATA_COPY(To, From)                                                                              \
-  template <typename T>                                                                                         \
-  void DataCopy(const To<T>& dst, const From<T>& src, int64_t count, ASCEND_WHERE) {                            \
-    const ascend_model::Site site{"DataCopy", where};                                                           \
-    ascend_model::copy(site, dst.view, src.view, ascend_model::wholeBlocks(site, dst.view.type, count));        \
-  }                                                                                                             \
-  template <typename T>                                                                                         \
-  void DataCopy(const To<T>& dst, const From<T>& src, const DataCopyParams& shape, ASCEND_WHERE) {              \
-    ascend_model::copy({"DataCopy", where}, dst.view, src.view,                                                 \
+#define ASCEND_DATA_COPY(To, From)                                                                                  \
+  template <typename T>                                                                                             \
+  void DataCopy(const To<T>& dst, const From<T>& src, int64_t count, ASCEND_WHERE) {                                \
+    const ascend_model::Site site{"DataCopy", where};                                                               \
+    ascend_model::copy(site, dst.view, src.view, ascend_model::wholeBlocks(site, dst.view.type, count));            \
+  }                                                                                                                 \
+  template <typename T>                                                                                             \
+  void DataCopy(const To<T>& dst, const From<T>& src, const DataCopyParams& shape, ASCEND_WHERE) {                  \
+    ascend_model::copy({"DataCopy", where}, dst.view, src.view,                                                     \
                        ascend_model::Copy{shape.blockCount, shape.blockLen, shape.srcStride, shape.dstStride, 32}); \
   }
 ASCEND_DATA_COPY(LocalTensor, GlobalTensor)
@@ -60,15 +60,17 @@ ASCEND_DATA_COPY(LocalTensor, LocalTensor)
 template <typename T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const DataCopyExtParams& shape,
                  const DataCopyPadExtParams<T>& pad, ASCEND_WHERE) {
-  ascend_model::copy({"DataCopyPad", where}, dst.view, src.view,
-                     {shape.blockCount, shape.blockLen, shape.srcStride, shape.dstStride, 1, mode == PaddingMode::Compact},
-                     {pad.isPad, pad.leftPadding, pad.rightPadding, ascend_model::bitsOf(pad.paddingValue)});
+  ascend_model::copy(
+      {"DataCopyPad", where}, dst.view, src.view,
+      {shape.blockCount, shape.blockLen, shape.srcStride, shape.dstStride, 1, mode == PaddingMode::Compact},
+      {pad.isPad, pad.leftPadding, pad.rightPadding, ascend_model::bitsOf(pad.paddingValue)});
 }
 
 template <typename T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const DataCopyExtParams& shape, ASCEND_WHERE) {
-  ascend_model::copy({"DataCopyPad", where}, dst.view, src.view,
-                     {shape.blockCount, shape.blockLen, shape.srcStride, shape.dstStride, 1, mode == PaddingMode::Compact});
+  ascend_model::copy(
+      {"DataCopyPad", where}, dst.view, src.view,
+      {shape.blockCount, shape.blockLen, shape.srcStride, shape.dstStride, 1, mode == PaddingMode::Compact});
 }
 
 template <typename T>

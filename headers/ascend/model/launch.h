@@ -1,5 +1,6 @@
 // How `kernel<<<slots>>>(arguments)` runs. It is compiled as `kernel % ascend_model::configure(slots)(arguments)`.
-// Another kind of launch adds an overload of `configure` that returns Launch<Its>, and `run(const Its&, const Kernel&)`.
+// Another kind of launch adds an overload of `configure` that returns Launch<Its>, and `run(const Its&, const
+// Kernel&)`.
 #pragma once
 
 #include <stddef.h>

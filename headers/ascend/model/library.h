@@ -11,24 +11,25 @@ namespace AscendC {
   void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count, ASCEND_WHERE) {                  \
     ascend_model::apply({#name, where}, ascend_model::Function::name, dst.view, {&src.view}, {}, nullptr, count); \
   }
-#define ASCEND_FUNCTION_WITH_SCRATCH(name)                                                                              \
-  ASCEND_FUNCTION(name)                                                                                                 \
-  template <typename T>                                                                                                 \
-  void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& scratch, int64_t count,   \
-            ASCEND_WHERE) {                                                                                             \
-    ascend_model::apply({#name, where}, ascend_model::Function::name, dst.view, {&src.view}, {}, &scratch.view, count); \
+#define ASCEND_FUNCTION_WITH_SCRATCH(name)                                                                            \
+  ASCEND_FUNCTION(name)                                                                                               \
+  template <typename T>                                                                                               \
+  void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& scratch, int64_t count, \
+            ASCEND_WHERE) {                                                                                           \
+    ascend_model::apply({#name, where}, ascend_model::Function::name, dst.view, {&src.view}, {}, &scratch.view,       \
+                        count);                                                                                       \
   }
-#define ASCEND_POWER(Base, first, Exponent, second)                                                                  \
-  template <typename T>                                                                                              \
-  void Power(const LocalTensor<T>& dst, const Base& base, const Exponent& exponent, int64_t count, ASCEND_WHERE) {   \
-    ascend_model::apply({"Power", where}, ascend_model::Function::Power, dst.view, first(base), second(exponent),    \
-                        nullptr, count);                                                                             \
-  }                                                                                                                  \
-  template <typename T>                                                                                              \
-  void Power(const LocalTensor<T>& dst, const Base& base, const Exponent& exponent,                                  \
-             const LocalTensor<uint8_t>& scratch, int64_t count, ASCEND_WHERE) {                                     \
-    ascend_model::apply({"Power", where}, ascend_model::Function::Power, dst.view, first(base), second(exponent),    \
-                        &scratch.view, count);                                                                       \
+#define ASCEND_POWER(Base, first, Exponent, second)                                                                \
+  template <typename T>                                                                                            \
+  void Power(const LocalTensor<T>& dst, const Base& base, const Exponent& exponent, int64_t count, ASCEND_WHERE) { \
+    ascend_model::apply({"Power", where}, ascend_model::Function::Power, dst.view, first(base), second(exponent),  \
+                        nullptr, count);                                                                           \
+  }                                                                                                                \
+  template <typename T>                                                                                            \
+  void Power(const LocalTensor<T>& dst, const Base& base, const Exponent& exponent,                                \
+             const LocalTensor<uint8_t>& scratch, int64_t count, ASCEND_WHERE) {                                   \
+    ascend_model::apply({"Power", where}, ascend_model::Function::Power, dst.view, first(base), second(exponent),  \
+                        &scratch.view, count);                                                                     \
   }
 #define ASCEND_TENSOR(tensor) (ascend_model::Argument{&(tensor).view})
 #define ASCEND_SCALAR(scalar) (ascend_model::Argument{nullptr, ascend_model::bitsOf(scalar)})

@@ -45,10 +45,11 @@ inline Extent repeated(const Mask& mask, int64_t repeats, const AscendC::UnaryRe
 }
 
 inline Extent repeated(const Mask& mask, int64_t repeats, const AscendC::BinaryRepeatParams& by) {
-  return {repeats,
-          true,
-          mask,
-          {{by.dstBlkStride, by.dstRepStride}, {by.src0BlkStride, by.src0RepStride}, {by.src1BlkStride, by.src1RepStride}}};
+  return {
+      repeats,
+      true,
+      mask,
+      {{by.dstBlkStride, by.dstRepStride}, {by.src0BlkStride, by.src0RepStride}, {by.src1BlkStride, by.src1RepStride}}};
 }
 
 }  // namespace ascend_model

@@ -1,4 +1,4 @@
 add_subdirectory(chip)
 
-rewarp_component(PUBLIC rewarp_support PRIVATE rewarp_runtime TEST rewarp_runtime)
+rewarp_component(PUBLIC rewarp_support PRIVATE rewarp_runtime)
 add_dependencies(rewarp_backend_ascendc_model rewarp_backend_ascendc_model_chip)

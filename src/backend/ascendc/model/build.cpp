@@ -25,9 +25,10 @@ fs::path modelFolder() { return installation::prefix() / "share/rewarp/ascend"; 
 void requireTool(const fs::path& path, const char* fix) {
   std::error_code ignored;
   if (!path.has_parent_path() || fs::exists(path, ignored)) return;
-  throw Error(Failure::Unsupported, Diagnostic{.code = "missing_tool",
-                                               .message = fmt::format("the model of Ascend C needs '{}'", path.string()),
-                                               .suggestedFix = fix});
+  throw Error(Failure::Unsupported,
+              Diagnostic{.code = "missing_tool",
+                         .message = fmt::format("the model of Ascend C needs '{}'", path.string()),
+                         .suggestedFix = fix});
 }
 
 std::string runClang(Arguments arguments, const Arguments& more) {
@@ -35,9 +36,9 @@ std::string runClang(Arguments arguments, const Arguments& more) {
   arguments.insert(arguments.end(), more.begin(), more.end());
   ProcessResult result = runProcess(arguments);
   if (result.succeeded()) return std::move(result.output);
-  throw Error(Failure::BadInput,
-              Diagnostic{.code = "compile_error",
-                         .message = fmt::format("Clang {} on the model of Ascend C:\n{}", result.ending(), result.errors)});
+  throw Error(Failure::BadInput, Diagnostic{.code = "compile_error",
+                                            .message = fmt::format("Clang {} on the model of Ascend C:\n{}",
+                                                                   result.ending(), result.errors)});
 }
 
 /// Line markers are all that holds the folder, since the compiler is told to leave it out of `__FILE__`.
@@ -68,8 +69,12 @@ class Builder {
     const fs::path headers = modelFolder() / "include";
 
     // Threads do their work in the file's own code, and vector cores do theirs in the library.
-    Arguments flags{"-std=c++17", isDeviceCode && architecture_ == "3510" ? "-O1" : "-O0", "-fPIE",
-                    "-ffp-contract=off", "-fno-strict-aliasing", "-Werror=return-type"};
+    Arguments flags{"-std=c++17",
+                    isDeviceCode && architecture_ == "3510" ? "-O1" : "-O0",
+                    "-fPIE",
+                    "-ffp-contract=off",
+                    "-fno-strict-aliasing",
+                    "-Werror=return-type"};
     Arguments reading{"-E", "-isystem", headers.string(), "-I", folder, "-fmacro-prefix-map=" + folder + "="};
     if (isDeviceCode) {
       reading.insert(reading.end(),
@@ -103,9 +108,9 @@ class Builder {
     std::error_code error;
     fs::permissions(program, fs::perms::owner_exec, fs::perm_options::add, error);
     if (error) {
-      throw Error(Failure::BadInput,
-                  Diagnostic{.code = "cache_unusable",
-                             .message = fmt::format("cannot make '{}' a program: {}", program.string(), error.message())});
+      throw Error(Failure::BadInput, Diagnostic{.code = "cache_unusable",
+                                                .message = fmt::format("cannot make '{}' a program: {}",
+                                                                       program.string(), error.message())});
     }
     return program;
   }

@@ -45,7 +45,8 @@ Local Core::viewAt(uint64_t address, Type type) const {
   const auto offset = static_cast<int64_t>(address - reinterpret_cast<uintptr_t>(data));
   for (size_t i = 0; i < layout.buffers.size(); ++i) {
     const Buffer& buffer = layout.buffers[i];
-    if (offset < buffer.offset || offset >= buffer.offset + buffer.bytes || buffer.state == Buffer::State::Free) continue;
+    if (offset < buffer.offset || offset >= buffer.offset + buffer.bytes || buffer.state == Buffer::State::Free)
+      continue;
     return {type, static_cast<int32_t>(i), buffer.generation, offset, buffer.offset + buffer.bytes - offset};
   }
   fail("unallocated_tensor", "an address is in no buffer that the kernel holds");

@@ -246,7 +246,8 @@ void elementwise(const Site& site, Op op, const Local& to, const Local* left, co
   Core& core = issue(site, PIPE_V);
   const Type type = to.type;
   requireOp(op, type);
-  if (op == Op::ShiftLeft || op == Op::ShiftRight) requireRange("the shift", integerOf(type, scalar), 0, 8 * sizeOf(type));
+  if (op == Op::ShiftLeft || op == Op::ShiftRight)
+    requireRange("the shift", integerOf(type, scalar), 0, 8 * sizeOf(type));
   const bool isBitwise = op == Op::And || op == Op::Or || op == Op::Not;
   const double limit = flushLimit(op, type);
   const auto flushed = [&](double value) { return std::fabs(value) < limit ? std::copysign(0.0, value) : value; };
@@ -309,7 +310,8 @@ void compare(const Site& site, const Local& to, const Local& left, const Local* 
   if (!hasWork(count)) return;
   const int64_t bytes = count * sizeOf(left.type);
   if (bytes % kRepeatBytes != 0) {
-    fail("compare_tail", "%ld elements are %ld bytes, and it needs a multiple of 256; round the count up", count, bytes);
+    fail("compare_tail", "%ld elements are %ld bytes, and it needs a multiple of 256; round the count up", count,
+         bytes);
   }
   requireAligned(to);
   const auto read = [&](const Local& source) {

@@ -101,7 +101,8 @@ void apply(const Site& site, Function function, const Local& to, Argument first,
   const int64_t bytes = count * sizeOf(type);
   const auto read = [&](const Argument& argument) {
     if (argument.tensor == nullptr) return Lanes(count, {argument.scalar});
-    if (function != Function::Gelu) requireApart(to, bytes, *argument.tensor, bytes, "the source, which it reads again");
+    if (function != Function::Gelu)
+      requireApart(to, bytes, *argument.tensor, bytes, "the source, which it reads again");
     requireApartOrSame(to, bytes, *argument.tensor, bytes);
     return load(core, *argument.tensor, count);
   };

@@ -52,8 +52,8 @@ void Pipes::order(int earlier, uint32_t stamp, const char* verb, const char* mem
   const std::vector<Site>& sites = sites_[earlier];
   const std::string other = describe(sites[sites.size() - 1 - (issued_[earlier] - stamp)]);
   const std::string from = kPipeNames[earlier];
-  const std::string fix = earlier == pipe_ ? "PipeBarrier<PIPE_" + from + ">()"
-                                           : "a queue or the event " + from + "_" + kPipeNames[pipe_];
+  const std::string fix =
+      earlier == pipe_ ? "PipeBarrier<PIPE_" + from + ">()" : "a queue or the event " + from + "_" + kPipeNames[pipe_];
   fail("pipe_hazard", "it can overtake %s, which %s the same bytes of %s; put %s between them", other.c_str(), verb,
        memory, fix.c_str());
 }
@@ -89,7 +89,8 @@ void Pipes::set(HardEvent event, int id) {
 
 void Pipes::wait(HardEvent event, int id) {
   Flag& awaited = flag(event, id);
-  if (!awaited.passes) fail("event_unmatched", "nothing has set %s %d, so it waits for ever", nameOf(event).c_str(), id);
+  if (!awaited.passes)
+    fail("event_unmatched", "nothing has set %s %d, so it waits for ever", nameOf(event).c_str(), id);
   join(known_[targetOf(event)], *awaited.passes);
   awaited.passes.reset();
 }

@@ -47,7 +47,8 @@ std::vector<Sum> read(Core& core, const Matrix& matrix) {
       if (unknown[i * size] != 0) failOnUnknown(false, "reads", line * matrix.pitch + i);
       uint64_t bits = 0;
       std::memcpy(&bits, reinterpret_cast<const void*>(address + i * size), size);
-      values[matrix.isTransposed ? i * lines + line : line * length + i] = static_cast<Sum>(decode(matrix.view.type, bits));
+      values[matrix.isTransposed ? i * lines + line : line * length + i] =
+          static_cast<Sum>(decode(matrix.view.type, bits));
     }
   }
   return values;
@@ -101,7 +102,8 @@ void Product::enter(const Site& site) const {
 void Product::enrol(const Site& site, const TCubeTiling& tiling) {
   Core& core = ascend_model::enter(site);
   if (core.kind != (kinds_.isCubeOnly ? KernelKind::Cube : KernelKind::Mixed)) {
-    fail("kernel_kind", "Matmul needs a __cube__ kernel with ASCENDC_CUBE_ONLY, or a __mix__ one with a cube core without");
+    fail("kernel_kind",
+         "Matmul needs a __cube__ kernel with ASCENDC_CUBE_ONLY, or a __mix__ one with a cube core without");
   }
   if (!core.layout.buffers.empty()) fail("matmul_misuse", "it must come before any InitBuffer");
   if (++core.products > kMostProducts) fail("buffer_budget", "a kernel has at most %d Matmul objects", kMostProducts);
@@ -169,7 +171,8 @@ void Product::iterateAll(const Site& site, const Global& to, int atomic) {
   Core& core = *runningCore();
   const Matrix left{operands_[0], m_, k_, isTransposed_[0] ? wholeM_ : wholeKa_, isTransposed_[0]};
   const Matrix right{operands_[1], k_, n_, isTransposed_[1] ? wholeKb_ : wholeN_, isTransposed_[1]};
-  (to.type == Type::I32 ? multiply<int64_t> : multiply<float>)(core, left, right, bias_, {to, m_, n_, pitchC_}, atomic != 0);
+  (to.type == Type::I32 ? multiply<int64_t> : multiply<float>)(core, left, right, bias_, {to, m_, n_, pitchC_},
+                                                               atomic != 0);
   hasFreshOperand_ = false;
   if (!needsEnd_) ++core.unfinishedProducts;
   needsEnd_ = true;

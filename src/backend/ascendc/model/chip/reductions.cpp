@@ -111,7 +111,9 @@ void reduceRepeats(const Site& site, ReduceType kind, const Local& to, const Loc
   const std::vector<int64_t> elements = startRepeats(from, extent);
   if (kind == ReduceType::SUM) order = ReduceOrder::ORDER_ONLY_VALUE;
   const int64_t size = sizeOf(to.type);
-  const int64_t unit = order == ReduceOrder::ORDER_ONLY_VALUE ? size : order == ReduceOrder::ORDER_ONLY_INDEX ? 4 : 2 * size;
+  const int64_t unit = order == ReduceOrder::ORDER_ONLY_VALUE   ? size
+                       : order == ReduceOrder::ORDER_ONLY_INDEX ? 4
+                                                                : 2 * size;
   requireAligned(to, unit);
   for (int64_t repeat = 0; repeat < extent.count && !elements.empty(); ++repeat) {
     const Lanes lanes = load(core, from, offsetsInRepeat(from.type, elements, repeat, extent.strides[1]));

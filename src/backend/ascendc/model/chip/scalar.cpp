@@ -35,7 +35,8 @@ void* use(Core& core, const Local& element, int64_t bytes, Access access) {
 }
 
 void* use(Core& core, const Global& element, int64_t bytes, Access access) {
-  if (element.address % sizeOf(element.type) != 0) fail("misaligned", "the address is no multiple of the element's size");
+  if (element.address % sizeOf(element.type) != 0)
+    fail("misaligned", "the address is no multiple of the element's size");
   define(sharing::touch(core, element, 0, bytes, access).unknownAt(element.address), bytes, access);
   return reinterpret_cast<void*>(element.address);
 }
@@ -73,7 +74,7 @@ void report(uintptr_t address, int64_t bytes, Access access) {
 
 }  // namespace
 
-#define DEFINE_REPORTS(bytes)                                                     \
+#define DEFINE_REPORTS(bytes)                                                         \
   void reportLoad##bytes(uintptr_t address) __asm__("__sanitizer_cov_load" #bytes);   \
   void reportStore##bytes(uintptr_t address) __asm__("__sanitizer_cov_store" #bytes); \
   void reportLoad##bytes(uintptr_t address) { report(address, bytes, Access::Read); } \

@@ -124,7 +124,8 @@ void passCaches(const Core& core, uintptr_t start, uintptr_t end, Access access)
       failOnLine("the scalar unit of block " + std::to_string(block));
     }
     if ((access == Access::Write ? line.dirty : line.dirty & bits) != 0) {
-      fail("stale_cache", "a scalar write here is still in the cache of block %ld; call DataCacheCleanAndInvalid", block);
+      fail("stale_cache", "a scalar write here is still in the cache of block %ld; call DataCacheCleanAndInvalid",
+           block);
     }
     if (access == Access::Write) line.stale |= bits;
   }
