@@ -68,6 +68,9 @@ struct Machine {
 
 inline Machine machine;
 
+// The model checks each access of a kernel, and need not check its own.
+#pragma clang attribute push(__attribute__((no_sanitize("coverage"))), apply_to = function)
+
 inline char* stackOf(unsigned thread) { return machine.stacks + kMarginBytes + thread * kFiberBytes; }
 
 __attribute__((noinline)) inline const Machine& running() {
@@ -220,5 +223,7 @@ inline bool isShared(const void* pointer) {
 inline bool isLocal(const void* pointer) {
   return reinterpret_cast<uintptr_t>(pointer) - reinterpret_cast<uintptr_t>(stackOf(0)) < kMostThreads * kFiberBytes;
 }
+
+#pragma clang attribute pop
 
 }  // namespace ascend_model::simt

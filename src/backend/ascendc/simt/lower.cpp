@@ -43,11 +43,19 @@ Value withoutDoubles(Builder& b, const Op& op) {
         b.emit(Select, {isExact, sumToOdd(b, product, wide(2)), b.emit(Fma, {wide(0), wide(1), wide(2)})});
     return b.emit(FConvert, Type::BF16, {sum});
   }
-  if ((op.opcode != SToF && op.opcode != UToF) || b.kernel().typeOf(op.operands[0]) != Type::I32) return {};
-  const auto part = [&](uint32_t mask) {
-    return b.emit(op.opcode, Type::F32, {b.withConstant(And, op.operands[0], mask)});
-  };
-  return b.emit(FConvert, Type::BF16, {sumToOdd(b, part(~0xffU), part(0xffU))});
+  if (op.opcode != SToF && op.opcode != UToF) return {};
+
+  // The top 24 bits convert exactly, and the last of them tells whether any below is set.
+  const Value x = op.operands[0];
+  const Type type = b.kernel().typeOf(x);
+  const Value isNegative = op.opcode == SToF ? b.withConstant(SLt, x, 0) : b.constant(Type::I1, 0);
+  const Value size = b.emit(Select, {isNegative, b.emit(Sub, {b.constant(type, 0), x}), x});
+  const uint32_t spare = bitWidth(type) - 24;
+  const Value shift = b.emit(Sub, {b.constant(type, spare), b.withConstant(UMin, b.emit(LeadingZeros, {size}), spare)});
+  const Value top = b.emit(Shl, {b.emit(LShr, {size, shift}), shift});
+  const Value sticky = b.emit(Shl, {b.emit(ZExt, type, {b.emit(Ne, {top, size})}), shift});
+  const Value odd = b.emit(UToF, Type::F32, {b.emit(Or, {top, sticky})});
+  return b.emit(FConvert, Type::BF16, {b.emit(Select, {isNegative, b.emit(FNeg, {odd}), odd})});
 }
 
 /// Replaces the ops whose namesakes on the 950 mean something else.
