@@ -4,6 +4,8 @@
 #include "../kernel_operator.h"
 #include "../model/product.h"
 
+#pragma clang force_cuda_host_device begin
+
 enum class CubeFormat : uint8_t { ND };
 
 /// The model's Matmul sends no messages, so it has no use for a workspace.
@@ -84,3 +86,5 @@ void enrol(Where where, AscendC::TPipe* pipe, uint8_t* workspace, Object& object
 }  // namespace ascend_model
 
 #define REGIST_MATMUL_OBJ(...) ::ascend_model::enrol(::ascend_model::Where::here(), __VA_ARGS__)
+
+#pragma clang force_cuda_host_device end

@@ -3,6 +3,8 @@
 
 #include "tensors.h"
 
+#pragma clang force_cuda_host_device begin
+
 namespace AscendC {
 
 inline int64_t GetBlockIdx() { return ascend_model::blockIndex(); }
@@ -140,3 +142,5 @@ void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor, ASCEND_WHERE) {
 }
 
 }  // namespace AscendC
+
+#pragma clang force_cuda_host_device end

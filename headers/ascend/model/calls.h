@@ -4,6 +4,8 @@
 #include "enums.h"
 #include "launch.h"
 
+#pragma clang force_cuda_host_device begin
+
 namespace ascend_model {
 
 enum class Type : uint8_t { I8, U8, I16, U16, I32, U32, I64, U64, Half, BFloat, Float, Double };
@@ -198,3 +200,5 @@ void normalize(const Site& site, const Local& to, const Local& from, const Norma
                const Rows& rows);
 
 }  // namespace ascend_model
+
+#pragma clang force_cuda_host_device end

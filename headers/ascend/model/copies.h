@@ -3,6 +3,8 @@
 
 #include "tensors.h"
 
+#pragma clang force_cuda_host_device begin
+
 namespace AscendC {
 
 /// All but the count are in blocks of 32 bytes.
@@ -81,3 +83,5 @@ void SetAtomicAdd(ASCEND_WHERE) {
 inline void DisableDmaAtomic(ASCEND_WHERE) { ascend_model::setAtomicAdd({"DisableDmaAtomic", where}, false, {}); }
 
 }  // namespace AscendC
+
+#pragma clang force_cuda_host_device end

@@ -3,9 +3,11 @@
 
 #include "launch.h"
 
-#define __global__
-#define __aicore__
-#define __host__
+// These three count only when the file is parsed as CUDA, to find calls between the host's code and the device's.
+#define __global__ __attribute__((global))
+#define __aicore__ __attribute__((device))
+#define __host__ __attribute__((host))
+
 #define __gm__
 #define __kfc_workspace__
 #define GM_ADDR uint8_t*
@@ -26,11 +28,11 @@ struct bfloat16_t {
 
   bfloat16_t() = default;
 #if __NPU_ARCH__ == 3510
-  bfloat16_t(float value) {
+  __host__ __aicore__ bfloat16_t(float value) {
     const auto wide = __builtin_bit_cast(uint32_t, value);
     bits = value != value ? 0x7fff : static_cast<uint16_t>((wide + 0x7fff + (wide >> 16 & 1)) >> 16);
   }
-  operator float() const { return __builtin_bit_cast(float, static_cast<uint32_t>(bits) << 16); }
+  __host__ __aicore__ operator float() const { return __builtin_bit_cast(float, static_cast<uint32_t>(bits) << 16); }
 #endif
 };
 

@@ -4,6 +4,8 @@
 #include "../kernel_tiling/kernel_tiling.h"
 #include "tensors.h"
 
+#pragma clang force_cuda_host_device begin
+
 namespace AscendC {
 
 #define ASCEND_FUNCTION(name)                                                                                     \
@@ -174,3 +176,5 @@ void LayerNorm(const LocalTensor<T>& dst, const LocalTensor<T>& means, const Loc
 }
 
 }  // namespace AscendC
+
+#pragma clang force_cuda_host_device end

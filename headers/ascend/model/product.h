@@ -4,6 +4,8 @@
 #include "../kernel_tiling/kernel_tiling.h"
 #include "calls.h"
 
+#pragma clang force_cuda_host_device begin
+
 namespace ascend_model {
 
 class Product {
@@ -46,3 +48,5 @@ class Product {
 bool tileProduct(TCubeTiling& tiling, int64_t m, int64_t n, int64_t cores);
 
 }  // namespace ascend_model
+
+#pragma clang force_cuda_host_device end

@@ -4,6 +4,8 @@
 #include "calls.h"
 #include "language.h"
 
+#pragma clang force_cuda_host_device begin
+
 /// The last parameter of each call, so that a trap can name the line.
 #define ASCEND_WHERE ::ascend_model::Where where = ::ascend_model::Where::here()
 
@@ -105,3 +107,5 @@ inline bfloat16_t Cast(const float& value) {
 }
 
 }  // namespace AscendC
+
+#pragma clang force_cuda_host_device end

@@ -3,6 +3,8 @@
 
 #include "tensors.h"
 
+#pragma clang force_cuda_host_device begin
+
 namespace AscendC {
 
 struct UnaryRepeatParams {
@@ -240,3 +242,5 @@ void ReduceDataBlock(const LocalTensor<T>& dst, const LocalTensor<T>& src, ascen
 }
 
 }  // namespace AscendC
+
+#pragma clang force_cuda_host_device end

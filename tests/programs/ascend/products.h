@@ -1,4 +1,4 @@
-// A Matmul over many cores, for the cases of both programs.
+// A Matmul over many cores, for the cases of traps.asc and results.asc.
 #pragma once
 
 #include "cases.h"

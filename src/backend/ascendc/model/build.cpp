@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <utility>
 #include <vector>
@@ -55,6 +56,24 @@ std::string withoutFolder(std::string_view text, const std::string& folder) {
   return result;
 }
 
+bool hasCoreKernel(std::string_view text) {
+  return std::ranges::any_of(std::array{"\"ascend_vector\"", "\"ascend_cube\"", "\"ascend_mix_\""},
+                             [&](const char* section) { return text.find(section) != std::string_view::npos; });
+}
+
+/// As the vendor's compiler does, Clang's CUDA mode refuses a call from a kernel to a function that is not
+/// `__aicore__`.
+void checkSides(std::string text, const fs::path& preprocessed) {
+  // Older kernels are `__global__ __aicore__`, and CUDA allows only one of the two.
+  const std::string global = "__attribute__((global))";
+  const std::string both = global + " __attribute__((device))";
+  for (size_t at = text.find(both); at != std::string::npos; at = text.find(both, at))
+    text.replace(at, both.size(), global);
+  writeFile(preprocessed, text);
+  runClang({"-std=c++17", "-fsyntax-only", "-w", "--cuda-host-only", "-nocudainc", "-nocudalib"},
+           {"--cuda-path=" + preprocessed.parent_path().string(), "-x", "cuda-cpp-output", preprocessed.string()});
+}
+
 class Builder {
  public:
   explicit Builder(std::string_view architecture) : architecture_(architecture.substr(architecture.find('-') + 1)) {
@@ -74,7 +93,8 @@ class Builder {
                     "-fPIE",
                     "-ffp-contract=off",
                     "-fno-strict-aliasing",
-                    "-Werror=return-type"};
+                    "-Werror=return-type",
+                    "-Wno-ignored-attributes"};
     Arguments reading{"-E", "-isystem", headers.string(), "-I", folder, "-fmacro-prefix-map=" + folder + "="};
     if (isDeviceCode) {
       reading.insert(reading.end(),
@@ -89,7 +109,9 @@ class Builder {
     for (const std::string& flag : flags) key.add(flag);
     return cached(key.add(withoutFolder(text, folder)), ".o", [&](const fs::path& output) {
       const fs::path input = output.parent_path() / "input.ii";
-      writeFile(input, isDeviceCode ? spellLaunchesAsCalls(text) : text);
+      const std::string code = isDeviceCode ? spellLaunchesAsCalls(text) : text;
+      if (isDeviceCode && hasCoreKernel(code)) checkSides(code, input);
+      writeFile(input, code);
       runClang(flags, {"-c", input.string(), "-o", output.string()});
     });
   }

@@ -26,8 +26,8 @@ struct Buffer {
 };
 
 struct Queue {
-  AscendC::HardEvent filled{};
-  AscendC::HardEvent emptied{};
+  AscendC::HardEvent filled = AscendC::HardEvent::MTE2_V;
+  AscendC::HardEvent emptied = AscendC::HardEvent::V_MTE2;
   size_t depth = 0;
   int32_t firstBuffer = 0;
   int32_t bufferCount = 0;

@@ -52,8 +52,10 @@ void Pipes::order(int earlier, uint32_t stamp, const char* verb, const char* mem
   const std::vector<Site>& sites = sites_[earlier];
   const std::string other = describe(sites[sites.size() - 1 - (issued_[earlier] - stamp)]);
   const std::string from = kPipeNames[earlier];
+  // The cube core waits for a message from the scalar pipe.
+  const std::string to = kPipeNames[pipe_ == PIPE_FIX && earlier == PIPE_MTE3 ? PIPE_S : pipe_];
   const std::string fix =
-      earlier == pipe_ ? "PipeBarrier<PIPE_" + from + ">()" : "a queue or the event " + from + "_" + kPipeNames[pipe_];
+      earlier == pipe_ ? "PipeBarrier<PIPE_" + from + ">()" : "a queue or the event " + from + "_" + to;
   fail("pipe_hazard", "it can overtake %s, which %s the same bytes of %s; put %s between them", other.c_str(), verb,
        memory, fix.c_str());
 }

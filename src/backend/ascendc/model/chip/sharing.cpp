@@ -22,6 +22,8 @@ struct Span {
   int64_t otherReader = kNobody;
   int64_t writer = kNobody;
   Site writeSite;
+  bool wasRead = false;
+  /// Whether all its accesses are atomic.
   bool isAtomic = false;
 };
 
@@ -86,10 +88,11 @@ void use(Core& core, Span& span, int64_t offset, Access access, bool isAtomic) {
   core.pipes.check(commutes ? Uses{span.uses.reads} : span.uses, access, "global memory");
   core.pipes.record(span.uses, access);
   if (access == Access::Write) {
-    span.isAtomic = isAtomic && (span.writer == kNobody || span.isAtomic);
+    span.isAtomic = isAtomic && !span.wasRead && (span.writer == kNobody || span.isAtomic);
     span.writer = span.writer == kNobody || span.writer == core.block ? core.block : kSeveral;
     span.writeSite = context().site;
   } else {
+    span.wasRead = true;
     span.isAtomic = false;
   }
 }

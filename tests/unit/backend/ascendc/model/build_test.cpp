@@ -65,6 +65,17 @@ TEST_F(Building, RefusesWhatItCannotCompile) {
   EXPECT_THAT([&] { build("first", "1", "dav-1"); }, testing::ThrowsMessage<Error>(HasSubstr("no chip 'dav-1'")));
 }
 
+TEST_F(Building, KeepsTheHostsFunctionsFromKernels) {
+  const fs::path source = root_.path() / "k.asc";
+  const std::string rest =
+      "inline int helper() { return 1; }\n__global__ __vector__ void k() { helper(); }\nint main() {}\n";
+  writeFile(source, rest);
+  EXPECT_THAT([&] { buildWithModel(std::vector{source}, "dav-2201"); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("call to __host__ function from __global__ function")));
+  writeFile(source, "__aicore__ " + rest);
+  EXPECT_TRUE(runProcess({buildWithModel(std::vector{source}, "dav-2201").string()}).succeeded());
+}
+
 TEST(Traps, NeedTheirStatus) {
   EXPECT_FALSE(trapOf({.exitCode = 1, .errors = "ascend model: code: message\n"}));
   EXPECT_EQ(trapOf({.exitCode = kTrapStatus, .errors = "x\nascend model: code: a: b\n"}).value().message, "a: b");

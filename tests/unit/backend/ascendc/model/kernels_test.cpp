@@ -25,8 +25,7 @@ void PrintTo(const Case& tested, std::ostream* out) { *out << tested.name; }
 
 fs::path pathOf(const std::string& file) { return fs::path(REWARP_TESTS_DIR) / "programs/ascend" / file; }
 
-std::vector<Case> casesOf(const std::string& file) {
-  std::vector<Case> cases;
+void addCases(std::vector<Case>& cases, const std::string& file) {
   std::istringstream lines(readFile(pathOf(file)));
   for (std::string line, previous; std::getline(lines, line); previous = line) {
     if (!line.starts_with("KERNEL") && !line.starts_with("HOST(")) continue;
@@ -40,6 +39,12 @@ std::vector<Case> casesOf(const std::string& file) {
     }
     cases.push_back(found);
   }
+}
+
+std::vector<Case> allCases(bool giveNumbers) {
+  std::vector<Case> cases;
+  for (const char* file : {"traps.asc", "results.asc", "mixed.asc"}) addCases(cases, file);
+  std::erase_if(cases, [&](const Case& found) { return found.comment.starts_with("gives") != giveNumbers; });
   return cases;
 }
 
@@ -82,7 +87,7 @@ TEST_P(Mistake, IsAllThatTraps) {
   EXPECT_THAT(trap->message, testing::HasSubstr(comment.substr(comment.find(':') + 2)));
 }
 
-INSTANTIATE_TEST_SUITE_P(Model, Mistake, testing::ValuesIn(casesOf("traps.asc")), nameOf);
+INSTANTIATE_TEST_SUITE_P(Model, Mistake, testing::ValuesIn(allCases(false)), nameOf);
 
 using Kernel = testing::TestWithParam<Case>;
 
@@ -98,7 +103,7 @@ TEST_P(Kernel, GivesItsNumbers) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Model, Kernel, testing::ValuesIn(casesOf("results.asc")), nameOf);
+INSTANTIATE_TEST_SUITE_P(Model, Kernel, testing::ValuesIn(allCases(true)), nameOf);
 
 }  // namespace
 }  // namespace rewarp::ascendc
