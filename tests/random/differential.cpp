@@ -20,11 +20,11 @@ uint64_t setting(const char* name, uint64_t usual) {
 
 }  // namespace
 
-void forRandomKernels(uint64_t usualCount, const std::function<void(const RandomKernel&)>& check, bool withDoubles) {
+void forRandomKernels(uint64_t usualCount, const std::function<void(const RandomKernel&)>& check, bool modest) {
   const uint64_t first = setting("REWARP_RANDOM_SEED", 1);
   const uint64_t count = setting("REWARP_RANDOM_COUNT", usualCount);
   for (uint64_t seed = first; seed - first < count; ++seed) {
-    const RandomKernel test(seed, withDoubles);
+    const RandomKernel test(seed, modest);
     try {
       check(test);
     } catch (const std::exception& error) {

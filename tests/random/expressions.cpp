@@ -20,7 +20,7 @@ bool isLegal(Opcode opcode, Type from, Type to) {
 Type Writer::typeIn(TypeClass typeClass) {
   for (;;) {
     const Type type = oneIn(3) ? oneOf({Type::I32, Type::F32}) : static_cast<Type>(below(static_cast<int>(Type::Ptr)));
-    if (belongsTo(type, typeClass) && (type != Type::F64 || result_.mayHaveDoubles)) return type;
+    if (belongsTo(type, typeClass) && (type != Type::F64 || !result_.isModest)) return type;
   }
 }
 

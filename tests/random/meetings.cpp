@@ -8,7 +8,8 @@ using namespace ir;
 using enum Opcode;
 
 bool Writer::gridIsWhole() const {
-  return open_.empty() && !ir::anyOp(kernel_, kernel_.body, [](const Op& op) { return op.opcode == Exit; });
+  return !result_.isModest && open_.empty() &&
+         !ir::anyOp(kernel_, kernel_.body, [](const Op& op) { return op.opcode == Exit; });
 }
 
 bool Writer::warpsPairUp() const { return blockSize_ % (2 * kWarpSize) == 0 && !exitsApart_; }

@@ -42,9 +42,7 @@ class GuardedCopy {
 
 }  // namespace
 
-RandomKernel::RandomKernel(uint64_t seed, bool withDoubles) : mayHaveDoubles(withDoubles) {
-  Writer(*this, seed).write(seed % 8 == 0);
-}
+RandomKernel::RandomKernel(uint64_t seed, bool modest) : isModest(modest) { Writer(*this, seed).write(seed % 8 == 0); }
 
 Output RandomKernel::outputOf(const std::function<void(const runtime::Launch&)>& run) const {
   const GuardedCopy in(input);

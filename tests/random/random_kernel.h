@@ -14,7 +14,7 @@ using Output = std::vector<uint64_t>;
 /// A kernel with no race, no fault and only exact ops, so that every correct back end writes the same bytes.
 /// It replaces each NaN with a number before it looks at its bits.
 struct RandomKernel {
-  explicit RandomKernel(uint64_t seed, bool withDoubles = true);
+  explicit RandomKernel(uint64_t seed, bool modest = false);
 
   /// Gives `run` a launch on fresh buffers, and returns both outputs. Reading past the input's end crashes.
   Output outputOf(const std::function<void(const runtime::Launch&)>& run) const;
@@ -26,7 +26,7 @@ struct RandomKernel {
   uint32_t dynamicSharedBytes = 0;
   std::vector<uint64_t> input;
   size_t outputWords = 0;
-  bool mayHaveDoubles = true;
+  bool isModest = false;          ///< It has no doubles and no barrier for the grid.
   bool outputsOverlap = false;    ///< Both parameters are one buffer.
   bool besideHugeBuffer = false;  ///< Asks for the code that a launch with a huge buffer would get.
 };

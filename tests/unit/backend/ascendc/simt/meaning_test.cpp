@@ -128,10 +128,10 @@ TEST(AscendSimtMeaning, RandomKernelsGiveTheInterpretersBytes) {
       ++ran;
     } catch (const Error& error) {
       const auto isAbout = [&](const char* text) { return std::strstr(error.what(), text) != nullptr; };
-      if (!isAbout("spin lock") && !isAbout("whole grid") && !isAbout("64-bit atomics")) throw;
+      if (!isAbout("spin lock") && !isAbout("64-bit atomics")) throw;
     }
   };
-  forRandomKernels(8, check, false);
+  forRandomKernels(8, check, true);
   EXPECT_GT(ran, 0);
   RecordProperty("ran", ran);
 }
