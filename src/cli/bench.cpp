@@ -42,6 +42,10 @@ std::string describeLimits(const machine::Limits& limits) {
 }  // namespace
 
 int bench(const BenchFlags& flags, Console& console) {
+  if (flags.backend == "ascendc") {
+    usageError("the ascendc back end starts a process for each launch, so its time says nothing of the kernel",
+               "write the project with `rewarp run --out DIR`, and profile its run-case with `msprof op`");
+  }
   // --explain is about the kernel's own code.
   Launcher launcher(flags, flags.explain ? runtime::Substitute::Never : runtime::Substitute::WhenFaster, console);
   const bool isCpu = launcher.backend().name() == "cpu";

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
+#include "backend/ascendc/backend.h"
 #include "backend/catalog/catalog.h"
 #include "backend/device/driver.h"
 #include "backend/ptx/backend.h"
@@ -25,13 +26,18 @@ const runtime::Backend& chooseBackend(const LaunchFlags& flags) {
   for (const auto& [option, value] : flags.backendOptions) {
     if (!value.empty()) setenv(device::variableOf(option).c_str(), value.c_str(), 1);
   }
+  const bool isAscend = flags.backend == "ascendc";
+  if (isAscend && flags.target != "auto") {
+    setenv("REWARP_NPU_TARGET", flags.target == "cann" ? "cann" : "local_cpu", 1);
+  }
+  if (isAscend) ascendc::checkOptions();
   const runtime::Backend& backend = keptApart(catalog::find(flags.backend));
   if (catalog::isNative(backend) && flags.backend != "auto" && !flags.backendOptions.at("device").empty()) {
     usageError(fmt::format("the {} back end has no devices to choose from", backend.name()),
                "add --backend; `rewarp doctor` lists the devices of each");
   }
   runtime::DeviceStatus status = backend.status();
-  if (flags.target != "auto" && flags.target != "local_cpu") {
+  if (!isAscend && flags.target != "auto" && flags.target != "local_cpu") {
     status = {false, fmt::format("it has no target `{}`", flags.target), "use --target local_cpu"};
   }
   if (status.available) return backend;

@@ -34,6 +34,8 @@ constexpr BackendOption kBackendOptions[] = {
     {"ptx-device", "model", "For ptx: read the PTX back and interpret it, with no GPU"},
     {"arch", "sm_NN", "For ptx: the architecture (default: the device's)"},
     {"ptx-precision", "tf32", "For ptx: let the tensor cores round a proved matmul's f32 factors"},
+    {"npu-arch", "dav-NNNN", "For ascendc: dav-2201 (A2 and A3, the default) or dav-3510 (the 950)"},
+    {"npu-mode", "MODE", "For ascendc with CANN: npu (default), sim or cpu"},
 };
 
 /// The grammar of the command line.
@@ -170,13 +172,14 @@ class Parser {
         ->option_text("DIR");
     addSession(command, flags.record);
 
-    // Geyi's command lines work as they are; these flags stay out of the help.
-    command.add_option("--target", flags.target)
+    command.add_option("--target", flags.target, "For ascendc: local_cpu (a model), cann, or scaffold to run nothing")
         ->check(CLI::IsMember({"auto", "local_cpu", "scaffold", "cann"}))
-        ->group("");
+        ->option_text("NAME");
+
+    // Geyi's command lines work as they are; these flags stay out of the help.
     inert_.push_back(command.add_option("--opt-level")->check(CLI::IsMember({"none", "conservative"}))->group(""));
     inert_.push_back(command.add_flag("--allow-llm-plan")->group(""));
-    for (const char* name : {"--npu-arch", "--llm-provider", "--llm-model", "--llm-base-url"}) {
+    for (const char* name : {"--llm-provider", "--llm-model", "--llm-base-url"}) {
       inert_.push_back(command.add_option(name)->group(""));
     }
   }

@@ -4,6 +4,8 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "backend/ascendc/backend.h"
+#include "cli/ascend.h"
 #include "cli/launch.h"
 
 namespace rewarp::cli {
@@ -16,7 +18,7 @@ std::string verdictOf(const port::VerificationReport& report) {
   if (!report.passed) return "FAILED";
   if (!report.comparedWithInterpreter)
     return "no fault found; this back end is the interpreter, so nothing was compared";
-  if (report.level() != "golden") return "ran, but no result could be compared";
+  if (report.level() == "compiles_only") return "ran, but no result could be compared";
   return report.unchecked.empty() ? "verified" : "verified in part";
 }
 
@@ -69,15 +71,33 @@ std::string describe(const port::VerificationReport& report, const Launcher& lau
   return text + row("edge cases", describeEdges(report.cases));
 }
 
+int scaffold(const RunFlags& flags, Launcher& launcher, Console& console) {
+  if (flags.record.out.empty()) usageError("--target scaffold only writes a project", "add --out DIR");
+  if (!flags.outputs.empty()) usageError("--target scaffold runs nothing, so there is no --output");
+  std::string text = fmt::format("{}: written, and neither compiled nor run\n", launcher.binding().kernel().name);
+  text += finishAscendPort(flags, launcher, nullptr, console) + row("project", flags.record.out);
+  launcher.record().verification = {.backend = "ascendc", .executedOn = "nothing", .comparedWithInterpreter = false};
+  port::Json body = port::verificationToJson(launcher.record());
+  const std::string session = saveRecord(launcher.record(), flags.record, true, console);
+  if (!session.empty()) body["session"] = session;
+  return console.finish(text + row("session", session), body);
+}
+
 }  // namespace
 
 int run(const RunFlags& flags, Console& console) {
   Launcher launcher(flags, runtime::Substitute::WhenItPays, console);
+  if (flags.target == "scaffold") return scaffold(flags, launcher, console);
   const port::VerifyOptions options{launcher.options(), flags.budget, !flags.noEdgeCases};
-  const port::Verification verification = port::verify(launcher.binding(), launcher.backend(), options);
+  port::Verification verification = port::verify(launcher.binding(), launcher.backend(), options);
   console.add(verification.report.diagnostics);
+  std::string ported;
+  if (flags.backend == "ascendc" && verification.report.passed) {
+    verification.report.ranOnNpu = ascendc::runsOnNpu();
+    ported = finishAscendPort(flags, launcher, &verification.report, console);
+  }
   launcher.record().verification = verification.report;
-  return launcher.finish(verification.results.get(), describe(verification.report, launcher),
+  return launcher.finish(verification.results.get(), describe(verification.report, launcher) + ported,
                          port::verificationToJson(launcher.record()));
 }
 

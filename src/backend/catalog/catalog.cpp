@@ -8,6 +8,7 @@
 #include "api/backends.h"
 #include "api/problems.h"
 #include "api/router.h"
+#include "backend/ascendc/backend.h"
 #include "backend/catalog/bridge.h"
 #include "backend/opencl/backend.h"
 #include "backend/ptx/backend.h"
@@ -28,11 +29,12 @@ std::vector<std::shared_ptr<Backend>> builtinBackends() {
           nvptx::createBackend(),
           vulkan::createBackend(),
           webgpu::createBackend(),
-          opencl::createBackend()};
+          opencl::createBackend(),
+          ascendc::createBackend()};
 }
 
 /// Names that `--backend` reserves.
-constexpr std::string_view kReserved[] = {"ascendc", "tilelang"};
+constexpr std::string_view kReserved[] = {"tilelang"};
 
 struct Entry {
   std::string name;

@@ -119,6 +119,13 @@ void Checker::compare(CaseResult& result, Workload& workload, const Reference& r
     if (result.kind == Kind::User) unpackSubstitution(reply, report_.artifact);
     if (reference.finished()) compareTensors(result, workload, reference);
   } catch (const Error& error) {
+    // A back end that needs a proof for each shape may have one for the user's, and none for this.
+    if (const std::string& code = error.diagnostics().front().code;
+        result.kind != Kind::User && (code == "no_intent" || code == "unsupported_plan")) {
+      result.status = Status::Skipped;
+      result.detail = error.what();
+      return;
+    }
     if (error.failure() != Failure::KernelFault) throw;
     for (const Diagnostic& diagnostic : error.diagnostics()) add(diagnostic);
   }

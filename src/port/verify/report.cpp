@@ -32,7 +32,8 @@ std::string CaseResult::describeSize() const {
 
 std::string_view VerificationReport::level() const {
   if (!passed) return "unverified";
-  return !comparedWithInterpreter || greatest(cases, &OutputCheck::compared) > 0 ? "golden" : "compiles_only";
+  if (comparedWithInterpreter && greatest(cases, &OutputCheck::compared) == 0) return "compiles_only";
+  return ranOnNpu ? "runs_on_npu" : "golden";
 }
 
 double VerificationReport::maxAbsDiff() const { return greatest(cases, &OutputCheck::maxAbsDiff); }

@@ -74,13 +74,14 @@ struct VerificationReport {
   std::string executedOn;
   /// False for the back end that is the interpreter.
   bool comparedWithInterpreter = true;
+  bool ranOnNpu = false;
   runtime::Artifact artifact;
   std::vector<CaseResult> cases;       ///< The user's own comes first.
   std::vector<std::string> unchecked;  ///< Each names results of the user's launch that were not compared, and why.
   std::vector<Diagnostic> diagnostics;
 
   /// "golden" for results that are or equal the interpreter's; "compiles_only" where none could be compared;
-  /// "unverified" after a failure.
+  /// "runs_on_npu" in place of "golden" after a device has run them; "unverified" after a failure.
   std::string_view level() const;
   /// The greatest over all outputs of all cases.
   double maxAbsDiff() const;

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "ir/kernel.h"
+#include "support/diagnostic.h"
 
 namespace rewarp::ascendc {
 
@@ -21,6 +23,7 @@ inline constexpr std::string_view kSimtArchitecture = "dav-3510";
 ///       int32_t n;               // int8_t to int64_t, float or double; uint8_t for i1, uint16_t bits for f16 and bf16
 ///       unsigned char pair[8];   // a struct passed by value
 ///       uint32_t cuda_grid[3], cuda_block[3], cuda_shared_bytes;
+///       uint64_t cuda_tensor_bytes[3];   // for each parameter, how many there are from its address on
 ///     };
 ///     const char* NAME_launch(const NAME_arguments& arguments, aclrtStream stream);
 struct Operator {
@@ -44,6 +47,11 @@ struct Operator {
   std::string summary;                    ///< One line on how it computes, such as "SIMT, thread for thread".
   std::vector<std::string> requirements;  ///< What NAME_launch checks, such as "n >= 0".
   std::vector<std::string> libraries;     ///< Of CANN's, beyond ACL, such as "platform".
+  /// Further headers and .asc files, by name.
+  std::map<std::string, std::string> files;
+  /// Warnings of results that may differ from the kernel's in more than rounding.
+  std::vector<Diagnostic> caveats;
+  bool isForOneShape = false;
 };
 
 /// Distinct names that are safe in C++, CMake, Python and a shell, as close to these as may be. None is a keyword or a

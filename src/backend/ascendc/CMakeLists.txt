@@ -1,0 +1,3 @@
+rewarp_component(PUBLIC rewarp_api rewarp_backend_ascendc_project
+  PRIVATE rewarp_backend_ascendc_model rewarp_backend_ascendc_simt rewarp_backend_ascendc_vector rewarp_backend_device
+    rewarp_intent_prove)

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "backend/ascendc/project/case.h"
+#include "backend/ascendc/project/operator.h"
+#include "rewarp/backend.h"
+
+/// Ports kernels to Huawei's Ascend chips; see docs/ascend.md.
+namespace rewarp::ascendc {
+
+/// Its options are "npu-arch", "npu-target" and "npu-mode".
+std::shared_ptr<Backend> createBackend();
+
+using Recorder = std::function<void(Operator, Case)>;
+
+/// A back end that runs nothing: each launch gives `recorder` what the other would build and run.
+std::shared_ptr<Backend> createRecorder(Recorder recorder);
+
+/// Throws a BadInput Error for an option in the environment that has no meaning, and an Unsupported one if they ask for
+/// a toolkit that is missing.
+void checkOptions();
+
+/// Whether those options make kernels run on a device.
+bool runsOnNpu();
+
+}  // namespace rewarp::ascendc

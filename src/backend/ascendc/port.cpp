@@ -1,0 +1,90 @@
+#include "backend/ascendc/port.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "backend/ascendc/simt/generate.h"
+#include "backend/ascendc/vector/generate.h"
+#include "intent/plan/guard.h"
+#include "intent/plan/text.h"
+#include "intent/prove/prover.h"
+#include "ir/binary.h"
+#include "ir/walk.h"
+#include "runtime/cache.h"
+#include "runtime/compiler.h"
+#include "support/hash.h"
+
+namespace rewarp::ascendc {
+namespace {
+
+/// There is no other way to these chips, so a proof gets far longer than substitution gives it.
+constexpr std::chrono::seconds kProofTime{30};
+/// More than any machine's memory.
+constexpr uint64_t kAddressSpacing = uint64_t{1} << 48;
+
+intent::Shape shapeOf(const ir::Kernel& kernel, const Case& launch) {
+  intent::Shape shape{launch.grid, launch.block, launch.sharedBytes};
+  for (size_t i = 0; i < kernel.parameters.size(); ++i) {
+    const Case::Argument& given = launch.arguments[i];
+    intent::Shape::Argument& argument = shape.arguments.emplace_back();
+    if (given.memory) {
+      argument = {(*given.memory + 1) * kAddressSpacing + given.offset, given.size};
+    } else {
+      std::memcpy(&argument.bits, given.bytes.data(), std::min(given.bytes.size(), sizeof argument.bits));
+    }
+  }
+  return shape;
+}
+
+/// What has run out of time is not kept, since a machine that is less busy may finish it.
+intent::Recognition recognize(const ir::Program& program, const intent::Shape& shape) {
+  Hasher key;
+  key.add("ascendc").add(runtime::compilerIdentity()).add(encode(program));
+  for (const int64_t value : shape.values(program.kernels[0])) key.add(std::to_string(value));
+  for (const intent::Shape::Argument& argument : shape.arguments) key.add(std::to_string(argument.bytes.value_or(0)));
+  const std::string name = key.digest() + ".proof";
+  const runtime::Cache cache;
+  if (const auto entry = cache.find(name)) return intent::parseRecognition(entry->contents, entry->path.string());
+  intent::Recognition found = intent::recognize(program.kernels[0], shape, {.time = kProofTime});
+  if (const auto* obstacle = std::get_if<intent::Obstacle>(&found); obstacle != nullptr && obstacle->isBudget)
+    return found;
+  // Reading it back numbers the nodes afresh, and every run must give the same code.
+  return intent::parseRecognition(cache.store(name, intent::print(found)).contents);
+}
+
+[[noreturn]] void refuse(const ir::Program& program, const std::string& reason, ir::Location location) {
+  const ir::Kernel& kernel = program.kernels[0];
+  const bool hasDouble = anyOp(kernel, kernel.body, [&](const ir::Op& op) {
+    return !op.results.empty() && kernel.typeOf(op.result()) == ir::Type::F64;
+  });
+  throw Error(
+      Failure::Unsupported,
+      Diagnostic{.code = "no_intent",
+                 .message = fmt::format("A2 and A3 have no threads, so `{}` needs a proved intent, and has none: {}",
+                                        kernel.name, reason),
+                 .location = program.resolve(location.line != 0 ? location : kernel.location),
+                 .suggestedFix = fmt::format("{}port it thread for thread to the 950, with --npu-arch dav-3510",
+                                             hasDouble ? "use float in place of double, and " : "")});
+}
+
+}  // namespace
+
+Operator portKernel(const ir::Program& program, const Case& launch, std::string_view architecture, bool optimize) {
+  if (architecture == kSimtArchitecture) return simt::generate(program, launch.block, launch.sharedBytes, optimize);
+
+  const ir::Kernel& kernel = program.kernels[0];
+  for (const ir::Parameter& parameter : kernel.parameters) {
+    if (parameter.aggregateSize != 0) refuse(program, fmt::format("`{}` is a struct", parameter.name), {});
+  }
+  const intent::Shape shape = shapeOf(kernel, launch);
+  intent::Recognition found = recognize(program, shape);
+  if (const auto* obstacle = std::get_if<intent::Obstacle>(&found))
+    refuse(program, obstacle->reason, obstacle->location);
+  auto& theorem = std::get<intent::Theorem>(found);
+  if (const auto need = whyNot(theorem.guard, theorem.plan, shape)) refuse(program, "the proof " + *need, {});
+  return vector::generate(program, std::move(theorem));
+}
+
+}  // namespace rewarp::ascendc

@@ -1,0 +1,1 @@
+rewarp_component(PUBLIC rewarp_backend_ascendc_project rewarp_intent_plan)
