@@ -22,7 +22,8 @@ def spec_of(tensors, grid="ceil_div(n, 128)", tolerance=(1e-6, 1e-5), **symbols)
         "launch": {"grid": [grid], "block": [128]},
         "symbols": symbols,
         "tensors": {
-            name: {"dtype": dtype, "access": access, "shape": shape} for name, (dtype, access, *shape) in tensors.items()
+            name: {"dtype": dtype, "access": access, "shape": shape}
+            for name, (dtype, access, *shape) in tensors.items()
         },
         "verification": {"tolerance": {"atol": tolerance[0], "rtol": tolerance[1]}},
     }
@@ -75,7 +76,11 @@ def test_functions_hold_near_zero_and_on_special_values(rewarp):
     x = np.concatenate([magnitudes, -magnitudes]).astype(np.float32)
     np.save(rewarp.folder / "x.npy", x)
     np.save(rewarp.folder / "w.npy", np.roll(x, 7))
-    tensors = {"x": ("float32", "read", "n"), "w": ("float32", "read", "n"), "y": ("float32", "write", len(formulas), "n")}
+    tensors = {
+        "x": ("float32", "read", "n"),
+        "w": ("float32", "read", "n"),
+        "y": ("float32", "write", len(formulas), "n"),
+    }
     spec = spec_of(tensors, tolerance=(0, 2e-6), n=len(x))
     verified(rewarp.run(source, spec, *FLAGS, "--input=x=x.npy", "--input=w=w.npy"))
 

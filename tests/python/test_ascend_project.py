@@ -87,7 +87,9 @@ def test_scaffold_has_cases_with_the_interpreters_answers(project):
 
 def test_script_builds_runs_and_compares(project, toolkit):
     def run(mode, **env):
-        return subprocess.run([project / "run.sh", mode], env=os.environ | env, capture_output=True, text=True, check=False)
+        return subprocess.run(
+            [project / "run.sh", mode], env=os.environ | env, capture_output=True, text=True, check=False
+        )
 
     assert (run("sim").returncode, run("gpu").returncode, run("sim", ASCEND_HOME_PATH="").returncode) == (0, 2, 3)
     assert "-DCMAKE_ASC_RUN_MODE=sim" in (toolkit / "log").read_text()
@@ -143,7 +145,9 @@ def test_binding_passes_arguments_to_the_hosts_checks(project, monkeypatch):
         }""")
     (project / "build/npu").mkdir(parents=True)
     sources = ["-xc++", "host.cpp", "scale_tiling.asc", "c-entry.asc"]
-    subprocess.run(["c++", "-shared", "-fPIC", "-I.", *sources, "-obuild/npu/libscale_ascend.so"], cwd=project, check=True)
+    subprocess.run(
+        ["c++", "-shared", "-fPIC", "-I.", *sources, "-obuild/npu/libscale_ascend.so"], cwd=project, check=True
+    )
     npu = SimpleNamespace(current_device=lambda: 0, current_stream=lambda: SimpleNamespace(npu_stream=0))
     monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(npu=npu))
     monkeypatch.setitem(sys.modules, "torch_npu", SimpleNamespace())
