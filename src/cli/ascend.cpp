@@ -119,12 +119,13 @@ std::string verdictOf(const port::VerificationReport* report) {
 
 }  // namespace
 
-std::string finishAscendPort(const RunFlags& flags, const Launcher& launcher, const port::VerificationReport* report,
+std::string finishAscendPort(const RunFlags& flags, Launcher& launcher, const port::VerificationReport* report,
                              Console& console) {
   const std::unique_ptr<port::Workload> input = port::Workload::ofSpec(launcher.binding(), launcher.options().data);
   CaseMaker maker(launcher.binding(), launcher.options());
   auto [op, launch] = maker.record(*input);
   console.add(op.caveats);
+  if (op.architecture == ascendc::kVectorArchitecture) launcher.record().plan->strategy = "tile_plan";
   const std::string text = row("ported as", fmt::format("{}: {}", op.architecture, op.summary));
   if (flags.record.out.empty()) return text;
 

@@ -8,7 +8,7 @@ namespace rewarp::cli {
 
 /// Warns of where the Ascend code may differ from the kernel, and with --out writes its project. `report` is null if
 /// nothing has run. Returns rows for the command's text.
-std::string finishAscendPort(const RunFlags& flags, const Launcher& launcher, const port::VerificationReport* report,
+std::string finishAscendPort(const RunFlags& flags, Launcher& launcher, const port::VerificationReport* report,
                              Console& console);
 
 }  // namespace rewarp::cli

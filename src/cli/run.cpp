@@ -76,7 +76,11 @@ int scaffold(const RunFlags& flags, Launcher& launcher, Console& console) {
   if (!flags.outputs.empty()) usageError("--target scaffold runs nothing, so there is no --output");
   std::string text = fmt::format("{}: written, and neither compiled nor run\n", launcher.binding().kernel().name);
   text += finishAscendPort(flags, launcher, nullptr, console) + row("project", flags.record.out);
-  launcher.record().verification = {.backend = "ascendc", .executedOn = "nothing", .comparedWithInterpreter = false};
+  launcher.record().verification = {
+      .backend = "ascendc",
+      .executedOn = "nothing",
+      .comparedWithInterpreter = false,
+      .cases = {{.detail = "the target is scaffold", .blocks = launcher.record().plan->geometry.grid.count()}}};
   port::Json body = port::verificationToJson(launcher.record());
   const std::string session = saveRecord(launcher.record(), flags.record, true, console);
   if (!session.empty()) body["session"] = session;

@@ -138,9 +138,9 @@ def test_binding_passes_arguments_to_the_hosts_checks(project, monkeypatch):
     (project / "acl/acl.h").write_text("using aclrtStream = void*;")
     (project / "host.cpp").write_text("""#include "scale_tiling.h"
         const char* scale_launch(const scale_arguments& a, aclrtStream) {
-          scale_tiling t;
+          scale_sizes t;
           if (const char* refusal = scale_tile(a, 8, t)) return refusal;
-          for (int i = 0; i < t.i_extent; ++i) static_cast<float*>(a.y)[i] = t.factor_value * static_cast<float*>(a.x)[i];
+          for (int i = 0; i < t.i_extent; ++i) ((float*)a.y)[i] = t.factor_value * ((float*)a.x)[i];
           return nullptr;
         }""")
     (project / "build/npu").mkdir(parents=True)

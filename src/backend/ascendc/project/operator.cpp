@@ -19,6 +19,11 @@ constexpr std::string_view kReserved =
     "xor xor_eq as async await def del elif except finally from global import in is lambda nonlocal pass raise with "
     "yield None True False EOF NAN NULL ";
 
+/// An operator's header has its name, and must not hide one of these.
+constexpr std::string_view kHeaders =
+    " alloca cpu_debug_launch ctype endian features fenv inttypes kernel_operator limits locale math pthread sched "
+    "signal stdarg stddef stdint stdio stdlib string strings time unistd wchar ";
+
 bool isLetter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 bool isDigit(char c) { return c >= '0' && c <= '9'; }
 
@@ -34,7 +39,8 @@ std::string identifier(std::string_view name) {
   if (text.ends_with('_')) text.pop_back();
   if (text.empty()) return "unnamed";
   const bool mayBeMacro = text.size() > 3 && std::ranges::none_of(text, [](char c) { return c >= 'a' && c <= 'z'; });
-  const bool isTaken = kReserved.find(" " + text + " ") != std::string_view::npos || text.ends_with("_t");
+  const auto isIn = [&](std::string_view list) { return list.find(" " + text + " ") != std::string_view::npos; };
+  const bool isTaken = isIn(kReserved) || isIn(kHeaders) || text.ends_with("_t");
   if (isDigit(text.front()) || text.starts_with("cuda_")) text = "the_" + text;
   return mayBeMacro || isTaken ? text + "_arg" : text;
 }

@@ -32,8 +32,8 @@ std::string_view scalarPattern(const Node& node, Type operand) {
                                   {SLe, "{0} <= {1}"},
                                   {SExt, "{0}"},
                                   {SToF, "static_cast<float>({0})"}};
-  static const Patterns kBooleans{
-      {And, "{0} && {1}"}, {Or, "{0} || {1}"}, {Xor, "{0} != {1}"}, {ZExt, "{0} ? 1 : 0"}, {Select, "{0} ? {1} : {2}"}};
+  static const Patterns kBooleans{{And, "{0} && {1}"}, {Or, "{0} || {1}"},    {Xor, "{0} != {1}"},
+                                  {Ne, "{0} != {1}"},  {ZExt, "{0} ? 1 : 0"}, {Select, "{0} ? {1} : {2}"}};
   const Patterns& patterns = isFloat(operand) ? kFloats : operand == Type::I1 ? kBooleans : kIntegers;
   const auto found = patterns.find(node.opcode);
   return found != patterns.end() ? found->second : "";
@@ -77,8 +77,10 @@ std::string_view tilePattern(const Node& node, Type operand) {
   static const Patterns kBooleans{{And, "core.Both({0}, {2}, {3}, {1});"},
                                   {Or, "core.Either({0}, {2}, {3}, {1});"},
                                   {Xor, "core.OnlyOne({0}, {2}, {3}, {1});"},
+                                  {Ne, "core.OnlyOne({0}, {2}, {3}, {1});"},
                                   {Select, "core.Select({0}, {2}, {3}, {4}, {1});"}};
-  if (operand == Type::I64 || node.type == Type::I64 || (node.opcode == Select && node.type == Type::I1)) return "";
+  if (operand == Type::I64 || node.type == Type::I64) return "";
+  if (node.opcode == Select && node.type == Type::I1) return "core.SelectMask({0}, {2}, {3}, {4}, {1});";
   const Patterns& patterns = isFloat(operand) ? kFloats : operand == Type::I1 ? kBooleans : kIntegers;
   const auto found = patterns.find(node.opcode);
   return found != patterns.end() ? found->second : "";
