@@ -59,6 +59,13 @@ struct Words {
 };
 )";
 
+constexpr int32_t kFirstHexadecimal = 100'000;
+
+/// The text of these is a cast to the unsigned type, and then a group that has the signed one.
+bool isSignedArithmetic(Opcode opcode) {
+  return opcode == SDiv || opcode == SRem || opcode == AShr || opcode == SMin || opcode == SMax;
+}
+
 std::string nameOfStored(Type type) { return type == Type::F32 ? "f32" : fmt::format("u{}", bitWidth(type)); }
 std::string nameOfSigned(Type type) { return fmt::format("int{}_t", bitWidth(type)); }
 
@@ -124,7 +131,7 @@ class Dialect final : public source::Printer {
 
   std::string literal(Type type, uint64_t bits) override {
     if (type == Type::I1) return bits != 0 ? "true" : "false";
-    const std::string digits = bits < 100'000 ? std::to_string(bits) : fmt::format("{:#x}", bits);
+    const std::string digits = bits < kFirstHexadecimal ? std::to_string(bits) : fmt::format("{:#x}", bits);
     if (type == Type::Ptr) return bits == 0 ? "(u8*)nullptr" : fmt::format("(u8*){}ul", digits);
     if (type != Type::F32) return digits + (bitWidth(type) == 64 ? "ul" : "u");
     const auto value = static_cast<float>(decodeFloat(bits, type));
@@ -145,15 +152,25 @@ class Dialect final : public source::Printer {
     return (pointsTo(pointer, element) ? "" : "(" + nameOfStored(element) + "*)") + grouped(pointer);
   }
 
+  /// An i32 or an i64 with its sign, grouped.
+  std::string asSigned(Value value) {
+    const Type type = kernel_.typeOf(value);
+    const std::optional<uint64_t> bits = kernel_.constant(value);
+    if (bits && *bits != allOnes(type) / 2 + 1)
+      return std::to_string(signExtend(*bits, type)) + (type == Type::I64 ? "l" : "");
+    const Op* op = inlined(value);
+    if (op != nullptr && isSignedArithmetic(op->opcode)) return text(value).substr(nameOfStored(type).size() + 2);
+    return "(" + nameOfSigned(type) + ")" + grouped(value);
+  }
+
   /// An i64, as an index that may be negative.
   std::string subscript(Value index) {
-    if (const Op* op = inlined(index);
-        op != nullptr && (op->opcode == ZExt || op->opcode == SExt) && kernel_.typeOf(op->operands[0]) == Type::I32) {
-      return fill(op->opcode == ZExt ? "{a}" : "(int32_t){a}", *op);
-    }
-    const std::optional<uint64_t> bits = kernel_.constant(index);
-    return bits && *bits != uint64_t{1} << 63 ? std::to_string(static_cast<int64_t>(*bits))
-                                              : "(int64_t)" + grouped(index);
+    const Op* op = inlined(index);
+    if (op != nullptr && (op->opcode == ZExt || op->opcode == SExt) && kernel_.typeOf(op->operands[0]) == Type::I32)
+      return op->opcode == ZExt ? grouped(op->operands[0]) : asSigned(op->operands[0]);
+    std::string number = asSigned(index);
+    if (kernel_.constant(index) && !number.starts_with('(')) number.pop_back();
+    return number;
   }
 
   /// What a load or a store touches, as an lvalue.
@@ -257,10 +274,11 @@ class Dialect final : public source::Printer {
       return fill(op.opcode == And ? "{a} && {b}" : "{a} || {b}", op);
     if (type == Type::I1 && op.opcode == Xor)
       return fill(kernel_.constant(op.operands[1]) == 1 ? "!{a}" : "{a} != {b}", op);
+    if (const int64_t term = signExtend(kernel_.constant(op.operands.back()).value_or(0), type);
+        op.opcode == Add && term < 0 && term > -kFirstHexadecimal)
+      return grouped(op.operands[0]) + " - " + literal(type, -term);
     const auto withSign = [&](std::string_view pattern) {
-      return fill(fmt::format(fmt::runtime(pattern), fmt::format("({}){{a}}", nameOfSigned(type)),
-                              fmt::format("({}){{b}}", nameOfSigned(type)), nameOfStored(type)),
-                  op);
+      return fmt::format(fmt::runtime(pattern), asSigned(op.operands[0]), asSigned(op.operands[1]), nameOfStored(type));
     };
     const bool isWide = type == Type::I64;
     switch (op.opcode) {

@@ -78,6 +78,15 @@ Value keepMeaning(Builder& b, const Op& op) {
   }
 }
 
+/// widenHalves picks a NaN before each conversion to f16, and the dialect's conversion does that itself.
+void dropChoicesOfNan(Kernel& kernel) {
+  walk(kernel, kernel.body, [&](OpId id) {
+    Op& op = kernel[id];
+    if (op.opcode != FConvert || kernel.typeOf(op.result()) != Type::F16) return;
+    op.operands[0] = kernel.definition(op.operands[0], Select)->operands[2];
+  });
+}
+
 /// `__trap` takes no text.
 void dropTextsOfTraps(Kernel& kernel) {
   portable::rewriteOps(kernel, [](Builder& b, const Op& op) -> std::optional<Value> {
@@ -113,6 +122,7 @@ portable::Shader lower(const Program& program, const portable::Variant& variant)
   bypassDataCache(kernel);
   expandOps(kernel, keepMeaning);
   widenHalves(kernel, {.convertsHalves = true, .prefersFloats = true});
+  dropChoicesOfNan(kernel);
   tidy();
   portable::widenNarrowIntegers(kernel);
   tidy();
