@@ -30,6 +30,16 @@ namespace {
 /// The vendor's pages give these the results that a Program does, for zeros, NaNs and values out of range.
 constexpr Opcode kExact[] = {FMin, FMax, FToS, FToU};
 
+/// The headers take an integer to a 16-bit float through a double, which is what the direct op means.
+Value convertDirectly(Builder& b, const Op& op) {
+  if (op.opcode != FConvert || bitWidth(b.kernel().typeOf(op.result())) != 16) return {};
+  const Op* wide = b.kernel().definition(op.operands[0]);
+  if (wide == nullptr || (wide->opcode != SToF && wide->opcode != UToF) ||
+      b.kernel().typeOf(wide->result()) != Type::F64)
+    return {};
+  return b.emit(wide->opcode, b.kernel().typeOf(op.result()), wide->operands);
+}
+
 /// The ops on bf16 for which widenHalves would use doubles.
 Value withoutDoubles(Builder& b, const Op& op) {
   const auto wide = [&](size_t operand) { return b.emit(FConvert, Type::F32, {op.operands[operand]}); };
@@ -111,6 +121,7 @@ portable::Shader lower(const Program& program, const portable::Variant& variant)
 
   dropTextsOfTraps(kernel);
   variant.optimize ? transform::optimize(kernel, variant.block) : transform::specializeBlock(kernel, variant.block);
+  expandOps(kernel, convertDirectly);
   tidy();
   refuseWhatIsMissing(kernel, program);
   refuseWaiting(kernel, program);
