@@ -88,7 +88,7 @@ std::string Tiling::real(float value) {
   const auto countsTerms = [&](const TilePlan::Node& node) {
     if (node.kind != TilePlan::Node::Kind::Reduce) return false;
     const auto terms = static_cast<float>(staged_.axes[node.axis].extent.constant().value_or(0));
-    return terms > 1 && (value == terms || value == terms - 1 || value == 1 / terms);
+    return terms > 4 && (value == terms || value == terms - 1 || value == 1 / terms);
   };
   // In a plan for one shape, the divisor of a mean is a constant.
   return std::ranges::any_of(staged_.nodes, countsTerms) ? add({"mean_factor", "float", literalOf(value)})
