@@ -104,17 +104,38 @@ def test_rows_longer_than_the_buffer_are_normalised_in_place(rewarp):
     ("dtype", "cuda", "body"),
     [
         ("float16", "half", "y[i] = x[n - 1 - i] * x[i] + x[2 * i];"),
-        pytest.param("int32", "int", "y[i] = max(x[i] * 3 - n, x[n + i]);", marks=pytest.mark.slow),
+        ("int8", "int8_t", "int a = x[i] * 3 - 99; y[i] = a < -7 ? a : min((int)(x[2 * i] * 1.5f), (uint8_t)x[n]);"),
+        pytest.param("int32", "int", "y[i] = x[i] <= x[n] ? max(x[i] * 3 - n, x[n + i]) : 1;", marks=pytest.mark.slow),
         ("float32", "float", "float s = 0; for (int r = 0; r < 2 * n / 7; ++r) s += x[r]; y[i] = x[i] / s;"),
     ],
-    ids=["strides", "integers", "whole_sum"],
+    ids=["strides", "bytes", "integers", "whole_sum"],
 )
 def test_expression(rewarp, dtype, cuda, body):
-    source = f"""#include <cuda_fp16.h>
+    source = f"""#include <cstdint>
+    #include <cuda_fp16.h>
     __global__ void k(const {cuda}* x, {cuda}* y, int n) {{ {INDEX} if (i < n) {{ {body} }} }}"""
     tolerance = (2e-3, 2e-3) if dtype == "float16" else (1e-5, 1e-4)
     spec = spec_of({"x": (dtype, "read", "2 * n"), "y": (dtype, "write", "n")}, tolerance=tolerance, n=777)
+    if dtype.startswith("int"):
+        spec["tensors"]["x"]["init"] = {"range": [-128, 128]}
     verified(rewarp.run(source, spec, *FLAGS))
+
+
+def test_empty_product_is_zero(rewarp):
+    inputs = {"C": np.ones((3, 5), np.float32)}
+    verified(CASES["sgemm_naive"].run(rewarp, {"M": 3, "N": 5, "K": 0}, inputs, *FLAGS[:3]))
+    np.testing.assert_array_equal(np.load(rewarp.folder / "C.out.npy"), np.zeros((3, 5)))
+
+
+def test_reading_what_another_core_stores_is_refused(rewarp):
+    source = """__global__ void k(float* x, int n) {
+      float next = x[(int)threadIdx.x + 1];
+      __syncthreads();
+      x[threadIdx.x] = next;
+    }"""
+    result = rewarp.run(source, spec_of({"x": ("float32", "read_write", "n + 1")}, n=128), *FLAGS)
+    assert (result.status, result.error["code"], result.error["line"]) == (3, "unsupported_plan", 4)
+    assert "overwritten" in result.error["message"]
 
 
 def test_one_product_serves_every_size(rewarp):

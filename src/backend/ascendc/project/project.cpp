@@ -73,8 +73,6 @@ std::string listed(const std::vector<std::string>& items, std::string_view none)
 }
 
 std::string readmeOf(const Operator& op, const std::string& verdict) {
-  std::vector<std::string> requirements = op.requirements;
-  for (std::string& requirement : requirements) requirement = fmt::format("`{}`", requirement);
   std::vector<std::string> caveats(op.caveats.size());
   std::ranges::transform(op.caveats, caveats.begin(), &Diagnostic::message);
   std::vector<std::string> sources;
@@ -84,7 +82,7 @@ std::string readmeOf(const Operator& op, const std::string& verdict) {
                                     {"SUMMARY", op.summary},
                                     {"VERDICT", verdict},
                                     {"SOURCES", fmt::format("{}", fmt::join(sources, ", "))},
-                                    {"REQUIREMENTS", listed(requirements, "It takes any arguments.")},
+                                    {"REQUIREMENTS", listed(op.requirements, "It takes any arguments.")},
                                     {"CAVEATS", listed(caveats, "None are known beyond rounding.")}});
 }
 

@@ -34,6 +34,7 @@ std::string_view scalarPattern(const Node& node, Type operand) {
                                   {SToF, "static_cast<float>({0})"}};
   static const Patterns kBooleans{{And, "{0} && {1}"}, {Or, "{0} || {1}"},    {Xor, "{0} != {1}"},
                                   {Ne, "{0} != {1}"},  {ZExt, "{0} ? 1 : 0"}, {Select, "{0} ? {1} : {2}"}};
+  if (operand == Type::I8 || node.type == Type::I8) return "";
   const Patterns& patterns = isFloat(operand) ? kFloats : operand == Type::I1 ? kBooleans : kIntegers;
   const auto found = patterns.find(node.opcode);
   return found != patterns.end() ? found->second : "";
@@ -72,7 +73,10 @@ std::string_view tilePattern(const Node& node, Type operand) {
                                   {Mul, "AscendC::Mul(Ints({0}), Ints({2}), Ints({3}), {1});"},
                                   {SMin, "AscendC::Min(Ints({0}), Ints({2}), Ints({3}), {1});"},
                                   {SMax, "AscendC::Max(Ints({0}), Ints({2}), Ints({3}), {1});"},
-                                  {Eq, "core.CompareInts({0}, {2}, {3}, {1});"},
+                                  {Eq, "core.Equal({0}, {2}, {3}, {1});"},
+                                  {Ne, "core.Unequal({0}, {2}, {3}, {1});"},
+                                  {SLe, "core.AtMost({0}, {2}, {3}, {1});"},
+                                  {SLt, "core.Below({0}, {2}, {3}, {1});"},
                                   {SToF, "AscendC::Cast({0}, Ints({2}), AscendC::RoundMode::CAST_RINT, {1});"}};
   static const Patterns kBooleans{{And, "core.Both({0}, {2}, {3}, {1});"},
                                   {Or, "core.Either({0}, {2}, {3}, {1});"},
@@ -80,6 +84,9 @@ std::string_view tilePattern(const Node& node, Type operand) {
                                   {Ne, "core.OnlyOne({0}, {2}, {3}, {1});"},
                                   {Select, "core.Select({0}, {2}, {3}, {4}, {1});"}};
   if (operand == Type::I64 || node.type == Type::I64) return "";
+  if (node.opcode == Trunc && node.type == Type::I8) return "core.LowByte({0}, {2}, {1});";
+  if (operand == Type::I8 && node.opcode == SExt) return "core.SignedByte({0}, {2}, {1});";
+  if (operand == Type::I8 && node.opcode != Eq && node.opcode != Ne) return "";
   if (node.opcode == Select && node.type == Type::I1) return "core.SelectMask({0}, {2}, {3}, {4}, {1});";
   const Patterns& patterns = isFloat(operand) ? kFloats : operand == Type::I1 ? kBooleans : kIntegers;
   const auto found = patterns.find(node.opcode);
@@ -106,6 +113,7 @@ std::string elementTypeOf(Type type) {
     case Type::F16: return "half";
     case Type::BF16: return "bfloat16_t";
     case Type::I32: return "int32_t";
+    case Type::I8: return "uint8_t";
     default: throw Refusal(fmt::format("has elements of {}", nameOf(type)), std::nullopt, type);
   }
 }
@@ -175,7 +183,8 @@ Value Operations::onTiles(const Node& node, std::span<const Value> operands, con
       if (sizeOf(a.type) != 4) refuse(node, a.type);
       return spread(a, count);
     case ZExt:
-      if (a.type != Type::I1 || node.type != Type::I32) refuse(node, a.type);
+      if (a.type == Type::I8 && node.type == Type::I32) return a;
+      if (a.type != Type::I1 || node.type == Type::I64) refuse(node, a.type);
       return emit(tilePattern({.opcode = Select}, Type::I1), node.type,
                   std::array{a, Value{"1", Type::I32}, Value{"0", Type::I32}}, count);
     case Pow:

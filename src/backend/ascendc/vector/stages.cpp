@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "backend/ascendc/project/operator.h"
 #include "intent/plan/shape.h"
 
 namespace rewarp::ascendc::vector {
@@ -74,8 +75,9 @@ class Splitter {
       access.strides[axes[i]] = elements;
       elements = elements * extent(axes[i]);
     }
-    // No identifier starts so.
-    plan_.parameters.push_back({"cuda_work" + std::to_string(stages_.workspaces.size()), Type::F32, true});
+    std::vector<std::string> names(plan_.parameters.size() + 1, "work" + std::to_string(stages_.workspaces.size()));
+    std::ranges::transform(plan_.parameters, names.begin(), &TilePlan::Parameter::name);
+    plan_.parameters.push_back({identifiers(names).back(), Type::F32, true});
     stages_.workspaces.push_back(elements);
     return access;
   }

@@ -42,7 +42,7 @@ std::string Tiling::add(const Field& field) {
     const std::string name = number == 1 ? field.name : field.name + std::to_string(number);
     const auto found = std::ranges::find(fields_, name, &Field::name);
     if (found == fields_.end()) {
-      fields_.push_back({name, field.type, field.value, field.isSize});
+      fields_.push_back({name, field.type, field.value, field.mayOverflow});
     } else if (found->value != field.value) {
       continue;
     }
@@ -51,7 +51,7 @@ std::string Tiling::add(const Field& field) {
 }
 
 std::string Tiling::size(const std::string& name, const Size& size) {
-  return add({name, "int64_t", print(size, variables_), true});
+  return add({name, "int64_t", print(size, variables_), !size.constant()});
 }
 
 std::string Tiling::extent(AxisId axis) { return size(staged_.axes[axis].name + "_extent", staged_.axes[axis].extent); }
@@ -74,6 +74,7 @@ std::string Tiling::index(const TilePlan::Access& access, const std::map<AxisId,
 std::string Tiling::scalar(uint32_t parameter) {
   const auto& [name, type, isTensor] = staged_.parameters[parameter];
   std::string value = "arguments." + name;
+  if (type == Type::I8) value = "static_cast<uint8_t>(" + value + ")";
   if (type == Type::F16) value = "FromHalf(" + value + ")";
   if (type == Type::BF16) value = "FromBfloat16(" + value + ")";
   const std::string field = add({name + "_value",
@@ -153,11 +154,11 @@ std::string Tiling::checkGuard(std::vector<std::string>& requirements) const {
 void Tiling::finish(Operator& op) const {
   std::string members;
   std::string assignments;
-  for (const auto& [name, type, value, isSize] : fields_) {
+  for (const auto& [name, type, value, mayOverflow] : fields_) {
     members += fmt::format("  {} {};\n", type, name);
-    assignments +=
-        isSize ? fmt::format("  if (!Assign(t.{}, {})) return \"needs sizes that do not overflow\";\n", name, value)
-               : fmt::format("  t.{} = {};\n", name, value);
+    assignments += mayOverflow ? fmt::format("  if (!Assign(t.{}, {})) return \"needs sizes that do not overflow\";\n",
+                                             name, value)
+                               : fmt::format("  t.{} = {};\n", name, value);
   }
   op.files[op.name + "_tiling.h"] =
       fillTemplate("tiling.h", {{"NAME", op.name}, {"FIELDS", members.empty() ? "  int64_t unused;\n" : members}});

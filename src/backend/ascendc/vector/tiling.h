@@ -37,7 +37,7 @@ class Tiling {
     std::string name;
     std::string type;
     std::string value;
-    bool isSize = false;
+    bool mayOverflow = false;
   };
 
   std::string add(const Field& field);

@@ -96,6 +96,7 @@ Value Values::compute(NodeId id) {
       if (isFloat(node.type))
         return {tiling_.real(static_cast<float>(decodeFloat(node.immediate, node.type))), node.type};
       if (node.type == Type::I1) return {node.immediate != 0 ? "true" : "false", node.type};
+      if (node.type == Type::I8) return {std::to_string(node.immediate), node.type};
       return {std::to_string(signExtend(node.immediate, node.type)), node.type};
     case Kind::Scalar: return {tiling_.scalar(node.immediate), node.type};
     case Kind::Load: return load(id);
