@@ -126,7 +126,7 @@ std::string finishAscendPort(const RunFlags& flags, Launcher& launcher, const po
   auto [op, launch] = maker.record(*input);
   console.add(op.caveats);
   if (op.architecture == ascendc::kVectorArchitecture) launcher.record().plan->strategy = "tile_plan";
-  const std::string text = row("ported as", fmt::format("{}: {}", op.architecture, op.summary));
+  std::string text = row("ported as", fmt::format("{}: {}", op.architecture, op.summary));
   if (flags.record.out.empty()) return text;
 
   console.progress("writing the project");

@@ -148,7 +148,7 @@ Value Values::load(NodeId id) {
   const std::string pool = plan_.parameters[access.tensor].name + (isStrided ? "_column" : "_row");
   readers_[pool] = {access.tensor, isStrided};
   const std::string reader = listing_.newBuffer(pool);
-  const Value tile{reader + ".tile", plan_[id].type, lane ? scope_.indices.at(*lane).count : "1"};
+  Value tile{reader + ".tile", plan_[id].type, lane ? scope_.indices.at(*lane).count : "1"};
   if (!isStrided) {
     listing_.add(fmt::format("{}.Read({}, {});", reader, indexOf(access), tile.count));
     return lane ? tile : operations_.elementOf(tile, "0");
