@@ -1,8 +1,5 @@
 #include "backend/ascendc/backend.h"
 
-#include <algorithm>
-#include <cstring>
-
 #include "api/problems.h"
 #include "api/program.h"
 #include "backend/ascendc/port.h"
@@ -16,49 +13,12 @@ namespace {
 constexpr std::string_view kName = "ascendc";
 constexpr std::string_view kOptions[] = {"npu-arch", "npu-target", "npu-mode"};
 
-/// Another process runs each launch, so between launches the bytes are here.
-struct HeldMemory final : device::Memory {
-  explicit HeldMemory(uint64_t size) : bytes(size, '\0') {}
-
-  uint64_t address() const override { return 0; }
-  void write(uint64_t offset, std::span<const std::byte> from) override {
-    std::memcpy(&bytes[offset], from.data(), from.size());
-  }
-  void read(uint64_t offset, std::span<std::byte> to) override { std::memcpy(to.data(), &bytes[offset], to.size()); }
-
-  std::string bytes;
-};
-
-/// A launch as a case, and the operator for it.
-struct Ported {
-  Ported(const ir::Program& program, const Launch& given, std::string_view architecture, bool optimize)
-      : launch{.grid = {given.grid.x, given.grid.y, given.grid.z},
-               .block = {given.block.x, given.block.y, given.block.z},
-               .sharedBytes = given.sharedBytes} {
-    for (const Binding& binding : given.arguments) add(binding);
-    if (architecture == kSimtArchitecture) {
-      for (const Binding& binding : given.globals) add(binding);
-    }
-    op = portKernel(program, launch, architecture, optimize);
-    for (const HeldMemory* memory : memories) launch.memories.push_back(memory->bytes);
-  }
-
-  void add(const Binding& binding) {
-    Case::Argument& argument = launch.arguments.emplace_back();
-    if (binding.memory == nullptr) {
-      if (binding.host != nullptr) argument.bytes.assign(reinterpret_cast<const char*>(binding.host), binding.size);
-      return;
-    }
-    auto* memory = static_cast<HeldMemory*>(binding.memory);
-    const size_t index = std::ranges::find(memories, memory) - memories.begin();
-    if (index == memories.size()) memories.push_back(memory);
-    argument = {index, binding.offset, binding.size};
-  }
-
-  Case launch;
-  std::vector<HeldMemory*> memories;
-  Operator op;
-};
+Ported portFor(const ir::Program& program, const Launch& given, std::string_view architecture, bool optimize) {
+  const Porter port = [&](const ir::Program& kernel, const Case& launch) {
+    return portKernel(kernel, launch, architecture, optimize);
+  };
+  return {program, given, port, architecture == kSimtArchitecture};
+}
 
 Capabilities capabilitiesOfChips() { return {.hasAddresses = false, .mathsUlps = 16}; }
 
@@ -70,13 +30,9 @@ class AscendKernel final : public device::Kernel {
   void prepare(const Launch& /*launch*/) override {}
 
   void run(const Launch& launch) override {
-    Ported ported(*program_, launch, target_.architecture, optimize_);
-    for (const Diagnostic& caveat : ported.op.caveats) {
-      if (launch.warn) launch.warn(api::toProblem(caveat, Failure::Unsupported));
-    }
-    target_.run(ported.op, ported.launch);
-    for (size_t i = 0; i < ported.memories.size(); ++i)
-      ported.memories[i]->bytes = std::move(ported.launch.memories[i]);
+    portFor(*program_, launch, target_.architecture, optimize_).run(launch, [&](const Operator& op, Case& held) {
+      target_.run(op, held);
+    });
   }
 
  private:
@@ -110,14 +66,16 @@ BackendOptions optionsOfEnvironment() {
 
 class RecordingExecutable final : public Executable {
  public:
-  RecordingExecutable(Program program, Recorder recorder, bool optimize)
-      : program_(std::move(program)), recorder_(std::move(recorder)), optimize_(optimize) {}
+  RecordingExecutable(Program program, Recorder recorder, Porter port, bool optimize)
+      : program_(std::move(program)), recorder_(std::move(recorder)), port_(std::move(port)), optimize_(optimize) {}
 
   Result<> run(const Launch& launch) override {
     return api::guard([&] {
       BackendOptions options = optionsOfEnvironment();
       options["npu-target"] = "local_cpu";
-      Ported ported(api::irOf(program_), launch, Target::choose(options).architecture, optimize_);
+      const ir::Program& program = api::irOf(program_);
+      Ported ported = port_ ? Ported(program, launch, port_)
+                            : portFor(program, launch, Target::choose(options).architecture, optimize_);
       recorder_(std::move(ported.op), std::move(ported.launch));
     });
   }
@@ -125,18 +83,19 @@ class RecordingExecutable final : public Executable {
  private:
   const Program program_;
   const Recorder recorder_;
+  const Porter port_;
   const bool optimize_;
 };
 
 class RecordingBackend final : public Backend {
  public:
-  explicit RecordingBackend(Recorder recorder) : recorder_(std::move(recorder)) {}
+  RecordingBackend(Recorder recorder, Porter port) : recorder_(std::move(recorder)), port_(std::move(port)) {}
 
   std::string name() const override { return std::string(kName); }
   Result<std::string> device() const override { return std::string("nothing"); }
   Capabilities capabilities() const override { return capabilitiesOfChips(); }
   Result<std::unique_ptr<Executable>> compile(const Program& program, bool optimize) override {
-    return std::unique_ptr<Executable>(std::make_unique<RecordingExecutable>(program, recorder_, optimize));
+    return std::unique_ptr<Executable>(std::make_unique<RecordingExecutable>(program, recorder_, port_, optimize));
   }
   Result<std::unique_ptr<DeviceMemory>> allocate(uint64_t size) override {
     return std::unique_ptr<DeviceMemory>(std::make_unique<HeldMemory>(size));
@@ -144,6 +103,7 @@ class RecordingBackend final : public Backend {
 
  private:
   const Recorder recorder_;
+  const Porter port_;
 };
 
 }  // namespace
@@ -161,8 +121,8 @@ std::shared_ptr<Backend> createBackend() {
                                 }});
 }
 
-std::shared_ptr<Backend> createRecorder(Recorder recorder) {
-  return std::make_shared<RecordingBackend>(std::move(recorder));
+std::shared_ptr<Backend> createRecorder(Recorder recorder, Porter port) {
+  return std::make_shared<RecordingBackend>(std::move(recorder), std::move(port));
 }
 
 void checkOptions() { Target::choose(optionsOfEnvironment()); }

@@ -3,8 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "backend/ascendc/project/case.h"
-#include "backend/ascendc/project/operator.h"
+#include "backend/ascendc/held.h"
 #include "rewarp/backend.h"
 
 /// Ports kernels to Huawei's Ascend chips; see docs/ascend.md.
@@ -15,8 +14,9 @@ std::shared_ptr<Backend> createBackend();
 
 using Recorder = std::function<void(Operator, Case)>;
 
-/// A back end that runs nothing: each launch gives `recorder` what the other would build and run.
-std::shared_ptr<Backend> createRecorder(Recorder recorder);
+/// A back end that runs nothing: each launch gives `recorder` what the other would build and run, or else
+/// what `port` makes.
+std::shared_ptr<Backend> createRecorder(Recorder recorder, Porter port = {});
 
 /// Throws a BadInput Error for an option in the environment that has no meaning, and an Unsupported one if they ask for
 /// a toolkit that is missing.

@@ -71,20 +71,26 @@ intent::Recognition recognize(const ir::Program& program, const intent::Shape& s
 
 }  // namespace
 
-Operator portKernel(const ir::Program& program, const Case& launch, std::string_view architecture, bool optimize) {
-  if (architecture == kSimtArchitecture) return simt::generate(program, launch.block, launch.sharedBytes, optimize);
-
+intent::Recognition proveLaunch(const ir::Program& program, const Case& launch) {
   const ir::Kernel& kernel = program.kernels[0];
   for (const ir::Parameter& parameter : kernel.parameters) {
-    if (parameter.aggregateSize != 0) refuse(program, fmt::format("`{}` is a struct", parameter.name), {});
+    if (parameter.aggregateSize != 0) return intent::Obstacle{fmt::format("`{}` is a struct", parameter.name)};
   }
   const intent::Shape shape = shapeOf(kernel, launch);
   intent::Recognition found = recognize(program, shape);
+  if (const auto* theorem = std::get_if<intent::Theorem>(&found)) {
+    if (const auto need = whyNot(theorem->guard, theorem->plan, shape)) return intent::Obstacle{"the proof " + *need};
+  }
+  return found;
+}
+
+Operator portKernel(const ir::Program& program, const Case& launch, std::string_view architecture, bool optimize) {
+  if (architecture == kSimtArchitecture) return simt::generate(program, launch.block, launch.sharedBytes, optimize);
+
+  intent::Recognition found = proveLaunch(program, launch);
   if (const auto* obstacle = std::get_if<intent::Obstacle>(&found))
     refuse(program, obstacle->reason, obstacle->location);
-  auto& theorem = std::get<intent::Theorem>(found);
-  if (const auto need = whyNot(theorem.guard, theorem.plan, shape)) refuse(program, "the proof " + *need, {});
-  return vector::generate(program, std::move(theorem));
+  return vector::generate(program, std::move(std::get<intent::Theorem>(found)));
 }
 
 }  // namespace rewarp::ascendc

@@ -28,30 +28,6 @@ void makeIdentifiers(std::vector<Item>& items) {
   for (size_t i = 0; i < items.size(); ++i) items[i].name = names[i];
 }
 
-Operator describe(const ir::Program& program, const intent::Theorem& theorem) {
-  const TilePlan& plan = theorem.plan;
-  Operator op{.name = identifiers(std::span(&program.kernels[0].name, 1))[0],
-              .architecture = std::string(kVectorArchitecture),
-              .libraries = {"tiling_api", "register", "platform"},
-              .isForOneShape = theorem.level == intent::Level::ThisShape};
-  for (const auto& [name, type, isTensor] : plan.parameters) {
-    op.parameters.push_back(
-        {name, isTensor ? Operator::Parameter::Kind::Tensor : Operator::Parameter::Kind::Scalar, type});
-  }
-  for (const TilePlan::Output& output : plan.outputs) op.parameters[output.access.tensor].isWritten = true;
-  for (const intent::Difference& difference : theorem.differences) {
-    if (!difference.changesRange) continue;
-    op.caveats.push_back(
-        {.severity = Severity::Warning,
-         .code = "range_differs",
-         .message =
-             "the Ascend code follows the proved formula, and may differ in more than rounding: " + difference.text,
-         .location = program.resolve(difference.location.line != 0 ? difference.location : program.kernels[0].location),
-         .suggestedFix = "verify it with --input on data that reaches those values"});
-  }
-  return op;
-}
-
 std::string summarize(const Stages& stages, bool isForOneShape) {
   std::string text;
   for (const auto& kernel : stages.kernels) {
@@ -107,6 +83,34 @@ void writeSource(Operator& op, const intent::Theorem& theorem) {
   tiling.finish(op);
 }
 
+}  // namespace
+
+Operator describe(const ir::Program& program, intent::Theorem& theorem) {
+  makeIdentifiers(theorem.plan.parameters);
+  makeIdentifiers(theorem.plan.axes);
+  const TilePlan& plan = theorem.plan;
+  Operator op{.name = identifiers(std::span(&program.kernels[0].name, 1))[0],
+              .architecture = std::string(kVectorArchitecture),
+              .libraries = {"tiling_api", "register", "platform"},
+              .isForOneShape = theorem.level == intent::Level::ThisShape};
+  for (const auto& [name, type, isTensor] : plan.parameters) {
+    op.parameters.push_back(
+        {name, isTensor ? Operator::Parameter::Kind::Tensor : Operator::Parameter::Kind::Scalar, type});
+  }
+  for (const TilePlan::Output& output : plan.outputs) op.parameters[output.access.tensor].isWritten = true;
+  for (const intent::Difference& difference : theorem.differences) {
+    if (!difference.changesRange) continue;
+    op.caveats.push_back(
+        {.severity = Severity::Warning,
+         .code = "range_differs",
+         .message =
+             "the ported code follows the proved formula, and may differ in more than rounding: " + difference.text,
+         .location = program.resolve(difference.location.line != 0 ? difference.location : program.kernels[0].location),
+         .suggestedFix = "verify it with --input on data that reaches those values"});
+  }
+  return op;
+}
+
 ir::Location locate(const ir::Kernel& kernel, const Refusal& refusal) {
   std::optional<ir::Location> found;
   ir::walk(kernel, kernel.body, [&](ir::OpId id) {
@@ -120,11 +124,7 @@ ir::Location locate(const ir::Kernel& kernel, const Refusal& refusal) {
   return found.value_or(kernel.location);
 }
 
-}  // namespace
-
 Operator generate(const ir::Program& program, intent::Theorem theorem) {
-  makeIdentifiers(theorem.plan.parameters);
-  makeIdentifiers(theorem.plan.axes);
   Operator op = describe(program, theorem);
   try {
     if (theorem.plan.outputs.empty()) throw Refusal("stores nothing");

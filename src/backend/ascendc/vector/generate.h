@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/ascendc/project/operator.h"
+#include "backend/ascendc/vector/refusal.h"
 #include "intent/plan/theorem.h"
 #include "ir/program.h"
 
@@ -10,5 +11,10 @@ namespace rewarp::ascendc::vector {
 /// What a theorem says of the program's one kernel, for the launches that pass its guard.
 /// Throws an Unsupported Error, at the line, for what those chips cannot run.
 Operator generate(const ir::Program& program, intent::Theorem theorem);
+
+/// The operator with no code yet. Makes identifiers of the plan's names.
+Operator describe(const ir::Program& program, intent::Theorem& theorem);
+
+ir::Location locate(const ir::Kernel& kernel, const Refusal& refusal);
 
 }  // namespace rewarp::ascendc::vector
