@@ -65,8 +65,11 @@ def test_functions_hold_near_zero_and_on_special_values(rewarp):
     formulas = [
         *(f"{name}f(a)" for name in ("tanh", "erf", "expm1", "log1p", "log2", "rsqrt", "floor", "round", "rint")),
         *("fmaxf(a, b)", "fminf(a, b)", "(a < b) != (a < 0.3f) ? a : b", "(float)(int)a", "powf(a, 3.0f)"),
+        *("a != b ? 1.0f : 2.0f", "isnan(a) ? 0.0f : a", "1.0f / ceilf(a)", "1.0f / truncf(a)"),
+        "__half2float(__float2half(a * 4096.0f))",
     ]
-    source = f"""__global__ void k(const float* x, const float* w, float* y, int n) {{
+    source = f"""#include <cuda_fp16.h>
+    __global__ void k(const float* x, const float* w, float* y, int n) {{
       {INDEX}
       if (i >= n) return;
       float a = x[i], b = w[i];
@@ -136,6 +139,21 @@ def test_reading_what_another_core_stores_is_refused(rewarp):
     result = rewarp.run(source, spec_of({"x": ("float32", "read_write", "n + 1")}, n=128), *FLAGS)
     assert (result.status, result.error["code"], result.error["line"]) == (3, "unsupported_plan", 4)
     assert "overwritten" in result.error["message"]
+
+
+def test_difference_in_range_is_a_warning_and_in_the_readme(rewarp):
+    source = f"""__global__ void k(const float* x, float* y, int n) {{
+      {INDEX}
+      if (i >= n) return;
+      float most = -INFINITY;
+      for (int c = 0; c < n; ++c) most = most > x[i * n + c] ? most : x[i * n + c];
+      y[i] = most;
+    }}"""
+    spec = spec_of({"x": ("float32", "read", "n", "n"), "y": ("float32", "write", "n")}, n=9)
+    result = rewarp.run(source, spec, FLAGS[0], *FLAGS[2:], "--target=scaffold", "--out=project")
+    warnings = result.json["diagnostics"]
+    assert (result.status, {warning["code"] for warning in warnings}) == (0, {"range_differs"})
+    assert all(warning["message"] in (rewarp.folder / "project/README.md").read_text() for warning in warnings)
 
 
 def test_one_product_serves_every_size(rewarp):

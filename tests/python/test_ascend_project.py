@@ -120,6 +120,26 @@ def test_bad_flag_is_one_line(rewarp, flag, status, words):
     assert words in result.error["message"]
 
 
+def test_debugger_is_refused_for_simt(rewarp, toolkit):
+    result = rewarp.run(SOURCE, SPEC, *FLAGS, "--npu-arch=dav-3510", "--npu-mode=cpu")
+    assert (result.status, "SIMT" in result.error["message"], (toolkit / "log").exists()) == (3, True, False)
+
+
+def test_bad_count_of_cores_is_not_the_kernels_fault(rewarp, monkeypatch):
+    monkeypatch.setenv("REWARP_NPU_CORES", "0")
+    result = rewarp.run(SOURCE, SPEC, *FLAGS)
+    assert (result.status, result.error["code"]) == (2, "bad_environment")
+
+
+def test_project_replaces_only_a_project(rewarp, project):
+    flags = (*FLAGS, "--target=scaffold", "--no-edge-cases")
+    (rewarp.folder / "README.md").write_text("mine")
+    result = rewarp.run(SOURCE, SPEC, *flags, "--out=.")
+    assert (result.status, (rewarp.folder / "README.md").read_text()) == (2, "mine")
+    assert rewarp.run(SOURCE, SPEC, *flags, "--npu-arch=dav-3510", f"--out={project}").status == 0
+    assert "--enable-simt" in (project / "CMakeLists.txt").read_text()
+
+
 def test_names_do_not_become_code(rewarp):
     rewarp.write(SOURCE.replace("factor", "tile").replace("scale", "core"), SPEC.replace("factor", "tile"))
     text = rewarp("emit", "kernel.cu", "--to=ir", "-O0").stdout

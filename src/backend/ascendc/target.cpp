@@ -83,6 +83,8 @@ fs::path buildWithToolkit(const fs::path& folder, const std::string& mode) {
                            .message = fmt::format("the Ascend operator `{}` {}", op.name, endOf(result))});
   }
   const std::optional<Trap> trap = trapOf(result);
+  if (trap && trap->code == "bad_environment")
+    throw Error(Failure::BadInput, Diagnostic{.code = trap->code, .message = trap->message});
   throw Error(
       Failure::KernelFault,
       Diagnostic{.code = trap ? "model_trap" : "kernel_crashed",
@@ -100,6 +102,8 @@ Target Target::choose(const BackendOptions& options) {
   const std::string mode = pick(options, "npu-mode", {"npu", "sim", "cpu"});
   if (wanted == "local_cpu") return target;
   if (findToolkit()) {
+    if (mode == "cpu" && target.architecture == kSimtArchitecture)
+      device::unavailable("CANN's CPU debugger does not run SIMT code", "use --npu-mode sim, or --target local_cpu");
     target.mode = mode;
   } else if (wanted == "cann") {
     device::unavailable("the target `cann` needs the CANN toolkit, and $ASCEND_HOME_PATH names none",

@@ -95,7 +95,7 @@ class Builder {
                     "-fno-strict-aliasing",
                     "-Werror=return-type",
                     "-Wno-ignored-attributes"};
-    Arguments reading{"-E", "-isystem", headers.string(), "-I", folder, "-fmacro-prefix-map=" + folder + "="};
+    Arguments reading{"-E", "-isystem", headers.string(), "-fmacro-prefix-map=" + folder + "="};
     if (isDeviceCode) {
       reading.insert(reading.end(),
                      {"-D__NPU_ARCH__=" + architecture_, "-include", (headers / "model/language.h").string()});

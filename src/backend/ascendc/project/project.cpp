@@ -66,10 +66,17 @@ std::map<std::string, std::string> sourcesOf(const Operator& op) {
   return files;
 }
 
+constexpr const char* kVectorArithmetic =
+    "- Results are rounded differently: sums take another order, and a fused multiply-add is a product and a sum.\n"
+    "- The stream must be in the runtime's default Inf/NaN mode. In its saturation mode, 16-bit floats lose their\n"
+    "  infinities and NaNs, and integers do not wrap.";
+constexpr const char* kSimtArithmetic =
+    "- Division, the square root and maths functions may round differently, and take subnormals for zero.";
+
 std::string listed(const std::vector<std::string>& items, std::string_view none) {
   std::string text;
   for (const std::string& item : items) text += "- " + item + "\n";
-  return text.empty() ? std::string(none) + "\n" : text;
+  return text.empty() ? std::string(none) : text;
 }
 
 std::string readmeOf(const Operator& op, const std::string& verdict) {
@@ -77,13 +84,30 @@ std::string readmeOf(const Operator& op, const std::string& verdict) {
   std::ranges::transform(op.caveats, caveats.begin(), &Diagnostic::message);
   std::vector<std::string> sources;
   for (const auto& [name, text] : sourcesOf(op)) sources.push_back("`" + name + "`");
-  return fillTemplate("README.md", {{"NAME", op.name},
-                                    {"ARCH", op.architecture},
-                                    {"SUMMARY", op.summary},
-                                    {"VERDICT", verdict},
-                                    {"SOURCES", fmt::format("{}", fmt::join(sources, ", "))},
-                                    {"REQUIREMENTS", listed(op.requirements, "It takes any arguments.")},
-                                    {"CAVEATS", listed(caveats, "None are known beyond rounding.")}});
+  return fillTemplate("README.md",
+                      {{"NAME", op.name},
+                       {"ARCH", op.architecture},
+                       {"SUMMARY", op.summary},
+                       {"VERDICT", verdict},
+                       {"SOURCES", fmt::format("{}", fmt::join(sources, ", "))},
+                       {"REQUIREMENTS", listed(op.requirements, "It takes any arguments.\n")},
+                       {"ARITHMETIC", op.architecture == kSimtArchitecture ? kSimtArithmetic : kVectorArithmetic},
+                       {"CAVEATS", listed(caveats, "")}});
+}
+
+/// A project may replace an earlier one, but not the files of a repository that `--out` happens to name.
+void requireOwnFolder(const Operator& op, const fs::path& folder) {
+  std::error_code ignored;
+  if (fs::exists(folder / "run-case.asc", ignored)) return;
+  std::vector<std::string> names{"CMakeLists.txt", "README.md", "run.sh", "check.py", "cases", op.name + "_torch.py"};
+  for (const auto& [name, text] : sourcesOf(op)) names.push_back(name);
+  for (const std::string& name : names) {
+    if (!fs::exists(folder / name, ignored)) continue;
+    throw Error(Failure::BadInput,
+                Diagnostic{.code = "bad_usage",
+                           .message = fmt::format("the project would overwrite '{}'", (folder / name).string()),
+                           .suggestedFix = "give --out a new folder"});
+  }
 }
 
 }  // namespace
@@ -112,13 +136,15 @@ std::vector<fs::path> writeProgram(const Operator& op, const fs::path& folder) {
   writeFile(folder / "CMakeLists.txt",
             fillTemplate("CMakeLists.txt", {{"NAME", op.name},
                                             {"ARCH", op.architecture},
-                                            {"SIMT", isSimt ? "set(CMAKE_ASC_ENABLE_SIMT ON)\n" : ""},
+                                            // CANN 9.0 does not know CMAKE_ASC_ENABLE_SIMT.
+                                            {"SIMT", isSimt ? " --enable-simt" : ""},
                                             {"SOURCES", names},
                                             {"LIBRARIES", fmt::format("{}", fmt::join(op.libraries, " "))}}));
   return sources;
 }
 
 void writeProject(const Operator& op, std::span<const Case> cases, const std::string& verdict, const fs::path& folder) {
+  requireOwnFolder(op, folder);
   writeProgram(op, folder);
   std::vector<std::string> names;
   for (const Case& launch : cases) {

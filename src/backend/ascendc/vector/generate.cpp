@@ -73,6 +73,10 @@ void writeSource(Operator& op, const intent::Theorem& theorem) {
     }
   }
 
+  // Freeing a workspace waits too, but cannot tell the caller of a fault.
+  if (usesCube || !stages.workspaces.empty())
+    launches += "  if (aclrtSynchronizeStream(stream) != ACL_SUCCESS) return \"has failed on the device\";\n";
+
   op.summary = summarize(stages, op.isForOneShape);
   op.source = fillTemplate("kernels.asc", {{"NAME", op.name},
                                            {"SUMMARY", op.summary},

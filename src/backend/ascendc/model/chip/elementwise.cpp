@@ -230,7 +230,8 @@ bool holds(CMPMODE mode, Type type, uint64_t a, uint64_t b) {
     case CMPMODE::EQ: return equal;
     case CMPMODE::LE: return less || equal;
     case CMPMODE::GE: return greater || equal;
-    default: return !equal;
+    // On A2 and A3, a NaN is not even unequal.
+    default: return is950() ? !equal : less || greater;
   }
 }
 
@@ -281,7 +282,8 @@ void cast(const Site& site, const Local& to, const Local& from, RoundMode mode, 
     Lanes results(count);
     for (size_t i = 0; i < count; ++i) {
       const double value = decode(from.type, inputs[0][i].bits);
-      results[i].bits = roundTo(to.type, to.type == from.type ? roundToInteger(value, mode) : value, mode, true);
+      // Rounding within a type makes +0 of -0.
+      results[i].bits = roundTo(to.type, to.type == from.type ? roundToInteger(value, mode) + 0.0 : value, mode);
       results[i].dependOn(inputs[0][i]);
     }
     return results;

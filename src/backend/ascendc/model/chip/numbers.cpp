@@ -74,7 +74,7 @@ double roundToInteger(double value, RoundMode mode) {
   }
 }
 
-uint64_t roundTo(Type type, double value, RoundMode mode, bool saturates) {
+uint64_t roundTo(Type type, double value, RoundMode mode) {
   if (type == Type::Double) return std::bit_cast<uint64_t>(value);
   if (!isFloat(type)) return saturate(type, roundToInteger(value, mode));
   const Format format = formatOf(type);
@@ -87,7 +87,9 @@ uint64_t roundTo(Type type, double value, RoundMode mode, bool saturates) {
   // A carry out of the significand goes into the exponent.
   const uint64_t magnitude =
       (static_cast<uint64_t>(exponent - 1) << format.fractionBits) + static_cast<uint64_t>(std::fabs(units));
-  return sign | std::min(magnitude, format.infinity() - (saturates ? 1 : 0));
+  const bool staysFinite = mode == RoundMode::CAST_TRUNC || mode == RoundMode::CAST_ODD ||
+                           mode == (sign != 0 ? RoundMode::CAST_CEIL : RoundMode::CAST_FLOOR);
+  return sign | std::min(magnitude, format.infinity() - (staysFinite ? 1 : 0));
 }
 
 }  // namespace ascend_model
