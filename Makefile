@@ -21,7 +21,8 @@ install = $(if $(missing),$(SUDO) apt-get update && \
 # $(call environment,name,what is lost without it) makes .venv/name, where there is micromamba.
 environment = $(if $(shell command -v micromamba),$(MAKE) .venv/$(1)/.installed,@echo "micromamba is not on the PATH, so $(2)")
 
-.PHONY: build demo test test-all setup bench report lint format clean packages drivers lint-packages configure torch real-packages
+.PHONY: build demo test test-all setup bench report lint format clean packages drivers lint-packages configure torch real-packages \
+	tilelang
 .NOTPARALLEL:
 
 # The command and the Python package. The environment points into the build tree, so it never goes stale.
@@ -38,13 +39,13 @@ test: configure drivers torch
 
 # Also the tests that are marked slow, such as that of `pip install`, and many more random kernels and mutants.
 test-all: PYTEST_FLAGS += -m '' --dist loadgroup
-test-all: real-packages test
+test-all: real-packages tilelang test
 	REWARP_RANDOM_SEED=1000 REWARP_RANDOM_COUNT=300 build/tests/random_test
 	REWARP_RANDOM_SEED=13 REWARP_RANDOM_COUNT=100 build/tests/gpu_test --gtest_filter='*Random*'
 	REWARP_MUTATION_SEED=1000 REWARP_MUTATION_COUNT=10000 build/tests/mutation_test
 
-# Everything optional: the linters, the released packages' environment and the benchmark's peers.
-setup: build drivers lint-packages torch real-packages
+# Everything optional: the linters, the environments of released packages and of TileLang, and the benchmark's peers.
+setup: build drivers lint-packages torch real-packages tilelang
 	$(call environment,peers,the peers that 'make bench' needs are not installed)
 
 bench: build
@@ -99,6 +100,10 @@ torch:
 # The tests of released packages, and the benchmark's part `torch`, need it.
 real-packages:
 	$(call environment,packages,the environment for released packages is not made)
+
+# `--backend tilelang` and its slow tests need it.
+tilelang:
+	$(call environment,tilelang,TileLang is not installed; REWARP_TILELANG_PYTHON can name a Python that has it)
 
 # Only conda-forge's package of mmcv has its tests. It is downloaded for those, and not installed.
 .venv/packages/.installed: DOWNLOAD := mmcv=2.2.0=cpu_py311hc323eb6_10

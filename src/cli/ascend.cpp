@@ -7,6 +7,8 @@
 #include "backend/ascendc/backend.h"
 #include "backend/ascendc/project/project.h"
 #include "backend/catalog/bridge.h"
+#include "backend/tilelang/generate.h"
+#include "backend/tilelang/project.h"
 #include "port/verify/compare.h"
 #include "port/verify/reference.h"
 #include "port/verify/sizes.h"
@@ -29,10 +31,10 @@ DataType dataTypeOf(ir::Type type) {
 /// Sees launches as the back end does, so that the project has the very files that run.
 class CaseMaker {
  public:
-  CaseMaker(const port::Binding& binding, const port::RunOptions& options)
+  CaseMaker(const port::Binding& binding, const port::RunOptions& options, ascendc::Porter port)
       : binding_(binding),
         backend_(catalog::createBridge(ascendc::createRecorder(
-            [this](Operator op, Case launch) { latest_ = {std::move(op), std::move(launch)}; }))),
+            [this](Operator op, Case launch) { latest_ = {std::move(op), std::move(launch)}; }, std::move(port)))),
         pipeline_(backend_->createPipeline(binding.sharedProgram(), binding.kernelIndex(), options.compile)) {}
 
   std::pair<Operator, Case> record(const port::Workload& workload) {
@@ -122,10 +124,11 @@ std::string verdictOf(const port::VerificationReport* report) {
 std::string finishAscendPort(const RunFlags& flags, Launcher& launcher, const port::VerificationReport* report,
                              Console& console) {
   const std::unique_ptr<port::Workload> input = port::Workload::ofSpec(launcher.binding(), launcher.options().data);
-  CaseMaker maker(launcher.binding(), launcher.options());
+  const bool isTileLang = flags.backend == "tilelang";
+  CaseMaker maker(launcher.binding(), launcher.options(), isTileLang ? tilelang::portToCpu : ascendc::Porter());
   auto [op, launch] = maker.record(*input);
   console.add(op.caveats);
-  if (op.architecture == ascendc::kVectorArchitecture) launcher.record().plan->strategy = "tile_plan";
+  if (op.architecture != ascendc::kSimtArchitecture) launcher.record().plan->strategy = "tile_plan";
   std::string text = row("ported as", fmt::format("{}: {}", op.architecture, op.summary));
   if (flags.record.out.empty()) return text;
 
@@ -142,7 +145,15 @@ std::string finishAscendPort(const RunFlags& flags, Launcher& launcher, const po
   }
   std::vector<Case> cases{std::move(launch)};
   if (!op.isForOneShape && !flags.noEdgeCases) addSmallCases(cases, maker, op, launcher, reference.cost);
-  ascendc::writeProject(op, cases, verdictOf(report), flags.record.out);
+  if (isTileLang) {
+    const size_t known = op.caveats.size();
+    op = CaseMaker(launcher.binding(), launcher.options(), tilelang::portToAll).record(*input).first;
+    for (const Diagnostic& caveat : std::span(op.caveats).subspan(known)) console.add(caveat);
+    for (const std::string& state : tilelang::writeProject(op, cases, report->executedOn, flags.record.out))
+      text += row("for Ascend", state);
+  } else {
+    ascendc::writeProject(op, cases, verdictOf(report), flags.record.out);
+  }
   return text + row("project has", counted(cases.size(), "test case"));
 }
 

@@ -46,6 +46,10 @@ int bench(const BenchFlags& flags, Console& console) {
     usageError("the ascendc back end starts a process for each launch, so its time says nothing of the kernel",
                "write the project with `rewarp run --out DIR`, and profile its run-case with `msprof op`");
   }
+  if (flags.backend == "tilelang") {
+    usageError("the tilelang back end passes each launch to Python in files, so its time says nothing of the kernel",
+               "write the program with `rewarp run --out DIR`, and time its `launch`");
+  }
   // --explain is about the kernel's own code.
   Launcher launcher(flags, flags.explain ? runtime::Substitute::Never : runtime::Substitute::WhenFaster, console);
   const bool isCpu = launcher.backend().name() == "cpu";

@@ -13,6 +13,7 @@
 #include "backend/device/driver.h"
 #include "backend/ptx/backend.h"
 #include "backend/registry/router.h"
+#include "backend/tilelang/worker.h"
 #include "port/contract/recognize.h"
 #include "port/spec/npy.h"
 #include "port/verify/benchmark.h"
@@ -63,6 +64,8 @@ const runtime::Backend& chooseBackend(const LaunchFlags& flags) {
   if (!isAscend && flags.target != "auto" && flags.target != "local_cpu") {
     status = {false, fmt::format("it has no target `{}`", flags.target), "use --target local_cpu"};
   }
+  // Each launch runs in a child of this process, and they share one Python.
+  if (status.available && flags.backend == "tilelang") tilelang::startWorker();
   if (status.available) return backend;
   throw Error(Failure::Unsupported,
               Diagnostic{.code = "backend_unavailable",

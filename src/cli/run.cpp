@@ -96,8 +96,8 @@ int run(const RunFlags& flags, Console& console) {
   port::Verification verification = port::verify(launcher.binding(), launcher.backend(), options);
   console.add(verification.report.diagnostics);
   std::string ported;
-  if (flags.backend == "ascendc" && verification.report.passed) {
-    verification.report.ranOnNpu = ascendc::runsOnNpu();
+  if ((flags.backend == "ascendc" || flags.backend == "tilelang") && verification.report.passed) {
+    verification.report.ranOnNpu = flags.backend == "ascendc" && ascendc::runsOnNpu();
     ported = finishAscendPort(flags, launcher, &verification.report, console);
   }
   launcher.record().verification = verification.report;

@@ -139,7 +139,6 @@ def test_failure_leaves_no_cache_entry(rewarp):
         (["--output=y=absent/y.npy"], 2, "no directory"),
         (["--session-root=kernel.cu/sessions"], 2, "kernel.cu/sessions"),
         (["--backend=gpu"], 2, "`gpu`"),
-        (["--backend=tilelang"], 3, "`tilelang`"),
         (["--target=cann"], 3, "`cann`"),
     ],
 )

@@ -24,20 +24,6 @@ constexpr std::chrono::seconds kProofTime{30};
 /// More than any machine's memory.
 constexpr uint64_t kAddressSpacing = uint64_t{1} << 48;
 
-intent::Shape shapeOf(const ir::Kernel& kernel, const Case& launch) {
-  intent::Shape shape{launch.grid, launch.block, launch.sharedBytes};
-  for (size_t i = 0; i < kernel.parameters.size(); ++i) {
-    const Case::Argument& given = launch.arguments[i];
-    intent::Shape::Argument& argument = shape.arguments.emplace_back();
-    if (given.memory) {
-      argument = {(*given.memory + 1) * kAddressSpacing + given.offset, given.size};
-    } else {
-      std::memcpy(&argument.bits, given.bytes.data(), std::min(given.bytes.size(), sizeof argument.bits));
-    }
-  }
-  return shape;
-}
-
 /// What has run out of time is not kept, since a machine that is less busy may finish it.
 intent::Recognition recognize(const ir::Program& program, const intent::Shape& shape) {
   Hasher key;
@@ -70,6 +56,20 @@ intent::Recognition recognize(const ir::Program& program, const intent::Shape& s
 }
 
 }  // namespace
+
+intent::Shape shapeOf(const ir::Kernel& kernel, const Case& launch) {
+  intent::Shape shape{launch.grid, launch.block, launch.sharedBytes};
+  for (size_t i = 0; i < kernel.parameters.size(); ++i) {
+    const Case::Argument& given = launch.arguments[i];
+    intent::Shape::Argument& argument = shape.arguments.emplace_back();
+    if (given.memory) {
+      argument = {(*given.memory + 1) * kAddressSpacing + given.offset, given.size};
+    } else {
+      std::memcpy(&argument.bits, given.bytes.data(), std::min(given.bytes.size(), sizeof argument.bits));
+    }
+  }
+  return shape;
+}
 
 intent::Recognition proveLaunch(const ir::Program& program, const Case& launch) {
   const ir::Kernel& kernel = program.kernels[0];

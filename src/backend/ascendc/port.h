@@ -2,10 +2,13 @@
 
 #include "backend/ascendc/project/case.h"
 #include "backend/ascendc/project/operator.h"
+#include "intent/plan/shape.h"
 #include "intent/plan/theorem.h"
 #include "ir/program.h"
 
 namespace rewarp::ascendc {
+
+intent::Shape shapeOf(const ir::Kernel& kernel, const Case& launch);
 
 /// A theorem of the program's one kernel whose guard this launch passes, or why there is none.
 intent::Recognition proveLaunch(const ir::Program& program, const Case& launch);

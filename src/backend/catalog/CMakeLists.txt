@@ -1,5 +1,5 @@
 rewarp_component(PUBLIC rewarp_api PRIVATE rewarp_backend_cpu rewarp_backend_device rewarp_backend_registry
   rewarp_backend_ascendc rewarp_backend_opencl rewarp_backend_ptx rewarp_backend_simt rewarp_backend_vulkan
-  rewarp_backend_webgpu rewarp_transform)
+  rewarp_backend_tilelang rewarp_backend_webgpu rewarp_transform)
 target_sources(rewarp_shared PRIVATE $<TARGET_OBJECTS:rewarp_backend_catalog>)
 target_link_libraries(rewarp_shared PRIVATE rewarp_backend_catalog)

@@ -12,6 +12,7 @@
 #include "backend/catalog/bridge.h"
 #include "backend/opencl/backend.h"
 #include "backend/ptx/backend.h"
+#include "backend/tilelang/backend.h"
 #include "backend/vulkan/backend.h"
 #include "backend/webgpu/backend.h"
 #include "support/environment.h"
@@ -30,11 +31,9 @@ std::vector<std::shared_ptr<Backend>> builtinBackends() {
           vulkan::createBackend(),
           webgpu::createBackend(),
           opencl::createBackend(),
-          ascendc::createBackend()};
+          ascendc::createBackend(),
+          tilelang::createBackend()};
 }
-
-/// Names that `--backend` reserves.
-constexpr std::string_view kReserved[] = {"tilelang"};
 
 struct Entry {
   std::string name;
@@ -82,7 +81,10 @@ class Catalog {
   /// Software that stands in for a GPU is slower than the cpu back end, so it takes part only where the user names it.
   std::vector<Entry> candidates() {
     const std::scoped_lock lock(mutex_);
-    return environmentVariable("REWARP_DEVICE") ? entries_ : onGpus_;
+    std::vector<Entry> all = environmentVariable("REWARP_DEVICE") ? entries_ : onGpus_;
+    // Even asking whether it is there starts Python.
+    std::erase_if(all, [](const Entry& entry) { return entry.name == "tilelang"; });
+    return all;
   }
 
   std::vector<Entry> entries() {
@@ -95,10 +97,6 @@ class Catalog {
     for (const Entry& entry : entries()) {
       if (entry.name == name || name == "auto") return entry;
       choices += ", " + entry.name;
-    }
-    if (std::ranges::count(kReserved, name) != 0) {
-      refuse(Failure::Unsupported, "backend_unavailable", fmt::format("this rewarp has no `{}` back end", name),
-             choices);
     }
     refuse(Failure::BadInput, "unknown_backend", fmt::format("there is no back end named `{}`", name), choices);
   }
