@@ -24,6 +24,9 @@ using intent::Theorem;
 using ir::Type;
 using Kind = TilePlan::Node::Kind;
 
+/// A plan with more has a loop written out, and TileLang takes up to a minute over each of its sizes.
+constexpr int64_t kMostLoads = 64;
+
 /// Every load must see the tensor as it was. It does if the only one is of the element that is then stored.
 bool needsCopy(const TilePlan& plan, uint32_t tensor) {
   const auto stores = [&](const TilePlan::Output& output) { return output.access.tensor == tensor; };
@@ -110,6 +113,9 @@ class FileWriter {
 
   void checkTypes() const {
     if (theorem_.plan.outputs.empty()) throw Refusal("stores nothing");
+    if (std::ranges::count(theorem_.plan.nodes, Kind::Load, &TilePlan::Node::kind) > kMostLoads) {
+      throw Refusal(fmt::format("has a formula of more than {} loads", kMostLoads), ir::Opcode::Load);
+    }
     for (const TilePlan::Node& node : module_.plan.nodes) {
       if (node.type == Type::Ptr) throw Refusal("computes with pointers", {}, node.type);
       if (node.type == Type::F64 && module_.dialect != Dialect::Cpu) throw Refusal("computes in double", {}, node.type);
