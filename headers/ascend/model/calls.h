@@ -6,6 +6,13 @@
 
 #pragma clang force_cuda_host_device begin
 
+// Kernels are compiled by Clang. The model's own library may be by GCC, which lacks this.
+#if __has_builtin(__builtin_FILE_NAME)
+#define REWARP_CALLERS_FILE __builtin_FILE_NAME()
+#else
+#define REWARP_CALLERS_FILE __builtin_FILE()
+#endif
+
 namespace ascend_model {
 
 enum class Type : uint8_t { I8, U8, I16, U16, I32, U32, I64, U64, Half, BFloat, Float, Double };
@@ -14,7 +21,7 @@ struct Where {
   const char* file = nullptr;
   int line = 0;
 
-  static Where here(const char* file = __builtin_FILE_NAME(), int line = __builtin_LINE()) { return {file, line}; }
+  static Where here(const char* file = REWARP_CALLERS_FILE, int line = __builtin_LINE()) { return {file, line}; }
 };
 
 /// A call in the kernel's source.
