@@ -2,15 +2,9 @@ rewarp_component(PUBLIC rewarp_port_session
   PRIVATE rewarp_backend_ascendc rewarp_backend_catalog rewarp_backend_device rewarp_backend_ptx rewarp_backend_registry rewarp_backend_cpu
     rewarp_backend_tilelang nlohmann_json::nlohmann_json)
 
-add_executable(rewarp main.cpp)
 # The headers of DLPack and TVM FFI come from a Python package.
 if(REWARP_BUILD_PYTHON)
   target_link_libraries(rewarp_cli PRIVATE rewarp_port_exported)
-  target_compile_definitions(rewarp PRIVATE REWARP_HAS_EXPORT)
 else()
   set_source_files_properties(export.cpp PROPERTIES HEADER_FILE_ONLY ON)
 endif()
-target_link_libraries(rewarp PRIVATE rewarp_cli rewarp_cc CLI11::CLI11)
-# Parsing a command line needs no speed, and CLI11 compiles several times faster like this.
-target_compile_options(rewarp PRIVATE -O0)
-rewarp_place(rewarp bin)

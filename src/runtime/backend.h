@@ -8,6 +8,7 @@
 
 #include "ir/program.h"
 #include "runtime/launch.h"
+#include "runtime/parameters.h"
 
 namespace rewarp::runtime {
 
@@ -24,6 +25,8 @@ struct CompileOptions {
   /// The codes of faults that are only warnings, for a back end that looks for them.
   std::vector<std::string> allowedFaults;
   Substitute substitute = Substitute::Never;
+  /// Without them, a back end uses those that `rewarp tune` has kept, if any.
+  std::optional<Parameters> parameters;
 };
 
 /// What runs in a kernel's place, or why nothing does.
@@ -42,6 +45,7 @@ struct Artifact {
   bool cacheHit = false;
   bool isSpeculative = false;                ///< See Launch::speculate.
   std::optional<Substitution> substitution;  ///< None where it is off.
+  Parameters parameters;                     ///< Those that took the place of derived ones.
 };
 
 /// A kernel that is ready for any number of launches, from any thread.

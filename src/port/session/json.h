@@ -27,5 +27,7 @@ Json evidenceToJson(const Behavior& behavior);
 /// The record must have a plan and that report.
 Json verificationToJson(const Record& record);
 Json performanceToJson(const Record& record);
+/// It must have the verification of the derived parameters too.
+Json tuningToJson(const Record& record);
 
 }  // namespace rewarp::port

@@ -40,6 +40,7 @@ Files reportsOf(const Record& record) {
     files["verification_report.json"] = printDocument(verificationToJson(record), record.diagnostics);
   if (record.performance)
     files["performance_report.json"] = printDocument(performanceToJson(record), record.diagnostics);
+  if (record.tuning) files["tuning_report.json"] = printDocument(tuningToJson(record), record.diagnostics);
   return files;
 }
 

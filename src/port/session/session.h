@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "port/contract/contract.h"
+#include "port/tune/report.h"
 #include "port/verify/benchmark.h"
 #include "port/verify/report.h"
 
@@ -22,6 +23,7 @@ struct Record {
   std::optional<Plan> plan;
   std::optional<VerificationReport> verification;
   std::optional<PerformanceReport> performance;
+  std::optional<TuningReport> tuning;
   /// Those of the command, which include those of `verification`.
   std::vector<Diagnostic> diagnostics;
 };

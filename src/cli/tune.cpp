@@ -1,0 +1,10 @@
+#include "cli/tune.h"
+
+namespace rewarp::cli {
+
+int tune(const TuneFlags& flags, Console& /*console*/) {
+  throw Error(Failure::Unsupported,
+              Diagnostic{.code = "nothing_to_tune", .message = "the " + flags.backend + " back end has no parameters"});
+}
+
+}  // namespace rewarp::cli
