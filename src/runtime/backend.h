@@ -59,6 +59,9 @@ class Pipeline {
   /// Returns when the launch has finished. Throws a KernelFault Error for a fault that this back end notices.
   virtual void run(const Launch& launch) = 0;
 
+  /// What CompileOptions::parameters can change for `launch`.
+  virtual std::vector<Tunable> tunables(const Launch& /*launch*/) { return {}; }
+
   /// That of the latest launch; none where substitution is off.
   virtual std::optional<Substitution> substitution() const { return std::nullopt; }
 };

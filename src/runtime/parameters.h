@@ -5,11 +5,24 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace rewarp::runtime {
 
 /// Values, by name, that replace those that a back end derives from the machine's shape. See docs/tuning.md.
 using Parameters = std::map<std::string, int64_t, std::less<>>;
+
+/// One of those names, and what is worth trying for it.
+struct Tunable {
+  std::string name;
+  int64_t derived = 0;
+  std::vector<int64_t> values;  ///< In increasing order.
+  /// It changes the compiled code, in which the derived value may differ from loop to loop.
+  bool isCompiled = false;
+};
+
+/// From an eighth of `derived` to eight times it, by doubling, as far as those are whole and positive.
+std::vector<int64_t> multiplesAround(int64_t derived);
 
 inline int64_t valueOr(const Parameters& parameters, std::string_view name, int64_t derived) {
   const auto found = parameters.find(name);
