@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "machine/limits.h"
+#include "machine/limits/limits.h"
 #include "port/verify/float_count.h"
 #include "port/verify/workload.h"
 

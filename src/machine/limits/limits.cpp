@@ -1,4 +1,4 @@
-#include "machine/limits.h"
+#include "machine/limits/limits.h"
 
 #include <fmt/core.h>
 #include <sys/mman.h>
@@ -10,7 +10,7 @@
 
 #include "backend/cpu/host.h"
 #include "backend/cpu/worker_pool.h"
-#include "machine/probes.h"
+#include "machine/limits/probes.h"
 #include "runtime/cache.h"
 #include "support/aligned_bytes.h"
 #include "support/hash.h"

@@ -1,4 +1,4 @@
-#include "machine/probes.h"
+#include "machine/limits/probes.h"
 
 #include <algorithm>
 
