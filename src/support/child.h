@@ -1,0 +1,42 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "support/descriptor.h"
+#include "support/process.h"
+
+namespace rewarp {
+
+/// A program that runs beside this one, started as `runProcess` starts it. If it has not ended, destroying this kills
+/// it and all that it has started.
+class Child {
+ public:
+  enum class Output : uint8_t { Captured, ToOurErrors };
+
+  explicit Child(const std::vector<std::string>& arguments, Output output = Output::Captured);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child();
+
+  ProcessResult wait();
+  /// None if it is still running after that long.
+  std::optional<ProcessResult> waitFor(std::chrono::duration<double> timeout);
+  /// Kills it, and returns what it has printed.
+  ProcessResult stop();
+
+ private:
+  std::optional<ProcessResult> reap(int flags);
+
+  const std::string program_;
+  // Unlike pipes, files in memory never fill, so nobody has to drain them while the child runs.
+  const Descriptor output_;
+  const Descriptor errors_;
+  pid_t process_ = 0;  ///< 0 once it has ended.
+};
+
+}  // namespace rewarp
