@@ -29,9 +29,18 @@ struct RecordFlags {
   std::string rootOrDefault() const { return sessionRoot.empty() ? ".rewarp/sessions" : sessionRoot; }
 };
 
+struct PlannerFlags {
+  bool isAllowed = false;
+  std::string provider;  ///< Empty for the default, as are the next two.
+  std::string model;
+  std::string url;
+  double timeout = 120;
+};
+
 struct InfoFlags {
   SourceFlags source;
   RecordFlags record;
+  PlannerFlags planner;
   std::string plan;
   bool showPlan = false;
   double proofSeconds = 1.5;
@@ -68,6 +77,9 @@ struct LaunchFlags {
 struct RunFlags : LaunchFlags {
   uint64_t budget = port::VerifyOptions().budget;
   bool noEdgeCases = false;
+  PlannerFlags planner;
+  std::string plan;
+  bool allowTestedPlan = false;
 };
 
 struct BenchFlags : LaunchFlags {

@@ -24,6 +24,9 @@ Json toJson(const EquivReport& report);
 /// What a behaviour says it has seen in the source.
 Json evidenceToJson(const Behavior& behavior);
 
+/// `llm_used`, `llm_calls` and `planner`.
+Json planningToJson(const Record& record);
+
 /// The record must have a plan and that report.
 Json verificationToJson(const Record& record);
 Json performanceToJson(const Record& record);

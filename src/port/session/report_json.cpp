@@ -100,6 +100,34 @@ Json toJson(const runtime::Substitution& substitution) {
           {"proof", orNull(substitution.proof)}};
 }
 
+Json planningToJson(const Record& record) {
+  if (!record.planning) return {{"llm_used", false}, {"llm_calls", Json::array()}};
+  const PlanningReport& report = *record.planning;
+  constexpr std::string_view kVerdicts[] = {"none", "tested", "proved"};
+  const auto callToJson = [&](const PlannerCall& call) -> Json {
+    return {{"provider", report.provider},
+            {"model", call.model},
+            {"prompt_tokens", orNull(call.promptTokens)},
+            {"completion_tokens", orNull(call.completionTokens)},
+            {"total_tokens", orNull(call.totalTokens)},
+            {"requests", call.requests},
+            {"outcome", call.outcome},
+            {"detail", orNull(call.detail)}};
+  };
+  return {{"llm_used", report.isCached || !report.calls.empty()},
+          {"llm_calls", arrayOf(report.calls, callToJson)},
+          {"planner",
+           {{"provider", orNull(report.provider)},
+            {"model", orNull(report.model)},
+            {"endpoint", orNull(report.endpoint)},
+            {"cache_hit", report.isCached},
+            {"verdict", kVerdicts[static_cast<size_t>(report.verdict)]},
+            {"plan", orNull(report.plan)},
+            {"no_proof_because", orNull(report.obstacle)},
+            {"tested_on", report.testedOn},
+            {"hand_off", orNull(report.handOff)}}}};
+}
+
 Json verificationToJson(const Record& record) {
   const VerificationReport& report = *record.verification;
   Json json{{"passed", report.passed},
@@ -113,9 +141,8 @@ Json verificationToJson(const Record& record) {
             {"coverage", coverageOf(report)},
             {"case_results", arrayOf(report.cases, [](const CaseResult& result) { return toJson(result); })},
             {"assumptions", arrayOf(record.contract.assumptions, [](const Assumption& item) { return toJson(item); })},
-            {"unknowns", arrayOf(record.contract.unknowns, [](const Unknown& item) { return toJson(item); })},
-            {"llm_used", false},
-            {"llm_calls", Json::array()}};
+            {"unknowns", arrayOf(record.contract.unknowns, [](const Unknown& item) { return toJson(item); })}};
+  json.update(planningToJson(record));
   json.update(provenanceOf(record, report.artifact));
   return json;
 }

@@ -36,6 +36,7 @@ Files reportsOf(const Record& record) {
     files["plan.json"] = printDocument(toJson(*record.plan));
     files["generated/program.rir"] = ir::print(*record.program);
   }
+  if (record.planning) files["planner_report.json"] = printDocument(planningToJson(record));
   if (record.verification)
     files["verification_report.json"] = printDocument(verificationToJson(record), record.diagnostics);
   if (record.performance)

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "port/contract/contract.h"
+#include "port/contract/planning.h"
 #include "port/tune/report.h"
 #include "port/verify/benchmark.h"
 #include "port/verify/report.h"
@@ -21,6 +22,7 @@ struct Record {
   bool programCacheHit = false;
   Contract contract;
   std::optional<Plan> plan;
+  std::optional<PlanningReport> planning;
   std::optional<VerificationReport> verification;
   std::optional<PerformanceReport> performance;
   std::optional<TuningReport> tuning;
