@@ -31,6 +31,7 @@ Grammar::Grammar(std::string commandLine) : commandLine_(std::move(commandLine))
 #endif
   app_.add_subcommand("cc", "Build a CUDA program, with nvcc's command line");
   addPatch(*this);
+  addShape(*this);
   addCommand("doctor", "Show which tools and back ends work here", "  rewarp doctor", doctor);
 }
 

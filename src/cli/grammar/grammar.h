@@ -54,5 +54,6 @@ void addEmit(Grammar& grammar);
 void addAudit(Grammar& grammar);
 void addExport(Grammar& grammar);
 void addPatch(Grammar& grammar);
+void addShape(Grammar& grammar);
 
 }  // namespace rewarp::cli
