@@ -23,16 +23,22 @@ using namespace api;
 
 namespace {
 
+struct Row {
+  std::shared_ptr<Backend> backend;
+  bool isCandidate = true;  ///< Whether "auto" may ask for it, and choose it.
+};
+
 /// The default is first. Every process makes them all, so none may open its device before it is asked about it.
-std::vector<std::shared_ptr<Backend>> builtinBackends() {
-  return {cpuBackend(),
-          referenceBackend(),
-          nvptx::createBackend(),
-          vulkan::createBackend(),
-          webgpu::createBackend(),
-          opencl::createBackend(),
-          ascendc::createBackend(),
-          tilelang::createBackend()};
+std::vector<Row> builtinBackends() {
+  return {{cpuBackend()},
+          {referenceBackend()},
+          {nvptx::createBackend()},
+          {vulkan::createBackend()},
+          {webgpu::createBackend()},
+          {opencl::createBackend()},
+          {ascendc::createBackend()},
+          // Even asking whether it is there starts Python.
+          {.backend = tilelang::createBackend(), .isCandidate = false}};
 }
 
 struct Entry {
@@ -66,7 +72,8 @@ class Catalog {
     return catalog;
   }
 
-  void add(const std::shared_ptr<Backend>& backend) {
+  void add(const Row& row) {
+    const std::shared_ptr<Backend>& backend = row.backend;
     const std::string name = backend ? backend->name() : "";
     const std::scoped_lock lock(mutex_);
     if (name.empty() || name == "auto" || std::ranges::count(entries_, name, &Entry::name) != 0) {
@@ -74,6 +81,8 @@ class Catalog {
              "give it a name that no other has");
     }
     entries_.push_back(entryOf(backend));
+    if (!row.isCandidate) return;
+    candidates_.push_back(entries_.back());
     const Result<std::shared_ptr<Backend>> onGpu = backend->configure({{"device", "gpu"}});
     onGpus_.push_back(onGpu ? entryOf(*onGpu) : entries_.back());
   }
@@ -81,10 +90,7 @@ class Catalog {
   /// Software that stands in for a GPU is slower than the cpu back end, so it takes part only where the user names it.
   std::vector<Entry> candidates() {
     const std::scoped_lock lock(mutex_);
-    std::vector<Entry> all = environmentVariable("REWARP_DEVICE") ? entries_ : onGpus_;
-    // Even asking whether it is there starts Python.
-    std::erase_if(all, [](const Entry& entry) { return entry.name == "tilelang"; });
-    return all;
+    return environmentVariable("REWARP_DEVICE") ? candidates_ : onGpus_;
   }
 
   std::vector<Entry> entries() {
@@ -103,12 +109,13 @@ class Catalog {
 
  private:
   Catalog() {
-    for (const std::shared_ptr<Backend>& backend : builtinBackends()) add(backend);
+    for (const Row& row : builtinBackends()) add(row);
   }
 
   std::mutex mutex_;
   std::vector<Entry> entries_;
-  std::vector<Entry> onGpus_;
+  std::vector<Entry> candidates_;
+  std::vector<Entry> onGpus_;  ///< The same, each on a GPU.
 };
 
 }  // namespace
@@ -122,7 +129,7 @@ bool catalog::isNative(const runtime::Backend& backend) { return !Catalog::share
 const runtime::Backend& catalog::find(std::string_view name) { return Catalog::shared().find(name).native(); }
 
 Result<> registerBackend(const std::shared_ptr<Backend>& backend) {
-  return guard([&] { Catalog::shared().add(backend); });
+  return guard([&] { Catalog::shared().add({backend}); });
 }
 
 std::vector<std::shared_ptr<Backend>> backends() { return backendsOf(Catalog::shared().entries()); }

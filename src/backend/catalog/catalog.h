@@ -11,7 +11,7 @@ namespace rewarp::catalog {
 
 /// The default is first.
 std::vector<const runtime::Backend*> all();
-/// The same, as "auto" chooses among them: each on a GPU, unless $REWARP_DEVICE names a device.
+/// Those that "auto" chooses among: each on a GPU, unless $REWARP_DEVICE names a device.
 std::vector<const runtime::Backend*> candidates();
 
 /// Whether it is the cpu or the reference back end. Any other may load a driver.
