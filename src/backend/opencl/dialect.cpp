@@ -300,15 +300,9 @@ class Dialect final : public source::Printer {
                               fmt::format("({}){{b}}", signedType(type)), storedType(type)),
                   op);
     };
+    if (const std::string_view pattern = signedPattern(op.opcode); !pattern.empty()) return withSign(pattern);
     switch (op.opcode) {
       case Select: return fill("{a} ? {b} : {c}", op);
-      case SLt: return withSign("{0} < {1}");
-      case SLe: return withSign("{0} <= {1}");
-      case SDiv: return withSign("({2})({0} / {1})");
-      case SRem: return withSign("({2})({0} % {1})");
-      case AShr: return withSign("({2})({0} >> {1})");
-      case SMin: return withSign("({2})min({0}, {1})");
-      case SMax: return withSign("({2})max({0}, {1})");
       case SMulHigh: return withSign("({2})mul_hi({0}, {1})");
       case UMulHigh: return fill("mul_hi({A}, {B})", op);
       // The rest have the names of OpenCL's functions.

@@ -21,7 +21,7 @@
 #include "transform/expand_missing_ops.h"
 #include "transform/optimize.h"
 #include "transform/promote_locals.h"
-#include "transform/simplify.h"
+#include "transform/tidy.h"
 
 namespace rewarp::portable {
 namespace {
@@ -68,12 +68,6 @@ Shader lower(const ir::Program& program, const Target& target, const Variant& va
   runtime::throwIfRejected(program, program.kernels[0]);
   Shader shader{.kernel = program.kernels[0], .block = variant.block};
   ir::Kernel& kernel = shader.kernel;
-  // Even without the optimiser: WGSL rejects constant expressions that overflow.
-  const auto tidy = [&] {
-    transform::simplify(kernel, shader.block);
-    transform::eliminateCommonSubexpressions(kernel);
-    transform::eliminateDeadCode(kernel);
-  };
   const auto expandMissingOps = [&] {
     widenNarrowIntegers(kernel);
     transform::expandMissingOps(kernel,
@@ -87,12 +81,13 @@ Shader lower(const ir::Program& program, const Target& target, const Variant& va
   const Converged converged = converge(kernel, variant.block, target.maxBlock);
   shader.block = converged.block;
   shader.runsInRounds = converged.runsInRounds;
-  while (transform::promoteLocals(kernel)) tidy();
+  // It tidies even without the optimiser: WGSL rejects constant expressions that overflow.
+  while (transform::promoteLocals(kernel)) transform::tidy(kernel, shader.block);
 
   expandAccesses(kernel, target);
   simt::widenHalves(kernel, {.prefersFloats = !target.hasCLibrary});
   if (!target.hasCLibrary) maths::expandMaths(kernel, {.hasFma = target.fusesFloats && target.fusesDoubles});
-  tidy();
+  transform::tidy(kernel, shader.block);
   if (target.isLlvmpipe) {
     hideZeros(kernel);
     addIdleBreaks(kernel);
@@ -108,14 +103,14 @@ Shader lower(const ir::Program& program, const Target& target, const Variant& va
   requireAtomics(shader, program, target);
 
   expandMissingOps();
-  tidy();
+  transform::tidy(kernel, shader.block);
   if (target.addressing == Addressing::Buffers) {
     splitWideIntegers(kernel);
-    tidy();
+    transform::tidy(kernel, shader.block);
   }
   if (!target.fusesDoubles) maths::emulateFma(kernel, ir::Type::F64);
   if (!target.fusesFloats) maths::emulateFma(kernel, ir::Type::F32);
-  tidy();
+  transform::tidy(kernel, shader.block);
 
   // Nothing that knows the ops' full meaning may run from here on, as it could take a guard for needless.
   expandMissingOps();

@@ -121,6 +121,20 @@ std::string_view Printer::commonPattern(Opcode opcode) {
   }
 }
 
+std::string_view Printer::signedPattern(Opcode opcode) {
+  using enum Opcode;
+  switch (opcode) {
+    case SLt: return "{0} < {1}";
+    case SLe: return "{0} <= {1}";
+    case SDiv: return "({2})({0} / {1})";
+    case SRem: return "({2})({0} % {1})";
+    case AShr: return "({2})({0} >> {1})";
+    case SMin: return "({2})min({0}, {1})";
+    case SMax: return "({2})max({0}, {1})";
+    default: return {};
+  }
+}
+
 std::string Printer::plain(std::string_view name) {
   std::string result;
   for (const char c : name.substr(0, kLongestIdentifier)) {

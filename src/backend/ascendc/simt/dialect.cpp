@@ -61,11 +61,6 @@ struct Words {
 
 constexpr int32_t kFirstHexadecimal = 100'000;
 
-/// The text of these is a cast to the unsigned type, and then a group that has the signed one.
-bool isSignedArithmetic(Opcode opcode) {
-  return opcode == SDiv || opcode == SRem || opcode == AShr || opcode == SMin || opcode == SMax;
-}
-
 std::string nameOfStored(Type type) { return type == Type::F32 ? "f32" : fmt::format("u{}", bitWidth(type)); }
 std::string nameOfSigned(Type type) { return fmt::format("int{}_t", bitWidth(type)); }
 
@@ -159,7 +154,9 @@ class Dialect final : public source::Printer {
     if (bits && *bits != allOnes(type) / 2 + 1)
       return std::to_string(signExtend(*bits, type)) + (type == Type::I64 ? "l" : "");
     const Op* op = inlined(value);
-    if (op != nullptr && isSignedArithmetic(op->opcode)) return text(value).substr(nameOfStored(type).size() + 2);
+    // What follows the cast to the unsigned type has the signed one.
+    if (op != nullptr && signedPattern(op->opcode).starts_with("({2})"))
+      return text(value).substr(nameOfStored(type).size() + 2);
     return "(" + nameOfSigned(type) + ")" + grouped(value);
   }
 
@@ -280,16 +277,10 @@ class Dialect final : public source::Printer {
     const auto withSign = [&](std::string_view pattern) {
       return fmt::format(fmt::runtime(pattern), asSigned(op.operands[0]), asSigned(op.operands[1]), nameOfStored(type));
     };
+    if (const std::string_view pattern = signedPattern(op.opcode); !pattern.empty()) return withSign(pattern);
     const bool isWide = type == Type::I64;
     switch (op.opcode) {
       case Select: return fill("{a} ? {b} : {c}", op);
-      case SLt: return withSign("{0} < {1}");
-      case SLe: return withSign("{0} <= {1}");
-      case SDiv: return withSign("({2})({0} / {1})");
-      case SRem: return withSign("({2})({0} % {1})");
-      case AShr: return withSign("({2})({0} >> {1})");
-      case SMin: return withSign("({2})min({0}, {1})");
-      case SMax: return withSign("({2})max({0}, {1})");
       case SMulHigh: return withSign(isWide ? "({2})__mul64hi({0}, {1})" : "({2})__mulhi({0}, {1})");
       case UMulHigh: return fill(isWide ? "(u64)__umul64hi({A}, {B})" : "__umulhi({A}, {B})", op);
       case PopCount: return fill("(u32)__popc({A})", op);

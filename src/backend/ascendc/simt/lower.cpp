@@ -17,7 +17,7 @@
 #include "transform/expand_missing_ops.h"
 #include "transform/optimize.h"
 #include "transform/promote_locals.h"
-#include "transform/simplify.h"
+#include "transform/tidy.h"
 
 namespace rewarp::ascendc::simt {
 
@@ -112,30 +112,25 @@ portable::Shader lower(const Program& program, const portable::Variant& variant)
   const portable::Target target{.hasCudaAtomics = true};
   portable::Shader shader{.kernel = program.kernels[0], .block = variant.block};
   Kernel& kernel = shader.kernel;
-  const auto tidy = [&] {
-    transform::simplify(kernel, shader.block);
-    transform::eliminateCommonSubexpressions(kernel);
-    transform::eliminateDeadCode(kernel);
-  };
 
   dropTextsOfTraps(kernel);
   variant.optimize ? transform::optimize(kernel, variant.block) : transform::specializeBlock(kernel, variant.block);
   expandOps(kernel, convertDirectly);
-  tidy();
+  transform::tidy(kernel, shader.block);
   refuseWhatIsMissing(kernel, program);
   refuseWaiting(kernel, program);
   shader.block = lowerMeetings(kernel, variant.block);
   expandLocalAtomics(kernel);
-  while (transform::promoteLocals(kernel)) tidy();
+  while (transform::promoteLocals(kernel)) transform::tidy(kernel, shader.block);
 
   portable::expandAccesses(kernel, target);
   bypassDataCache(kernel);
   expandOps(kernel, keepMeaning);
   widenHalves(kernel, {.convertsHalves = true, .prefersFloats = true});
   dropChoicesOfNan(kernel);
-  tidy();
+  transform::tidy(kernel, shader.block);
   portable::widenNarrowIntegers(kernel);
-  tidy();
+  transform::tidy(kernel, shader.block);
 
   // Nothing that knows the ops' full meaning may run from here on, as it could take a guard for needless.
   portable::widenNarrowIntegers(kernel);

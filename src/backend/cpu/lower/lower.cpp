@@ -21,10 +21,8 @@
 #include "backend/simt/widen_halves.h"
 #include "ir/barriers.h"
 #include "ir/walk.h"
-#include "transform/eliminate_common_subexpressions.h"
-#include "transform/eliminate_dead_code.h"
 #include "transform/optimize.h"
-#include "transform/simplify.h"
+#include "transform/tidy.h"
 
 namespace rewarp::cpu {
 namespace {
@@ -45,10 +43,7 @@ bool confineWaits(ir::Kernel& kernel, const std::unordered_set<ir::OpId>& waitin
 void lower(ir::Kernel& kernel, const LowerOptions& options) {
   const auto threads = static_cast<uint32_t>(options.block.count() * options.mergedBlocks);
   const auto tidy = [&] {
-    if (!options.optimize) return;
-    transform::simplify(kernel, Dim3{threads});
-    transform::eliminateCommonSubexpressions(kernel);
-    transform::eliminateDeadCode(kernel);
+    if (options.optimize) transform::tidy(kernel, Dim3{threads});
   };
 
   for (ir::Parameter& parameter : kernel.parameters) {
