@@ -119,13 +119,24 @@ std::string verdictOf(const port::VerificationReport* report) {
           : "The results that were compared agree with the CUDA kernel's; verification_report.json has them.");
 }
 
+ascendc::Porter porterOf(const RunFlags& flags) {
+  return flags.backend == "tilelang" ? tilelang::portToCpu : ascendc::Porter();
+}
+
 }  // namespace
+
+std::vector<RelatedLocation> departuresOfAscendPort(const RunFlags& flags, const Launcher& launcher) {
+  CaseMaker maker(launcher.binding(), launcher.options(), porterOf(flags));
+  Operator op = maker.record(*port::Workload::ofSpec(launcher.binding(), launcher.options().data)).first;
+  for (const Diagnostic& caveat : op.caveats) op.roundings.push_back({caveat.location, caveat.message});
+  return std::move(op.roundings);
+}
 
 std::string finishAscendPort(const RunFlags& flags, Launcher& launcher, const port::VerificationReport* report,
                              Console& console) {
   const std::unique_ptr<port::Workload> input = port::Workload::ofSpec(launcher.binding(), launcher.options().data);
   const bool isTileLang = flags.backend == "tilelang";
-  CaseMaker maker(launcher.binding(), launcher.options(), isTileLang ? tilelang::portToCpu : ascendc::Porter());
+  CaseMaker maker(launcher.binding(), launcher.options(), porterOf(flags));
   auto [op, launch] = maker.record(*input);
   console.add(op.caveats);
   if (op.architecture != ascendc::kSimtArchitecture) launcher.record().plan->strategy = "tile_plan";

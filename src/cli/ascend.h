@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "cli/launch.h"
 
@@ -10,5 +11,8 @@ namespace rewarp::cli {
 /// is null if nothing has run. Returns rows for the command's text.
 std::string finishAscendPort(const RunFlags& flags, Launcher& launcher, const port::VerificationReport* report,
                              Console& console);
+
+/// Where that code is known to compute otherwise than the kernel, which may explain a mismatch.
+std::vector<RelatedLocation> departuresOfAscendPort(const RunFlags& flags, const Launcher& launcher);
 
 }  // namespace rewarp::cli

@@ -92,11 +92,13 @@ int scaffold(const RunFlags& flags, Launcher& launcher, Console& console) {
 int run(const RunFlags& flags, Console& console) {
   Launcher launcher(flags, runtime::Substitute::WhenItPays, console);
   if (flags.target == "scaffold") return scaffold(flags, launcher, console);
-  const port::VerifyOptions options{launcher.options(), flags.budget, !flags.noEdgeCases};
+  port::VerifyOptions options{launcher.options(), flags.budget, !flags.noEdgeCases};
+  const bool isPort = flags.backend == "ascendc" || flags.backend == "tilelang";
+  if (isPort) options.departures = [&] { return departuresOfAscendPort(flags, launcher); };
   port::Verification verification = port::verify(launcher.binding(), launcher.backend(), options);
   console.add(verification.report.diagnostics);
   std::string ported;
-  if ((flags.backend == "ascendc" || flags.backend == "tilelang") && verification.report.passed) {
+  if (isPort && verification.report.passed) {
     verification.report.ranOnNpu = flags.backend == "ascendc" && ascendc::runsOnNpu();
     ported = finishAscendPort(flags, launcher, &verification.report, console);
   }

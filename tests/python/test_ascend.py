@@ -156,6 +156,24 @@ def test_difference_in_range_is_a_warning_and_in_the_readme(rewarp):
     assert all(warning["message"] in (rewarp.folder / "project/README.md").read_text() for warning in warnings)
 
 
+def test_quantiser_that_is_off_at_a_tie_is_told_why(rewarp):
+    def quantise(product):
+        source = f"""__global__ void k(const float* x, signed char* y, float scale, float zero, int n) {{
+          {INDEX}
+          if (i < n) y[i] = (signed char)(int)rintf({product} + zero);
+        }}"""
+        spec = spec_of({"x": ("float32", "read", "n"), "y": ("int8", "write", "n")}, n=1, scale=5.0, zero=-1.0)
+        np.save(rewarp.folder / "x.npy", np.array([0.3], np.float32))  # Times 5, it is above 1.5, and rounds to that.
+        return rewarp.run(source, spec, *FLAGS, "--input=x=x.npy")
+
+    fused = quantise("x[i] * scale")
+    assert (fused.status, fused.error["code"]) == (1, "result_mismatch")
+    assert "is 0, expected 1" in fused.error["message"]
+    assert "quantiser's tie" in fused.error["suggested_fix"]
+    assert [(note["line"], "__fmul_rn" in note["label"]) for note in fused.error["related"]] == [(3, True)]
+    assert quantise("__fmul_rn(x[i], scale)").status == 0
+
+
 def test_one_product_serves_every_size(rewarp):
     case = CASES["sgemm_naive"]
     result = verified(case.run(rewarp, {"M": 3, "N": 5, "K": 2}, {}, *FLAGS[:2]))

@@ -39,7 +39,7 @@ const ir::Op* findMathsFunction(const ir::Kernel& kernel) {
   return found;
 }
 
-void explainMismatch(Diagnostic& diagnostic, const Reference& reference, DataType dtype) {
+void explainMismatch(Diagnostic& diagnostic, const Reference& reference, DataType dtype, const VerifyOptions& options) {
   if (!reference.result.diagnostics.empty()) {
     diagnostic.suggestedFix = "a fault that is only a warning here may be the cause: mend it first";
     return;
@@ -47,14 +47,18 @@ void explainMismatch(Diagnostic& diagnostic, const Reference& reference, DataTyp
   diagnostic.suggestedFix = reference.whole ? "report it as a bug in rewarp"
                                             : "look for a fault in the other blocks with --backend reference";
   const Binding& binding = reference.workload->binding;
-  const ir::Op* maths = findMathsFunction(binding.kernel());
-  if (!maths) return;
-  diagnostic.related = {{binding.program().resolve(maths->location),
-                         "a maths function such as this may differ in its last bits, as it does between GPUs"}};
-  diagnostic.suggestedFix =
-      fmt::format("if the kernel magnifies that rounding, {}; otherwise {}",
-                  isFloat(dtype) ? "raise verification.tolerance" : "use inputs that are far from where a result steps",
-                  diagnostic.suggestedFix);
+  if (options.departures) diagnostic.related = options.departures();
+  if (const ir::Op* maths = findMathsFunction(binding.kernel())) {
+    diagnostic.related.push_back(
+        {binding.program().resolve(maths->location),
+         "a maths function such as this may differ in its last bits, as it does between GPUs"});
+  }
+  if (diagnostic.related.empty()) return;
+  diagnostic.suggestedFix = fmt::format(
+      "{}; only if that cannot explain the difference, {}",
+      isFloat(dtype) ? "where the kernel magnifies that, raise verification.tolerance"
+                     : "that can move a result by a step, as at a quantiser's tie: use inputs that are far from one",
+      diagnostic.suggestedFix);
 }
 
 }  // namespace
@@ -167,7 +171,7 @@ void Checker::compareTensors(CaseResult& result, const Workload& workload, const
         .message = fmt::format("{} differs from the interpreter in {} of {} elements of `{}`: {}", backend_.name(),
                                check.mismatches, check.elements, check.name, fmt::join(check.firstMismatches, "; ")),
         .location = binding_.program().resolve(binding_.kernel().location)};
-    explainMismatch(mismatch, reference, got.type.dtype);
+    explainMismatch(mismatch, reference, got.type.dtype, options_);
     add(std::move(mismatch));
   }
 }

@@ -49,7 +49,9 @@ std::string execute(const runtime::Backend& backend, const RunOptions& options,
   }
   if (search.finished() && search.result.diagnostics.empty()) {
     diagnostic.suggestedFix =
-        "the interpreter runs it to the end without a fault, so this is a bug in rewarp: report it";
+        crashed ? "the interpreter runs it to the end without a fault, so this is a bug in rewarp: report it"
+                : "the interpreter runs it to the end without a fault: raise --timeout, as a back end may start or "
+                  "compile within that time; if it never ends, report it as a bug in rewarp";
   }
   throw Error(Failure::KernelFault, std::move(diagnostic));
 }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <vector>
 
 #include "port/verify/report.h"
 #include "port/verify/workload.h"
@@ -11,6 +13,8 @@ struct VerifyOptions : RunOptions {
   /// The operations up to which a launch is interpreted whole.
   uint64_t budget = 100'000'000;
   bool edgeCases = true;
+  /// Where the back end is known to compute otherwise than the kernel. It is asked only after a mismatch.
+  std::function<std::vector<RelatedLocation>()> departures;
 };
 
 struct Verification {

@@ -51,6 +51,8 @@ struct Operator {
   std::map<std::string, std::string> files;
   /// Warnings of results that may differ from the kernel's in more than rounding.
   std::vector<Diagnostic> caveats;
+  /// Where it is known to round otherwise than the kernel does.
+  std::vector<RelatedLocation> roundings;
   bool isForOneShape = false;
 };
 

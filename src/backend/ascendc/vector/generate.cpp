@@ -112,6 +112,17 @@ Operator describe(const ir::Program& program, intent::Theorem& theorem) {
          .location = program.resolve(difference.location.line != 0 ? difference.location : program.kernels[0].location),
          .suggestedFix = "verify it with --input on data that reaches those values"});
   }
+  const ir::Kernel& kernel = program.kernels[0];
+  if (std::ranges::count(plan.nodes, ir::Opcode::Fma, &TilePlan::Node::opcode) != 0) {
+    op.roundings.push_back({program.resolve(locate(kernel, Refusal("", ir::Opcode::Fma))),
+                            "CUDA fuses a product and a sum such as this, and the port rounds the product first, as "
+                            "`__fmul_rn(a, b) + c` does"});
+  }
+  if (!theorem.isExact) {
+    op.roundings.push_back(
+        {program.resolve(kernel.location),
+         "the port follows a formula that equals this over the reals, and may round in other places"});
+  }
   return op;
 }
 
