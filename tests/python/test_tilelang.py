@@ -22,6 +22,15 @@ def map_of(formula):
     return f"__global__ void k(const float* x, float* y, int n) {{\n{INDEX}\nif (i < n) y[i] = {formula};\n}}"
 
 
+def stores_of(formulas):
+    return "".join(f"y[{k} * n + i] = {formula};\n" for k, formula in enumerate(formulas))
+
+
+def save_all_pairs(rewarp, values):
+    for name, grid in zip("xw", np.meshgrid(values, values), strict=True):
+        np.save(rewarp.folder / f"{name}.npy", grid.ravel())
+
+
 def verified(result):
     assert (result.status, result.json.get("level")) == (0, "golden"), result.json["diagnostics"]
     assert "TileLang" in result.json["executed_on"]
@@ -60,6 +69,16 @@ def test_refusal_has_status_3(rewarp, formula, code):
     assert code == "tilelang_failed" or result.error["line"] == 3
 
 
+def test_slow_start_is_not_called_a_bug(rewarp, tmp_path, monkeypatch):
+    python = tmp_path / "python"
+    python.write_text('#!/bin/sh\nprintf 0.1.16\n[ "$3" != --serve ] || exec cat\n')  # It never answers.
+    python.chmod(0o755)
+    monkeypatch.setenv("REWARP_TILELANG_PYTHON", str(python))
+    result = rewarp.run(map_of("x[i]"), spec_of(VECTORS, n=64), *FLAGS, "--timeout=1")
+    assert (result.status, result.error["code"]) == (1, "timeout")
+    assert "raise --timeout" in result.error["suggested_fix"]
+
+
 @needs_package
 @pytest.mark.parametrize("name", sorted(CASES))
 def test_corpus_is_right_or_has_no_intent(rewarp, name):
@@ -77,20 +96,57 @@ def test_special_values(rewarp):
         *("(float)((unsigned)(int)b * 4000000000u + 7u)", "fmaxf(a, -3.402823466e38f)", "-a"),
         *("__bfloat162float(__float2bfloat16(a))", "__half2float(__float2half(a))"),
     ]
-    stores = "".join(f"y[{k} * n + i] = {formula};\n" for k, formula in enumerate(formulas))
     source = f"""#include <cuda_bf16.h>
     #include <cuda_fp16.h>
     __global__ void k(const float* x, const float* w, float* y, int n) {{
       {INDEX}
       if (i >= n) return;
       float a = x[i], b = w[i];
-      {stores}
+      {stores_of(formulas)}
     }}"""
     values = np.array([0, -0.0, 1e-6, 0.5, -2.5, 1.00390625, 2049, 7e4, 3e9, -3e9, np.inf, -np.inf, np.nan], np.float32)
-    for name, grid in zip("xw", np.meshgrid(values, values), strict=True):
-        np.save(rewarp.folder / f"{name}.npy", grid.ravel())
+    save_all_pairs(rewarp, values)
     tensors = VECTORS | {"w": VECTORS["x"], "y": ("float32", "write", len(formulas), "n")}
     verified(rewarp.run(source, spec_of(tensors, n=len(values) ** 2), *FLAGS, "--input=x=x.npy", "--input=w=w.npy"))
+
+
+@needs_package
+def test_constants_keep_every_bit(rewarp):
+    formulas = ["a * 1.2345678f", "a / 3.0f", "a / 0.0f", "a * 0.0f", "(a + 12582912.0f) * 1.0000001f"]
+    formulas += ["(int)(a + 2147483648.0f)", "a * 0.1234567890123"]
+    source = f"""__global__ void k(const float* x, double* y, int n) {{
+      {INDEX}
+      if (i >= n) return;
+      float a = x[i];
+      {stores_of(formulas)}
+    }}"""
+    tensors = VECTORS | {"y": ("float64", "write", len(formulas), "n")}
+    verified(rewarp.run(source, spec_of(tensors, tolerance=(0, 0), n=129), *FLAGS))
+
+
+@needs_package
+def test_shifts_by_any_amount(rewarp):
+    terms = ["a << b", "a >> b", "(unsigned)a >> b", "a >> 4 & 15", "(long long)a >> b", "(unsigned long long)a >> 40"]
+    total = " + ".join(f"{2 * k + 1} * (int)({term})" for k, term in enumerate(terms))
+    source = f"""__global__ void k(const int* x, const int* w, int* y, int n) {{
+      {INDEX}
+      if (i >= n) return;
+      int a = x[i], b = w[i];
+      y[i] = {total};
+    }}"""
+    values = np.array([0, 1, 7, 31, 32, 63, 64, -1, -12345678, 2**31 - 1, -(2**31)], np.int32)
+    save_all_pairs(rewarp, values)
+    tensors = dict.fromkeys("xw", ("int32", "read", "n")) | {"y": ("int32", "write", "n")}
+    verified(rewarp.run(source, spec_of(tensors, n=len(values) ** 2), *FLAGS, "--input=x=x.npy", "--input=w=w.npy"))
+
+
+@needs_package
+def test_more_axes_than_a_grid_has(rewarp):
+    source = f"""__global__ void k(const float* x, float* y) {{
+      {INDEX}
+      if (i < 2 * 3 * 4 * 5 * 7) y[i] = x[i % 7 * 120 + i / 7 % 5 * 24 + i / 35 % 4 * 6 + i / 140 % 3 * 2 + i / 420];
+    }}"""
+    verified(rewarp.run(source, spec_of(VECTORS, n=840), *FLAGS))
 
 
 @needs_package
@@ -121,6 +177,29 @@ def test_project_stands_alone(rewarp):
     assert "all 4096 elements of y agree" in python("check.py", "cases/0", "results").stdout
     short = "import k_cpu, torch; k_cpu.launch(torch.ones(8), torch.ones(9), 9, (1, 1, 1), (128, 1, 1))"
     assert "Refusal: needs x to have bytes" in python("-c", short).stderr
+
+
+@needs_package
+def test_project_replaces_only_a_project_and_all_of_it(rewarp, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(scratch := tmp_path_factory.mktemp("scratch")))
+    project = rewarp.folder / 'it\'s "$(out)"'
+    project.mkdir()
+    (project / "README.md").write_text("mine")
+
+    def port(formula):
+        source = map_of(formula).replace("x[i]", "block_idx[i]").replace("* x", "* block_idx")
+        return rewarp.run(
+            source, spec_of({"block_idx": VECTORS["x"], "y": VECTORS["y"]}, n=64), *FLAGS, f"--out={project}"
+        )
+
+    assert (port("-x[i]").status, (project / "README.md").read_text()) == (2, "mine")
+    (project / "README.md").unlink()
+    verified(port("-x[i]"))
+    assert "float* block_idx_2" in (project / "k_950.asc").read_text()  # The chip has a `block_idx` of its own.
+    assert 'T.symbolic("y_length")' in (project / "k_a2.py").read_text()
+    verified(port("atanf(x[i])"))
+    assert [path.name for path in project.glob("k_*")] == ["k_cpu.py"]
+    assert not list(scratch.glob("*.so"))
 
 
 @needs_package

@@ -66,6 +66,18 @@ bool isUnsigned(Opcode opcode) {
          opcode == Opcode::UMax || opcode == Opcode::ULt || opcode == Opcode::ULe;
 }
 
+/// A shift by the width or more leaves only zeros, or the sign.
+std::optional<std::string> shift(Opcode opcode, Type type, std::span<const std::string> operands) {
+  if ((opcode != Opcode::Shl && opcode != Opcode::LShr && opcode != Opcode::AShr) || type == Type::I1) return {};
+  const std::string amount = asUnsigned(operands[1], type);
+  const std::string most = fmt::format("T.u{}({})", dtypeOf(type), bitWidth(type) - 1);
+  const std::string capped = fmt::format("T.min({}, {})", amount, most);
+  if (opcode == Opcode::AShr) return fmt::format("({} >> {})", operands[0], cast(capped, dtypeOf(type)));
+  const std::string shifted =
+      fmt::format("{} {} {}", asUnsigned(operands[0], type), opcode == Opcode::Shl ? "<<" : ">>", capped);
+  return fmt::format("T.if_then_else({} <= {}, {}, {})", amount, most, cast(shifted, dtypeOf(type)), literal(type, 0));
+}
+
 std::optional<std::string> convert(Opcode opcode, Type from, Type to, const std::string& value) {
   if (from == Type::I1 && (opcode == Opcode::ZExt || opcode == Opcode::SExt)) {
     return fmt::format("T.if_then_else({}, {}, {})", value, literal(to, opcode == Opcode::ZExt ? 1 : allOnes(to)),
@@ -110,11 +122,12 @@ std::string literal(Type type, uint64_t bits) {
   if (type == Type::I1) return bits != 0 ? "T.bool(True)" : "T.bool(False)";
   if (!isFloat(type)) return fmt::format("T.{}({})", dtypeOf(type), signExtend(bits, type));
   const double value = decodeFloat(bits, type);
-  if (!std::isfinite(value)) return fmt::format("T.{}(float(\"{}\"))", heldAs(type), std::isnan(value) ? NAN : value);
+  const char* maker = type == Type::F64 ? "f64" : "f32";
+  if (!std::isfinite(value)) return fmt::format("{}(float(\"{}\"))", maker, std::isnan(value) ? NAN : value);
   // TileLang checks the range before it rounds, and the shortest digits of the largest float are beyond it.
   const bool isShort = type != Type::F64 && std::abs(value) < 1e38;
   const std::string digits = isShort ? fmt::format("{}", static_cast<float>(value)) : fmt::format("{}", value);
-  return fmt::format("T.{}({}{})", heldAs(type), digits, digits.find_first_of(".e") == std::string::npos ? ".0" : "");
+  return fmt::format("{}({}{})", maker, digits, digits.find_first_of(".e") == std::string::npos ? ".0" : "");
 }
 
 std::string widen(const std::string& element, Type type) {
@@ -137,6 +150,7 @@ std::string apply(Opcode opcode, Type from, Type to, std::span<const std::string
     const std::string text = fmt::format(fmt::runtime(pattern), values[0], values[1], values[2]);
     return isUnsigned(opcode) && to != Type::I1 ? cast(text, dtypeOf(to)) : text;
   }
+  if (const auto text = shift(opcode, from, operands)) return *text;
   if (const auto text = convert(opcode, from, to, operands[0])) return *text;
   const std::string list = operands.size() == 1 ? bare(operands[0]) : fmt::format("{}", fmt::join(operands, ", "));
   if (const auto text = callFunction(opcode, from, list, dialect)) return *text;

@@ -28,27 +28,54 @@ struct Digit {
   std::string count;
 };
 
-/// Opens what runs once for each value of the digits, of which the last varies fastest.
-Script openBlocks(const std::vector<Digit>& digits, const std::string& buffers, Dialect dialect) {
+void addLines(Script& script, const std::string& lines) {
+  for (size_t start = 0; start < lines.size(); start = lines.find('\n', start) + 1) {
+    script.line(lines.substr(start, lines.find('\n', start) - start));
+  }
+}
+
+/// A grid has up to three dimensions. Dividing a block's number instead costs TileLang's prover seconds.
+Script openGrid(std::span<const Digit> digits, const std::string& buffers) {
+  const size_t looped = digits.size() - std::min<size_t>(digits.size(), 3);
+  std::vector<std::string> names;
+  std::vector<std::string> counts;
+  for (size_t i = digits.size(); i-- > looped;) {
+    names.push_back(digits[i].name);
+    counts.push_back(digits[i].count);
+  }
+  Script script;
+  script.open(digits.empty() ? "with T.Kernel(1)"
+                             : fmt::format(fmt::runtime(digits.size() == 1 ? "with T.Kernel({}) as {}"
+                                                                           : "with T.Kernel({}) as ({})"),
+                                           fmt::join(counts, ", "), fmt::join(names, ", ")));
+  addLines(script, buffers);
+  for (const auto& [name, count] : digits.first(looped))
+    script.open(fmt::format("for {} in T.serial({})", name, count));
+  return script;
+}
+
+/// Python's `//` and `%` would round down, for which TileLang emits a test of the signs at each use.
+Script openPersistentBlocks(std::span<const Digit> digits, const std::string& buffers) {
   const auto product = [&](size_t first) {
     std::string text;
     for (size_t i = first; i < digits.size(); ++i) text += (i == first ? "" : " * ") + digits[i].count;
     return text.empty() ? "1" : text;
   };
   Script script;
-  script.open(dialect == Dialect::Cpu ? fmt::format("with T.Kernel({}) as block", product(0))
-                                      : "with T.Kernel(CORES) as core");
-  for (size_t start = 0; start < buffers.size(); start = buffers.find('\n', start) + 1) {
-    script.line(buffers.substr(start, buffers.find('\n', start) - start));
-  }
-  if (dialect != Dialect::Cpu) script.open(fmt::format("for block in T.serial(core, {}, CORES)", product(0)));
+  script.open("with T.Kernel(CORES) as core");
+  addLines(script, buffers);
+  script.open(fmt::format("for block in T.serial(core, {}, CORES)", product(0)));
   for (size_t i = 0; i < digits.size(); ++i) {
-    std::string value = "block";
-    if (i + 1 < digits.size())
-      value += i + 2 < digits.size() ? " // (" + product(i + 1) + ")" : " // " + product(i + 1);
-    script.line(fmt::format("{} = {}{}", digits[i].name, value, i == 0 ? "" : " % " + digits[i].count));
+    std::string value = i + 1 < digits.size() ? fmt::format("T.truncdiv(block, {})", product(i + 1)) : "block";
+    if (i != 0) value = fmt::format("T.truncmod({}, {})", value, digits[i].count);
+    script.line(fmt::format("{} = {}", digits[i].name, value));
   }
   return script;
+}
+
+/// Opens what runs once for each value of the digits, of which the last varies fastest.
+Script openBlocks(std::span<const Digit> digits, const std::string& buffers, Dialect dialect) {
+  return dialect == Dialect::Cpu ? openGrid(digits, buffers) : openPersistentBlocks(digits, buffers);
 }
 
 Kernel finish(const Signature& signature, const std::string& name, const Script& head, const Script& body) {

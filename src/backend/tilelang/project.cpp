@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "backend/ascendc/project/project.h"
 #include "backend/ascendc/project/templates.h"
 #include "backend/tilelang/texts.h"
 #include "backend/tilelang/worker.h"
@@ -21,7 +22,7 @@ python run_case.py {0}_cpu.py cases/0 results && python check.py cases/0 results
 
 `{0}_cpu.py` has run on {1}; verification_report.json has the results.
 
-No other file has run.
+No other file has run. With an NPU and `torch_npu`, give the same command that chip's program.
 
 {2})";
 
@@ -38,7 +39,15 @@ std::string lower(const std::filesystem::path& program) {
 
 std::vector<std::string> writeProject(const ascendc::Operator& op, std::span<const ascendc::Case> cases,
                                       const std::string& ranOn, const std::filesystem::path& folder) {
+  const std::vector<std::string> optional{op.name + "_950.py", op.name + "_950.asc", op.name + "_a2.py"};
+  std::vector<std::string> names{op.name + "_cpu.py", "check.py", "cases", "README.md"};
+  names.insert(names.end(), optional.begin(), optional.end());
+  ascendc::requireOwnFolder(folder, "run_case.py", names);
   createDirectories(folder);
+  // One that is left of an earlier project would pass for this kernel's.
+  std::error_code ignored;
+  for (const std::string& name : optional) remove(folder / name, ignored);
+
   writeFile(folder / (op.name + "_cpu.py"), op.source);
   writeFile(folder / "run_case.py", texts::kRunner);
   writeFile(folder / "check.py", ascendc::fillTemplate("check.py"));

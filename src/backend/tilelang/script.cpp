@@ -9,11 +9,15 @@
 namespace rewarp::tilelang {
 namespace {
 
+/// The first group is of the Python in a program. The second is of the C and Ascend C that TileLang makes of it, where
+/// a parameter keeps its name and would hide these.
 constexpr std::string_view kTaken =
-    " CORES DEVICE KERNELS PARAMETERS Refusal SIDE T TILE abs address_of all are_apart as_signed bits_of block bytes "
-    "call compiled core cuda_block cuda_grid cuda_shared_bytes flat fmax fmin from_bfloat16 functools getattr "
-    "has_bytes lane launch len libm max min operator ordered range require require_cuda_launch small stream struct "
-    "tilelang to_bfloat16 to_int32 torch vid workspace zip ";
+    " CORES DEVICE KERNELS OPTIONS PARAMETERS Refusal SIDE T TILE abs address_of all are_apart as_signed bits_of block "
+    "bytes "
+    "compiled core cuda_block cuda_grid cuda_shared_bytes f32 f64 flat fmax fmin from_bfloat16 functools getattr "
+    "has_bytes lane launch len libm max min operator ordered range require require_cuda_launch small struct "
+    "tilelang to_bfloat16 to_int32 torch vid workspace zip "
+    "AscendC blockDim blockIdx block_idx block_num call gridDim ldexp memcpy stream threadIdx tl ";
 
 /// C has a function for each op of this name, and another with an f.
 bool isInLibm(std::string_view name) {
@@ -59,7 +63,9 @@ std::string Signature::tensor(uint32_t index, bool isWritten) {
   const std::string& tensor = isWritten ? parameter.name : module_.sources[index];
   if (std::ranges::count(tensors_, tensor, &Parameter::name) == 0) {
     const std::string length = fresh(tensor + "_length");
-    lengths_ += fmt::format("{0} = T.dynamic(\"{0}\")\n", length);
+    // The fork's manual has T.dynamic too, but its code does not.
+    lengths_ +=
+        fmt::format("{0} = T.{1}(\"{0}\")\n", length, module_.dialect == Dialect::AscendA2 ? "symbolic" : "dynamic");
     tensors_.push_back({"", tensor,
                         fmt::format("T.Tensor(({},), \"{}\")", length, storedAs(parameter.type, module_.dialect)),
                         tensor});

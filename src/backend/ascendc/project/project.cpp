@@ -95,21 +95,6 @@ std::string readmeOf(const Operator& op, const std::string& verdict) {
                        {"CAVEATS", listed(caveats, "")}});
 }
 
-/// A project may replace an earlier one, but not the files of a repository that `--out` happens to name.
-void requireOwnFolder(const Operator& op, const fs::path& folder) {
-  std::error_code ignored;
-  if (fs::exists(folder / "run-case.asc", ignored)) return;
-  std::vector<std::string> names{"CMakeLists.txt", "README.md", "run.sh", "check.py", "cases", op.name + "_torch.py"};
-  for (const auto& [name, text] : sourcesOf(op)) names.push_back(name);
-  for (const std::string& name : names) {
-    if (!fs::exists(folder / name, ignored)) continue;
-    throw Error(Failure::BadInput,
-                Diagnostic{.code = "bad_usage",
-                           .message = fmt::format("the project would overwrite '{}'", (folder / name).string()),
-                           .suggestedFix = "give --out a new folder"});
-  }
-}
-
 }  // namespace
 
 std::vector<fs::path> writeProgram(const Operator& op, const fs::path& folder) {
@@ -143,8 +128,22 @@ std::vector<fs::path> writeProgram(const Operator& op, const fs::path& folder) {
   return sources;
 }
 
+void requireOwnFolder(const fs::path& folder, std::string_view mark, std::span<const std::string> names) {
+  std::error_code ignored;
+  if (fs::exists(folder / mark, ignored)) return;
+  for (const std::string& name : names) {
+    if (!fs::exists(folder / name, ignored)) continue;
+    throw Error(Failure::BadInput,
+                Diagnostic{.code = "bad_usage",
+                           .message = fmt::format("the project would overwrite '{}'", (folder / name).string()),
+                           .suggestedFix = "give --out a new folder"});
+  }
+}
+
 void writeProject(const Operator& op, std::span<const Case> cases, const std::string& verdict, const fs::path& folder) {
-  requireOwnFolder(op, folder);
+  std::vector<std::string> files{"CMakeLists.txt", "README.md", "run.sh", "check.py", "cases", op.name + "_torch.py"};
+  for (const auto& [name, text] : sourcesOf(op)) files.push_back(name);
+  requireOwnFolder(folder, "run-case.asc", files);
   writeProgram(op, folder);
   std::vector<std::string> names;
   for (const Case& launch : cases) {

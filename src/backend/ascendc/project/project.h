@@ -12,6 +12,10 @@ namespace rewarp::ascendc {
 /// The status with which the host program ends if the operator does not take its arguments.
 inline constexpr int kRefusalStatus = 3;
 
+/// A project may replace an earlier one, which has the file `mark`, but not the files of a repository that `--out`
+/// happens to name. Throws a BadInput Error if any other folder has one of `names`.
+void requireOwnFolder(const std::filesystem::path& folder, std::string_view mark, std::span<const std::string> names);
+
 /// Writes all that building the host program needs, and returns the paths of that program's .asc files.
 std::vector<std::filesystem::path> writeProgram(const Operator& op, const std::filesystem::path& folder);
 
