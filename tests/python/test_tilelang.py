@@ -121,7 +121,10 @@ def test_constants_keep_every_bit(rewarp):
       {stores_of(formulas)}
     }}"""
     tensors = VECTORS | {"y": ("float64", "write", len(formulas), "n")}
-    verified(rewarp.run(source, spec_of(tensors, tolerance=(0, 0), n=129), *FLAGS))
+    result = rewarp.run(source, spec_of(tensors, tolerance=(0, 0), n=129), *FLAGS, "--out=out")
+    verified(result)
+    omitted = [warning for warning in result.json["diagnostics"] if warning["code"] == "dialect_omitted"]
+    assert ["use float" in warning["suggested_fix"] for warning in omitted] == [True, True]
 
 
 @needs_package

@@ -281,7 +281,8 @@ Operator portToAll(const ir::Program& program, const ascendc::Case& launch) {
            .code = "dialect_omitted",
            .message = fmt::format("the project has no {}{}, as the kernel {}", op.name, suffix, refusal.lack),
            .location = program.resolve(locate(kernel, refusal)),
-           .suggestedFix = "try --backend ascendc"});
+           .suggestedFix =
+               refusal.type == Type::F64 ? "use float, as no Ascend chip has double" : "try --backend ascendc"});
     }
   }
   return op;
