@@ -4,14 +4,14 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "cli/planner.h"
 #include "cli/proof_text.h"
 #include "cli/source.h"
-#include "intent/plan/text.h"
 #include "port/contract/recognize.h"
 #include "port/equiv/plan_check.h"
+#include "port/planner/answer.h"
 #include "port/spec/starter.h"
 #include "runtime/rejections.h"
-#include "support/files.h"
 
 namespace rewarp::cli {
 namespace {
@@ -131,7 +131,7 @@ struct PlanOutcome {
 
 intent::Recognition checkPlan(const port::Binding& binding, const InfoFlags& flags, PlanOutcome& outcome,
                               Console& console) {
-  const intent::TilePlan plan = intent::parsePlan(readTextFile(flags.plan), flags.plan);
+  const intent::TilePlan plan = port::planner::readPlanFile(flags.plan, binding);
   const port::Origin origin{.location = {flags.plan}};
   auto verdict = port::checkPlan(binding, plan, origin, {std::chrono::duration<double>(flags.proofSeconds)});
   if (const auto* refutation = std::get_if<port::Refutation>(&verdict)) {
@@ -150,9 +150,30 @@ intent::Recognition checkPlan(const port::Binding& binding, const InfoFlags& fla
   return std::move(recognition);
 }
 
+/// Returns the command's status.
+int consultPlanner(const port::planner::Planner& planner, const InfoFlags& flags, Subject& subject, Console& console) {
+  if (!flags.planner.isAllowed) noteUnusedFlags(flags.planner, {}, console);
+  if (!flags.planner.isAllowed || std::holds_alternative<port::Proof>(subject.record.contract.proof)) return 0;
+  if (!subject.binding ||
+      std::holds_alternative<intent::Obstacle>(port::shapeOf(*subject.binding, subject.binding->spec().values()))) {
+    noteUnusedFlags(flags.planner, "on a kernel that cannot be launched", console);
+    return 0;
+  }
+  try {
+    port::planner::Checks checks{{std::chrono::duration<double>(flags.proofSeconds)}};
+    checks.run.progress = [&](std::string_view activity) { console.progress(activity); };
+    askPlanner(planner, *subject.binding, checks, flags.record, subject.record);
+    return 0;
+  } catch (const Error& error) {
+    console.add(error.diagnostics());
+    return static_cast<int>(error.failure());
+  }
+}
+
 }  // namespace
 
 int info(const InfoFlags& flags, Console& console) {
+  const port::planner::Planner planner = makePlanner(flags.planner, console);
   if (flags.source.spec.empty()) return listKernels(flags.source, console);
   PlanOutcome outcome;
   Subject subject = analyze(flags.source, flags.record, console, [&](const port::Binding& binding) {
@@ -160,14 +181,16 @@ int info(const InfoFlags& flags, Console& console) {
     if (!flags.plan.empty()) return checkPlan(binding, flags, outcome, console);
     return port::recognize(binding, {std::chrono::duration<double>(flags.proofSeconds)});
   });
+  if (flags.plan.empty()) outcome.status = consultPlanner(planner, flags, subject, console);
   const port::Contract& contract = subject.record.contract;
   if (!flags.plan.empty() && !subject.binding)
     throw Error(Failure::Unsupported, port::diagnoseRejections(contract, Severity::Error));
   console.add(port::diagnoseRejections(contract, Severity::Warning));
   const std::string session = saveRecord(subject.record, flags.record, true, console);
 
-  std::string text = describe(contract);
+  std::string text = describe(contract) + describePlanning(subject.record);
   port::Json body = port::toJson(contract);
+  if (flags.planner.isAllowed) body.update(port::planningToJson(subject.record));
   if (outcome.counterexample) {
     text += row("input", outcome.counterexample->flags());
     body["counterexample"]["inputs"] = outcome.counterexample->toJson();
@@ -176,6 +199,8 @@ int info(const InfoFlags& flags, Console& console) {
   text += row("session", session);
   if (const auto* proof = std::get_if<port::Proof>(&contract.proof); proof != nullptr && flags.showPlan)
     text += "\n" + proof->plan;
+  if (const auto& planning = subject.record.planning; planning && !planning->testedOn.empty() && flags.showPlan)
+    text += "\n// Only tested.\n" + planning->plan;
   return console.finish(text, body, outcome.status);
 }
 

@@ -7,6 +7,7 @@
 #include "backend/ascendc/backend.h"
 #include "cli/ascend.h"
 #include "cli/launch.h"
+#include "cli/planner.h"
 
 namespace rewarp::cli {
 namespace {
@@ -75,6 +76,7 @@ int scaffold(const RunFlags& flags, Launcher& launcher, Console& console) {
   if (flags.record.out.empty()) usageError("--target scaffold only writes a project", "add --out DIR");
   if (!flags.outputs.empty()) usageError("--target scaffold runs nothing, so there is no --output");
   std::string text = fmt::format("{}: written, and neither compiled nor run\n", launcher.binding().kernel().name);
+  text += describePlanning(launcher.record());
   text += finishAscendPort(flags, launcher, nullptr, console) + row("project", flags.record.out);
   launcher.record().verification = {
       .backend = "ascendc",
@@ -87,24 +89,45 @@ int scaffold(const RunFlags& flags, Launcher& launcher, Console& console) {
   return console.finish(text + row("session", session), body);
 }
 
-}  // namespace
-
-int run(const RunFlags& flags, Console& console) {
-  Launcher launcher(flags, runtime::Substitute::WhenItPays, console);
-  if (flags.target == "scaffold") return scaffold(flags, launcher, console);
+int verify(const RunFlags& flags, Launcher& launcher, Console& console) {
   port::VerifyOptions options{launcher.options(), flags.budget, !flags.noEdgeCases};
   const bool isPort = flags.backend == "ascendc" || flags.backend == "tilelang";
   if (isPort) options.departures = [&] { return departuresOfAscendPort(flags, launcher); };
   port::Verification verification = port::verify(launcher.binding(), launcher.backend(), options);
   console.add(verification.report.diagnostics);
-  std::string ported;
+  std::string ported = describePlanning(launcher.record());
   if (isPort && verification.report.passed) {
     verification.report.ranOnNpu = flags.backend == "ascendc" && ascendc::runsOnNpu();
-    ported = finishAscendPort(flags, launcher, &verification.report, console);
+    ported += finishAscendPort(flags, launcher, &verification.report, console);
   }
   launcher.record().verification = verification.report;
   return launcher.finish(verification.results.get(), describe(verification.report, launcher) + ported,
                          port::verificationToJson(launcher.record()));
+}
+
+/// The calls that were made are reported and recorded, whatever has failed since.
+int failAfterPlanning(const Error& error, const RunFlags& flags, port::Record& record, Console& console) {
+  console.add(error.diagnostics());
+  port::Json body{{"passed", false}, {"level", "unverified"}};
+  body.update(port::planningToJson(record));
+  const std::string session = saveRecord(record, flags.record, false, console);
+  if (!session.empty()) body["session"] = session;
+  const std::string text = fmt::format("{}: not ported\n{}", record.contract.entry, describePlanning(record));
+  return console.finish(text + row("session", session), body, static_cast<int>(error.failure()));
+}
+
+}  // namespace
+
+int run(const RunFlags& flags, Console& console) {
+  const port::planner::Planner planner = makePlanner(flags.planner, console);
+  Launcher launcher(flags, runtime::Substitute::WhenItPays, console);
+  try {
+    offerPlan(flags, planner, launcher.binding(), launcher.options(), launcher.record(), console);
+    return flags.target == "scaffold" ? scaffold(flags, launcher, console) : verify(flags, launcher, console);
+  } catch (const Error& error) {
+    if (!launcher.record().planning) throw;
+    return failAfterPlanning(error, flags, launcher.record(), console);
+  }
 }
 
 }  // namespace rewarp::cli

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "backend/ascendc/offer.h"
 #include "backend/ascendc/simt/generate.h"
 #include "backend/ascendc/vector/generate.h"
 #include "intent/plan/guard.h"
@@ -51,8 +52,9 @@ intent::Recognition recognize(const ir::Program& program, const intent::Shape& s
                  .message = fmt::format("A2 and A3 have no threads, so `{}` needs a proved intent, and has none: {}",
                                         kernel.name, reason),
                  .location = program.resolve(location.line != 0 ? location : kernel.location),
-                 .suggestedFix = fmt::format("{}port it thread for thread to the 950, with --npu-arch dav-3510",
-                                             hasDouble ? "use float in place of double, and " : "")});
+                 .suggestedFix = fmt::format(
+                     "{}port it thread for thread to the 950, with --npu-arch dav-3510",
+                     hasDouble ? "use float in place of double, and " : "look for a plan with --allow-llm-plan, or ")});
 }
 
 }  // namespace
@@ -77,7 +79,8 @@ intent::Recognition proveLaunch(const ir::Program& program, const Case& launch) 
     if (parameter.aggregateSize != 0) return intent::Obstacle{fmt::format("`{}` is a struct", parameter.name)};
   }
   const intent::Shape shape = shapeOf(kernel, launch);
-  intent::Recognition found = recognize(program, shape);
+  std::optional<intent::Recognition> offered = proveOffered(kernel, shape, kProofTime);
+  intent::Recognition found = offered ? std::move(*offered) : recognize(program, shape);
   if (const auto* theorem = std::get_if<intent::Theorem>(&found)) {
     if (const auto need = whyNot(theorem->guard, theorem->plan, shape)) return intent::Obstacle{"the proof " + *need};
   }

@@ -10,6 +10,7 @@
 #include "backend/tilelang/expressions.h"
 #include "backend/tilelang/kernels.h"
 #include "backend/tilelang/texts.h"
+#include "intent/plan/given.h"
 #include "intent/plan/guard.h"
 #include "intent/plan/text.h"
 
@@ -81,14 +82,15 @@ class FileWriter {
       types.push_back(fmt::format(R"("{}": "{}")", op_.parameters[i].name, dtypeOf(op_.parameters[i].type)));
     }
     return fmt::format(
-        "# {} in TileLang, for {}. rewarp has proved that the CUDA kernel computes:\n#\n{}\n{}\n\n{}"
+        "# {} in TileLang, for {}. rewarp has {} that the CUDA kernel computes:\n#\n{}\n{}\n\n{}"
         "KERNELS = [{}]\nPARAMETERS = {{{}}}\n\n\n"
         "def launch({}cuda_grid, cuda_block, cuda_shared_bytes=0):\n"
-        "    \"\"\"Stands for that launch of the CUDA kernel. Raises a Refusal if the proof does not cover "
+        "    \"\"\"Stands for that launch of the CUDA kernel. Raises a Refusal if the plan does not cover "
         "it.\"\"\"\n{}\n\n{}",
         op_.name, op_.isForOneShape ? "one shape" : "the shapes that `launch` accepts",
-        ascendc::prefixLines("#   ", print(theorem_.plan)), helpers(), definitions, fmt::join(kernels, ", "),
-        fmt::join(types, ", "), parameters, host_.text(), texts::kHost);
+        isOnlyTested(theorem_) ? "only tested" : "proved", ascendc::prefixLines("#   ", print(theorem_.plan)),
+        helpers(), definitions, fmt::join(kernels, ", "), fmt::join(types, ", "), parameters, host_.text(),
+        texts::kHost);
   }
 
  private:
@@ -248,7 +250,6 @@ Theorem prove(const ir::Program& program, const ascendc::Case& launch) {
 Operator generate(const ir::Program& program, Theorem& theorem) {
   Operator op = ascendc::vector::describe(program, theorem);
   op.architecture = "TileLang";
-  op.summary = op.isForOneShape ? "from a proof for one shape" : "from a proof for all shapes";
   try {
     op.source = FileWriter(op, theorem, Dialect::Cpu, {}).write();
   } catch (const Refusal& refusal) {

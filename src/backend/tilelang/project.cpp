@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view kReadme = R"(# {0} in TileLang
 
 Each program is whole by itself. Its `launch` takes the CUDA kernel's arguments, with PyTorch's tensors for pointers, and
-then that launch's grid and block, as three numbers each. It raises a `Refusal` for a call that the proof does not cover.
+then that launch's grid and block, as three numbers each. It raises a `Refusal` for a call that the plan does not cover.
 
 ```sh
 python run_case.py {0}_cpu.py cases/0 results && python check.py cases/0 results

@@ -2,6 +2,26 @@
 
 namespace rewarp::cli {
 
+namespace {
+
+/// Follows the command's --plan.
+CLI::Option* addPlanner(CLI::App& command, PlannerFlags& flags) {
+  CLI::Option* allow =
+      command.add_flag("--allow-llm-plan", flags.isAllowed, "Ask a provider for a plan, if rewarp has none of its own")
+          ->excludes("--plan");
+  command.add_option("--llm-provider", flags.provider, "offline (default; a search), openai-compatible or deepseek")
+      ->check(CLI::IsMember({"offline", "mock", "openai-compatible", "deepseek"}))
+      ->option_text("NAME");
+  command.add_option("--llm-model", flags.model, "In place of the provider's default")->option_text("NAME");
+  command.add_option("--llm-base-url", flags.url, "The whole URL of its chat completions")->option_text("URL");
+  command.add_option("--llm-timeout", flags.timeout, "Give up a request after this long (default 120)")
+      ->check(atLeast(1e-3, "a positive number of seconds"))
+      ->option_text("SECONDS");
+  return allow;
+}
+
+}  // namespace
+
 void addInfo(Grammar& grammar) {
   auto& flags = grammar.keep<InfoFlags>();
   flags.record.command = grammar.commandLine();
@@ -16,6 +36,7 @@ void addInfo(Grammar& grammar) {
   command.add_option("--plan", flags.plan, "Prove or refute this plan, in place of rewarp's own")
       ->needs("--spec")
       ->option_text("FILE");
+  addPlanner(command, flags.planner)->needs("--spec");
   addSession(command, flags.record);
 }
 
@@ -31,6 +52,10 @@ void addRun(Grammar& grammar) {
   addLaunch(grammar, command, flags);
   addBudget(command, flags.budget);
   command.add_flag("--no-edge-cases", flags.noEdgeCases, "Do not try small values of the symbols in shapes");
+  command.add_option("--plan", flags.plan, "For ascendc and tilelang: check this plan, and port it")
+      ->option_text("FILE");
+  command.add_flag("--allow-tested-plan", flags.allowTestedPlan, "Port a plan that runs agree with, but has no proof");
+  addPlanner(command, flags.planner);
 }
 
 void addBench(Grammar& grammar) {

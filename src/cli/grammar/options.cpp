@@ -112,10 +112,6 @@ void addLaunch(Grammar& grammar, CLI::App& command, LaunchFlags& flags) {
       ->option_text("NAME");
 
   grammar.ignore(command.add_option("--opt-level")->check(CLI::IsMember({"none", "conservative"})));
-  grammar.ignore(command.add_flag("--allow-llm-plan"));
-  for (const char* name : {"--llm-provider", "--llm-model", "--llm-base-url"}) {
-    grammar.ignore(command.add_option(name));
-  }
 }
 
 }  // namespace rewarp::cli

@@ -11,6 +11,7 @@
 #include "intent/propose/propose.h"
 #include "intent/prove/differences.h"
 #include "intent/prove/refute.h"
+#include "ir/evaluate.h"
 
 namespace rewarp::intent {
 namespace {
@@ -134,12 +135,20 @@ std::vector<uint64_t> scalarsOf(const Shape& shape) {
   return scalars;
 }
 
-/// A trace has the values of integer parameters in place of their names.
+/// A trace has the values of integer parameters in place of their names, and of what is computed from those alone.
 TilePlan fixIntegers(TilePlan plan, const Shape& shape) {
   for (TilePlan::Node& node : plan.nodes) {
     if (node.kind == TilePlan::Node::Kind::Scalar && !isFloat(node.type)) {
       node = {.type = node.type, .immediate = shape.arguments[node.immediate].bits & allOnes(node.type)};
     }
+    const auto isKnown = [&](NodeId id) {
+      return plan[id].kind == TilePlan::Node::Kind::Constant && !isFloat(plan[id].type);
+    };
+    if (node.kind != TilePlan::Node::Kind::Map || !std::ranges::all_of(node.operands, isKnown)) continue;
+    uint64_t bits[3]{};
+    std::ranges::transform(node.operands, bits, [&](NodeId id) { return plan[id].immediate; });
+    node = {.type = node.type,
+            .immediate = ir::evaluate(node.opcode, operandType(plan, node), node.type, bits[0], bits[1], bits[2])};
   }
   return plan;
 }

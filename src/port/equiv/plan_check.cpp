@@ -11,15 +11,6 @@
 namespace rewarp::port {
 namespace {
 
-void requireParameters(const intent::TilePlan& plan, const ir::Kernel& kernel, const intent::Shape& shape,
-                       const Origin& origin) {
-  const intent::TilePlan wanted{.parameters = intent::planParameters(kernel, shape)};
-  if (plan.parameters == wanted.parameters) return;
-  const std::string header = print(wanted);
-  origin.fail("invalid_plan", fmt::format("the plan's parameters are not those of `{}`", kernel.name),
-              fmt::format("start it with `{}`", header.substr(0, header.find('\n'))));
-}
-
 std::variant<intent::Recognition, Refutation> confirm(const Binding& binding, const intent::TilePlan& plan,
                                                       const intent::Counterexample& counterexample) {
   const RunOptions options;
@@ -35,6 +26,15 @@ std::variant<intent::Recognition, Refutation> confirm(const Binding& binding, co
 }
 
 }  // namespace
+
+void requireParameters(const intent::TilePlan& plan, const ir::Kernel& kernel, const intent::Shape& shape,
+                       const Origin& origin) {
+  const intent::TilePlan wanted{.parameters = intent::planParameters(kernel, shape)};
+  if (plan.parameters == wanted.parameters) return;
+  const std::string header = print(wanted);
+  origin.fail("invalid_plan", fmt::format("the plan's parameters are not those of `{}`", kernel.name),
+              fmt::format("start it with `{}`", header.substr(0, header.find('\n'))));
+}
 
 Tensors evaluate(const intent::TilePlan& plan, const Workload& input) {
   Tensors tensors = input.tensors.clone();

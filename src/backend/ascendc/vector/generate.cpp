@@ -7,6 +7,7 @@
 #include "backend/ascendc/project/templates.h"
 #include "backend/ascendc/vector/kernel.h"
 #include "backend/ascendc/vector/refusal.h"
+#include "intent/plan/given.h"
 #include "ir/walk.h"
 
 namespace rewarp::ascendc::vector {
@@ -28,13 +29,13 @@ void makeIdentifiers(std::vector<Item>& items) {
   for (size_t i = 0; i < items.size(); ++i) items[i].name = names[i];
 }
 
-std::string summarize(const Stages& stages, bool isForOneShape) {
+std::string summarize(const Stages& stages, const std::string& basis) {
   std::string text;
   for (const auto& kernel : stages.kernels) {
     text += text.empty() ? "a " : ", then a ";
     text += std::holds_alternative<CubeStage>(kernel) ? "cube kernel" : "vector kernel";
   }
-  return text + (isForOneShape ? ", from a proof for one shape" : ", from a proof for all shapes");
+  return text + ", " + basis;
 }
 
 std::string allocate(const std::string& name, const std::string& bytes) {
@@ -77,7 +78,7 @@ void writeSource(Operator& op, const intent::Theorem& theorem) {
   if (usesCube || !stages.workspaces.empty())
     launches += "  if (aclrtSynchronizeStream(stream) != ACL_SUCCESS) return \"has failed on the device\";\n";
 
-  op.summary = summarize(stages, op.isForOneShape);
+  op.summary = summarize(stages, op.summary);
   op.source = fillTemplate("kernels.asc", {{"NAME", op.name},
                                            {"SUMMARY", op.summary},
                                            {"INCLUDES", usesCube ? kCubeIncludes : ""},
@@ -97,6 +98,17 @@ Operator describe(const ir::Program& program, intent::Theorem& theorem) {
               .architecture = std::string(kVectorArchitecture),
               .libraries = {"tiling_api", "register", "platform"},
               .isForOneShape = theorem.level == intent::Level::ThisShape};
+  op.summary = isOnlyTested(theorem) ? "from a plan that is only tested, for one shape"
+               : op.isForOneShape    ? "from a proof for one shape"
+                                     : "from a proof for all shapes";
+  if (isOnlyTested(theorem)) {
+    op.caveats.push_back(
+        {.severity = Severity::Warning,
+         .code = "plan_only_tested",
+         .message = "the ported code follows a plan that is only tested, and may be wrong on other data",
+         .location = program.resolve(program.kernels[0].location),
+         .suggestedFix = "verify it with --input on your own data"});
+  }
   for (const auto& [name, type, isTensor] : plan.parameters) {
     op.parameters.push_back(
         {name, isTensor ? Operator::Parameter::Kind::Tensor : Operator::Parameter::Kind::Scalar, type});

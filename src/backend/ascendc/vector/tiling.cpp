@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "backend/ascendc/project/templates.h"
+#include "intent/plan/given.h"
 #include "intent/plan/guard.h"
 #include "intent/plan/text.h"
 
@@ -164,6 +165,7 @@ void Tiling::finish(Operator& op) const {
       fillTemplate("tiling.h", {{"NAME", op.name}, {"FIELDS", members.empty() ? "  int64_t unused;\n" : members}});
   op.files[op.name + "_tiling.asc"] =
       fillTemplate("tiling.asc", {{"NAME", op.name},
+                                  {"CLAIM", isOnlyTested(theorem_) ? "only tested" : "proved"},
                                   {"LEVEL", op.isForOneShape ? "one shape" : "all shapes that pass the checks below"},
                                   {"PLAN", prefixLines("//   ", print(theorem_.plan))},
                                   {"VARIABLES", declareVariables()},

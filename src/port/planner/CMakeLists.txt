@@ -1,0 +1,2 @@
+rewarp_component(PUBLIC rewarp_port_equiv rewarp_port_planner_chat rewarp_port_planner_search
+  PRIVATE rewarp_port_session nlohmann_json::nlohmann_json)

@@ -1,0 +1,1 @@
+rewarp_component(PUBLIC rewarp_port_contract PRIVATE rewarp_port_verify)
