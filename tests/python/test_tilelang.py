@@ -210,3 +210,11 @@ def test_project_replaces_only_a_project_and_all_of_it(rewarp, tmp_path_factory,
 def test_causal_attention_and_column_major_products(rewarp, name, tmp_path_factory):
     case = style_case(name, rewarp.command, tmp_path_factory.getbasetemp())
     case.check(rewarp, case.sizes[0], "tilelang", *FLAGS[1:])
+
+
+@needs_package
+def test_plan_from_the_planner(rewarp):
+    example = Path(__file__).parents[2] / "examples/planner"
+    result = rewarp("run", example / "cumsum.cu", "--spec", example / "spec.yaml", *FLAGS, "--allow-llm-plan", "--json")
+    verified(result)
+    assert result.json["planner"]["verdict"] == "proved"

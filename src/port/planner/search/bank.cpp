@@ -21,6 +21,12 @@ bool Bank::isScalar(Id id) const {
   return entries_[id].kind == Kind::Leaf && puzzle_.leaves[entries_[id].row].isScalar;
 }
 
+bool Bank::isShifted(Id id, AxisSet axes) const {
+  const Entry& entry = entries_[id];
+  return entry.kind == Kind::Binary && kBinaries[entry.row].isAdditive &&
+         ((entries_[entry.first].axes & axes) == 0 || (entries_[entry.second].axes & axes) == 0);
+}
+
 std::span<const Bank::Id> Bank::closed(size_t cost) const {
   return cost < levels_.size() ? std::span<const Id>(levels_[cost].closed) : std::span<const Id>();
 }
@@ -105,6 +111,8 @@ void Bank::addFolds(Id operand, AxisSet kept) {
     fold(kFolds[row], [](double value, size_t) { return value; });
     add({Kind::Fold, row, kept, operand});
   }
+  // `x - mean(row)` costs the search as much as `mean(x - row)`, and a chip one fold for the row, not one for each x.
+  if (isShifted(operand, entries_[operand].axes & ~kept)) return;
   const double count = static_cast<double>(to.size()) / static_cast<double>(sizeOf(kept));
   fold(kFolds[0], [&](double value, size_t) { return value / count; });
   add({Kind::Mean, 0, kept, operand});
@@ -184,17 +192,23 @@ std::string Bank::textOf(Id id) const {
   if (entry.kind == Kind::Leaf) return puzzle_.leaves[entry.row].text;
   const std::string operand = textOf(entry.first);
   const AxisSet folded = entries_[entry.first].axes & ~entry.axes;
+  const auto floored = [&](const std::string& fold) {
+    const double* terms = valuesOf(entry.first);
+    const bool isHidden = !puzzle_.floor.empty() && kFolds[entry.row].needs == ir::Opcode::FMax &&
+                          *std::min_element(terms, terms + sizeOf(entries_[entry.first].axes)) >= 0;
+    return isHidden ? fmt::format("fmax({}, {})", fold, puzzle_.floor) : fold;
+  };
   switch (entry.kind) {
     case Kind::Unary: return fmt::format(fmt::runtime(kUnaries[entry.row].form), operand);
     case Kind::Binary: return fmt::format(fmt::runtime(kBinaries[entry.row].form), operand, textOf(entry.second));
-    case Kind::Fold: return foldText(kFolds[entry.row], folded, operand);
+    case Kind::Fold: return floored(foldText(kFolds[entry.row], folded, operand));
     case Kind::Mean: return meanText(folded, operand);
     case Kind::Variance:
       return meanText(folded, fmt::format("({0} - {1}) * ({0} - {1})", operand, meanText(folded, operand)));
     default: {
       const Puzzle::Limit& end = puzzle_.limits[entry.second];
-      return fmt::format("reduce({}, {} <= {}, {})", kFolds[entry.row].name, puzzle_.axes[end.axis].name, end.name,
-                         operand);
+      return floored(fmt::format("reduce({}, {} <= {}, {})", kFolds[entry.row].name, puzzle_.axes[end.axis].name,
+                                 end.name, operand));
     }
   }
 }

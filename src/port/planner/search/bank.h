@@ -47,6 +47,8 @@ class Bank {
 
   bool isFull() const;
   bool isScalar(Id id) const;
+  /// Whether it is a sum or a difference with a side that has none of these axes.
+  bool isShifted(Id id, AxisSet axes) const;
   size_t sizeOf(AxisSet axes) const;
   /// For each value over `axes`, the position of the value over `fewer` that it belongs to.
   const std::vector<uint32_t>& project(AxisSet axes, AxisSet fewer);

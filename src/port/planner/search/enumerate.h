@@ -42,6 +42,8 @@ struct Puzzle {
   std::vector<Limit> limits;
   std::vector<Leaf> leaves;
   std::set<ir::Opcode> opcodes;  ///< Those that the kernel has. No other function is tried.
+  /// A zero, if the kernel's maxima seem to start from one. No result shows that where their terms are magnitudes.
+  std::string floor;
   std::vector<double> samples;
   std::vector<double> errors;  ///< How far the kernel's rounding may have moved each sample.
 };

@@ -30,6 +30,7 @@ struct Binary {
   const char* form;
   ir::Opcode needs;
   bool commutes;
+  bool isAdditive;
   double (*apply)(double, double);
   /// Each operand, from the result and the other. One that commutes has only the first.
   double (*left)(double, double) = nullptr;
@@ -37,16 +38,16 @@ struct Binary {
 };
 
 inline constexpr Binary kBinaries[] = {
-    {"({} + {})", ir::Opcode::Exit, true, [](double a, double b) { return a + b; },
+    {"({} + {})", ir::Opcode::Exit, true, true, [](double a, double b) { return a + b; },
      [](double y, double b) { return y - b; }},
-    {"({} * {})", ir::Opcode::Exit, true, [](double a, double b) { return a * b; },
+    {"({} * {})", ir::Opcode::Exit, true, false, [](double a, double b) { return a * b; },
      [](double y, double b) { return y / b; }},
-    {"({} - {})", ir::Opcode::FSub, false, [](double a, double b) { return a - b; },
+    {"({} - {})", ir::Opcode::FSub, false, true, [](double a, double b) { return a - b; },
      [](double y, double b) { return y + b; }, [](double y, double a) { return a - y; }},
-    {"({} / {})", ir::Opcode::FDiv, false, [](double a, double b) { return a / b; },
+    {"({} / {})", ir::Opcode::FDiv, false, false, [](double a, double b) { return a / b; },
      [](double y, double b) { return y * b; }, [](double y, double a) { return a / y; }},
-    {"fmax({}, {})", ir::Opcode::FMax, true, [](double a, double b) { return std::fmax(a, b); }},
-    {"fmin({}, {})", ir::Opcode::FMin, true, [](double a, double b) { return std::fmin(a, b); }},
+    {"fmax({}, {})", ir::Opcode::FMax, true, false, [](double a, double b) { return std::fmax(a, b); }},
+    {"fmin({}, {})", ir::Opcode::FMin, true, false, [](double a, double b) { return std::fmin(a, b); }},
 };
 
 struct Fold {

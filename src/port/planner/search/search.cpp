@@ -15,6 +15,8 @@ namespace {
 
 constexpr uint64_t kSamplesPerRun = 5;
 constexpr size_t kMaxConstants = 4;
+/// A constant beyond this is where an extremum starts.
+constexpr double kHuge = 1e20;
 constexpr size_t kMaxLoadsOfTensor = 32;
 constexpr size_t kMaxFoldedPoints = 1 << 14;
 /// Of a load that folds some of a tensor's free dimensions and not others, which few kernels have.
@@ -278,19 +280,21 @@ class Setter {
     const ir::Kernel& kernel = binding_.kernel();
     std::set<ir::Opcode>& opcodes = puzzle_.opcodes;
     std::vector<double> constants;
+    bool hasLowest = false;
     ir::walk(kernel, kernel.body, [&](ir::OpId id) {
       const ir::Op& op = kernel[id];
       opcodes.insert(op.opcode);
       if (op.opcode != Constant || !isFloat(kernel.typeOf(op.result()))) return;
       const double value = decodeFloat(op.immediate, kernel.typeOf(op.result()));
-      // A larger one is where an extremum starts.
-      if (std::abs(value) < 1e20 && std::ranges::count(constants, value) == 0) constants.push_back(value);
+      hasLowest |= value <= -kHuge;
+      if (std::abs(value) < kHuge && std::ranges::count(constants, value) == 0) constants.push_back(value);
     });
     if (opcodes.contains(FLt) || opcodes.contains(FLe)) opcodes.insert({FMax, FMin});
     if (opcodes.contains(Exp2)) opcodes.insert(Exp);
     if (opcodes.contains(Log2)) opcodes.insert(Log);
     if (opcodes.contains(FNeg)) opcodes.insert(FSub);
     if (!opcodes.contains(FMax) && !opcodes.contains(FMin)) std::erase(constants, 0.0);
+    if (!hasLowest && std::ranges::count(constants, 0.0) != 0) puzzle_.floor = fmt::format("{}(0)", nameOf(type_));
     constants.resize(std::min(constants.size(), kMaxConstants));
     for (const double value : constants) addScalar(fmt::format("{}({})", nameOf(type_), value), value);
   }
