@@ -5,43 +5,13 @@
 #include <cmath>
 #include <tuple>
 
+#include "port/spec/node_values.h"
 #include "port/spec/spec.h"
 
 namespace rewarp::port {
 namespace {
 
 using Kind = Node::Kind;
-using Names = std::vector<std::string_view>;
-
-/// A key with nothing after it counts as left out.
-const Node* given(const Node& map, std::string_view key) {
-  const Node* node = map.find(key);
-  return node != nullptr && node->kind != Kind::Null ? node : nullptr;
-}
-
-const std::string& textOf(const Node& node, std::string_view expected = "text") {
-  if (node.kind != Kind::Text) node.mismatch(expected);
-  return node.text;
-}
-
-/// One value stands for a list of it.
-std::vector<Node> listOf(const Node& node) { return node.kind == Kind::List ? node.items : std::vector{node}; }
-
-const std::vector<Node>& entriesOf(const Node& node, std::string_view expected) {
-  if (node.kind != Kind::Map && node.kind != Kind::Null) node.mismatch(expected);
-  return node.items;
-}
-
-size_t choose(const Node& node, std::string_view what, const Names& choices) {
-  const auto found = std::ranges::find(choices, textOf(node, what));
-  if (found == choices.end()) node.mismatch(what, suggest(node.text, choices));
-  return found - choices.begin();
-}
-
-bool flagOf(const Node& node) {
-  const Names choices = {"false", "true", "False", "True", "FALSE", "TRUE", "no", "yes", "off", "on", "0", "1"};
-  return choose(node, "true or false", choices) % 2 == 1;
-}
 
 double toleranceOf(const Node& node) {
   const std::optional<Number> number = parseNumber(textOf(node, "a number"));
@@ -105,17 +75,7 @@ class Loader {
 
  private:
   void expectMap(const Node& node, const Names& keys) {
-    for (const Node& item : entriesOf(node, fmt::format("a map with keys such as `{}`", keys.front()))) {
-      if (std::ranges::count(keys, item.name) != 0) continue;
-      // `{atol:0}` and `{range: 1,000}` are valid YAML, and to go on would misread them.
-      if (item.kind == Kind::Null && !isIdentifier(item.name) && !item.name.ends_with(')')) {
-        item.origin.fail("bad_spec", "expected `key: value`", "put a space after each colon, and no comma in a number");
-      }
-      const std::string message =
-          fmt::format("this key is unknown and ignored; the nearest is `{}`", nearestName(item.name, keys));
-      spec_.warnings.push_back(item.origin.diagnostic("unknown_key", message, suggest(item.name, keys)));
-      spec_.warnings.back().severity = Severity::Warning;
-    }
+    checkKeys(node, keys, spec_.warnings);
   }
 
   std::filesystem::path pathOf(const Node& node) const { return spec_.path.parent_path() / textOf(node, "a path"); }

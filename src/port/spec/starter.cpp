@@ -4,18 +4,11 @@
 
 #include <algorithm>
 
+#include "port/spec/node_values.h"
 #include "port/spec/parts.h"
 
 namespace rewarp::port {
 namespace {
-
-std::string quote(std::string_view text) {
-  std::string result = "\"";
-  for (const unsigned char c : text) {
-    result += c < ' ' || c == '"' || c == '\\' ? fmt::format("\\x{:02x}", c) : std::string(1, static_cast<char>(c));
-  }
-  return result + '"';
-}
 
 class Starter {
  public:
