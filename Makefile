@@ -2,10 +2,10 @@
 
 PACKAGES := ccache clang-22 cmake g++ libboost-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libgmock-dev \
 	libgtest-dev libopenblas-pthread-dev libsleef-dev libvulkan-dev libxxhash-dev libyaml-cpp-dev lld-22 llvm-22-dev \
-	ninja-build nlohmann-json3-dev opencl-c-headers pkgconf python3-dev python3-venv spirv-headers
+	git nettle-dev ninja-build nlohmann-json3-dev opencl-c-headers pkgconf python3-dev python3-venv spirv-headers
 # Drivers that need no GPU, and the checkers of what is given to them.
 DRIVER_PACKAGES := mesa-vulkan-drivers ocl-icd-libopencl1 pocl-opencl-icd spirv-tools vulkan-validationlayers
-LINT_PACKAGES := clang-format-22 clang-tidy-22 git
+LINT_PACKAGES := clang-format-22 clang-tidy-22
 
 BIN := .venv/bin
 JOBS ?= $(shell nproc)

@@ -36,7 +36,8 @@ fs::path lockPath(const LibraryFlags& flags) { return flags.lock.empty() ? "geyi
 
 fs::path indexPath(const std::string& given) {
   std::error_code ignored;
-  const fs::path path = given.empty() ? environmentVariable("REWARP_LIBRARY_INDEX").value_or(".rewarp/library/") : given;
+  const fs::path path =
+      given.empty() ? environmentVariable("REWARP_LIBRARY_INDEX").value_or(".rewarp/library/") : given;
   return !path.has_filename() || is_directory(path, ignored) ? path / "index.json" : path;
 }
 
@@ -62,27 +63,31 @@ Index open(const LibraryFlags& flags, Console& console) {
     }
   }
   Index index = build(flags, console);
-  console.add({.severity = Severity::Note,
-               .code = "no_index",
-               .message = fmt::format("'{}' holds no current index of this lock, so the sources were read", path.string()),
-               .suggestedFix = "save one with `rewarp library index`"});
+  console.add(
+      {.severity = Severity::Note,
+       .code = "no_index",
+       .message = fmt::format("'{}' holds no current index of this lock, so the sources were read", path.string()),
+       .suggestedFix = "save one with `rewarp library index`"});
   return index;
 }
 
 std::string describe(const operators::Variant& variant) {
   Strings names;
   for (const operators::Operand& operand : variant.operands) {
-    names.push_back(fmt::format("{}{}{}", operand.isOutput ? "out " : "", operand.name, operand.presence == "optional" ? "?" : ""));
+    names.push_back(
+        fmt::format("{}{}{}", operand.isOutput ? "out " : "", operand.name, operand.presence == "optional" ? "?" : ""));
   }
   std::string text = row("chips", joined(variant.chips)) + row("operands", joined(names));
   Strings lines;
   for (const operators::Combination& combination : variant.combinations) {
     Strings types = combination.dtypes;
-    for (size_t i = 0; i < types.size(); ++i) types[i] += combination.formats[i] == "ND" ? "" : "/" + combination.formats[i];
+    for (size_t i = 0; i < types.size(); ++i)
+      types[i] += combination.formats[i] == "ND" ? "" : "/" + combination.formats[i];
     lines.push_back(joined(types));
   }
   for (size_t i = 0; i < std::min(lines.size(), kMostShown); ++i) text += row(i == 0 ? "types" : "", lines[i]);
-  if (lines.size() > kMostShown) text += row("", fmt::format("and {} more, which --json lists", lines.size() - kMostShown));
+  if (lines.size() > kMostShown)
+    text += row("", fmt::format("and {} more, which --json lists", lines.size() - kMostShown));
   return text;
 }
 
@@ -97,12 +102,15 @@ std::string describePlace(const Index& index, const Operator& op) {
 std::string describe(const Index& index, const operators::Found& found) {
   const Operator& op = *found.op;
   const operators::Source& source = index.sourceOf(op);
-  std::string text = op.name + (found.matchType == "exact" ? "" : fmt::format(" (by its {} {})", found.matchType, found.name));
-  text += "\n" + describePlace(index, op) + row("checksum", fmt::format("{} of {}", source.checksum, source.checksumFile));
+  std::string text =
+      op.name + (found.matchType == "exact" ? "" : fmt::format(" (by its {} {})", found.matchType, found.name));
+  text +=
+      "\n" + describePlace(index, op) + row("checksum", fmt::format("{} of {}", source.checksum, source.checksumFile));
   text += row("files", op.hash) + row("aliases", joined(op.aliases)) + row("interfaces", joined(op.interfaces));
   if (op.hot) {
     for (const operators::Signature& signature : index.entryOf(op)->signatures) {
-      text += row("signature", fmt::format("{}: {}", signature.kind, signature.subkinds.empty() ? "by formula" : joined(signature.subkinds)));
+      text += row("signature", fmt::format("{}: {}", signature.kind,
+                                           signature.subkinds.empty() ? "by formula" : joined(signature.subkinds)));
     }
   }
   for (const operators::Definition& definition : op.definitions) {
@@ -144,10 +152,13 @@ int lockLibrary(const LibraryFlags& flags, Console& console) {
   const operators::NewLock lock = operators::makeLock(flags.paths, path);
   writeFile(path, lock.text);
   console.add(lock.warnings);
-  return console.finish(
-      fmt::format("{}: written\n", path.string()) + row("sources", joined(lock.sources)) +
-          row("allows", joined(lock.licenses)) + row("hotset", counted(lock.hotset.size(), "operator")),
-      {{"lock", path.string()}, {"sources", lock.sources}, {"allowed_licenses", lock.licenses}, {"hotset", lock.hotset}});
+  return console.finish(fmt::format("{}: written\n", path.string()) + row("sources", joined(lock.sources)) +
+                            row("allows", joined(lock.licenses)) +
+                            row("hotset", counted(lock.hotset.size(), "operator")),
+                        {{"lock", path.string()},
+                         {"sources", lock.sources},
+                         {"allowed_licenses", lock.licenses},
+                         {"hotset", lock.hotset}});
 }
 
 int indexLibrary(const LibraryFlags& flags, Console& console) {
@@ -155,11 +166,13 @@ int indexLibrary(const LibraryFlags& flags, Console& console) {
   if (std::error_code ignored; equivalent(path, lockPath(flags), ignored)) usageError("--out names the lock itself");
   const Index index = build(flags, console);
   operators::saveIndex(index, path);
-  std::string text = fmt::format("{}: {}, {} in the hotset\n", path.string(), counted(index.operators.size(), "operator"), index.lock.hotset.size());
+  std::string text = fmt::format("{}: {}, {} in the hotset\n", path.string(),
+                                 counted(index.operators.size(), "operator"), index.lock.hotset.size());
   for (const operators::Source& source : index.lock.sources) {
     text += row("source", fmt::format("{} at {:.12}, {}", source.id, source.revision, source.license));
   }
-  text += row("read", fmt::format("{} of {}", index.filesRead, counted(index.filesRead + index.filesUnreadable, "definition")));
+  text += row("read",
+              fmt::format("{} of {}", index.filesRead, counted(index.filesRead + index.filesUnreadable, "definition")));
   for (const Operator& op : index.operators) {
     for (const auto& [file, reason] : op.unreadable) text += row("unreadable", fmt::format("{}: {}", file, reason));
   }
@@ -186,7 +199,8 @@ int searchLibrary(const LibraryFlags& flags, Console& console) {
   requireCurrent(index, used);
   if (all.empty()) text = fmt::format("no operator is called {}\n", flags.op);
   for (const operators::Exclusion& left : index.excluded) {
-    if (operators::normalizeName(fs::path(left.path).filename().string()) != operators::normalizeName(flags.op)) continue;
+    if (operators::normalizeName(fs::path(left.path).filename().string()) != operators::normalizeName(flags.op))
+      continue;
     console.add({.severity = Severity::Warning,
                  .code = "operators_excluded",
                  .message = fmt::format("{} is left out, as '{}' is under {}", left.path, left.file, left.license)});
@@ -195,7 +209,8 @@ int searchLibrary(const LibraryFlags& flags, Console& console) {
 }
 
 int recallFromLibrary(const LibraryFlags& flags, Console& console) {
-  const Strings chips = chipsFor(flags.architecture.empty() ? environmentVariable("REWARP_NPU_ARCH").value_or("") : flags.architecture);
+  const Strings chips =
+      chipsFor(flags.architecture.empty() ? environmentVariable("REWARP_NPU_ARCH").value_or("") : flags.architecture);
   const Index index = open(flags, console);
   operators::Recall recall{.reason = "the kernel has no source, so what it computes is not proved"};
   const Subject subject = analyze(flags.source, {}, console, [&](const port::Binding& binding) {
@@ -210,9 +225,15 @@ int recallFromLibrary(const LibraryFlags& flags, Console& console) {
   if (const auto* none = std::get_if<port::NoProof>(&contract.proof); none != nullptr && none->isBudget) {
     recall.reason += "; choose smaller sizes with --set, or raise --proof-time";
   }
-  std::string text = fmt::format("{}: {}\n", contract.entry, recall.matches.empty() ? "no match; " + recall.reason : counted(recall.matches.size(), "operator"));
-  Json body{{"entry", contract.entry}, {"contract_hash", contract.hash}, {"intents", port::toJson(contract).at("intents")},
-            {"chips", chips}, {"results", Json::array()}, {"near_misses", Json::array()},
+  std::string text =
+      fmt::format("{}: {}\n", contract.entry,
+                  recall.matches.empty() ? "no match; " + recall.reason : counted(recall.matches.size(), "operator"));
+  Json body{{"entry", contract.entry},
+            {"contract_hash", contract.hash},
+            {"intents", port::toJson(contract).at("intents")},
+            {"chips", chips},
+            {"results", Json::array()},
+            {"near_misses", Json::array()},
             {"reason", recall.matches.empty() ? Json(recall.reason) : Json()}};
   for (const port::Intent& intent : contract.intents) text += row("computes", intent.expression);
   for (const Candidate& miss : recall.misses) {
@@ -235,13 +256,17 @@ void mentionLibraryMatches(const port::Binding& binding, Console& console) {
     const Index index = operators::loadIndex(path, {});
     const std::string architecture = environmentVariable("REWARP_NPU_ARCH").value_or("dav-2201");
     const intent::Budget budget{std::chrono::duration<double>(LibraryFlags().proofSeconds)};
-    const operators::Recall recall = operators::recall(index, binding, port::recognize(binding, budget), chipsFor(architecture));
+    const operators::Recall recall =
+        operators::recall(index, binding, port::recognize(binding, budget), chipsFor(architecture));
     requireCurrent(index, recall.operators());
     for (const Candidate& match : recall.matches) {
-      console.add({.severity = Severity::Note,
-                   .code = "library_match",
-                   .message = fmt::format("{} already has this operator, at {}: {}", match.op->source, match.op->paths.front(), callOf(match)),
-                   .suggestedFix = fmt::format("`rewarp library recall --npu-arch {}` says how it differs; this run does not use it", architecture)});
+      console.add(
+          {.severity = Severity::Note,
+           .code = "library_match",
+           .message = fmt::format("{} already has this operator, at {}: {}", match.op->source, match.op->paths.front(),
+                                  callOf(match)),
+           .suggestedFix = fmt::format(
+               "`rewarp library recall --npu-arch {}` says how it differs; this run does not use it", architecture)});
     }
   } catch (const Error& error) {
     if (error.failure() == Failure::Internal) throw;

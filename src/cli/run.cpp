@@ -7,6 +7,7 @@
 #include "backend/ascendc/backend.h"
 #include "cli/ascend.h"
 #include "cli/launch.h"
+#include "cli/library.h"
 #include "cli/planner.h"
 
 namespace rewarp::cli {
@@ -121,6 +122,7 @@ int failAfterPlanning(const Error& error, const RunFlags& flags, port::Record& r
 int run(const RunFlags& flags, Console& console) {
   const port::planner::Planner planner = makePlanner(flags.planner, console);
   Launcher launcher(flags, runtime::Substitute::WhenItPays, console);
+  if (flags.backend == "ascendc") mentionLibraryMatches(launcher.binding(), console);
   try {
     offerPlan(flags, planner, launcher.binding(), launcher.options(), launcher.record(), console);
     return flags.target == "scaffold" ? scaffold(flags, launcher, console) : verify(flags, launcher, console);

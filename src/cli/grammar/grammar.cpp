@@ -32,6 +32,7 @@ Grammar::Grammar(std::string commandLine) : commandLine_(std::move(commandLine))
   app_.add_subcommand("cc", "Build a CUDA program, with nvcc's command line");
   addPatch(*this);
   addShape(*this);
+  addLibrary(*this);
   addCommand("doctor", "Show which tools and back ends work here", "  rewarp doctor", doctor);
 }
 

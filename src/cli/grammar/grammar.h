@@ -54,6 +54,7 @@ void addEmit(Grammar& grammar);
 void addAudit(Grammar& grammar);
 void addExport(Grammar& grammar);
 void addPatch(Grammar& grammar);
+void addLibrary(Grammar& grammar);
 void addShape(Grammar& grammar);
 
 }  // namespace rewarp::cli

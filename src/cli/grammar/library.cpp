@@ -26,17 +26,20 @@ void addLibrary(Grammar& grammar) {
   addLock(lock, "-o,--out,--lock");
   lock.add_flag("--force", flags.force, "Replace a lock that exists");
 
-  CLI::App& index = add("index", "Check a lock's sources, and index their operators", "  rewarp library index", indexLibrary);
+  CLI::App& index =
+      add("index", "Check a lock's sources, and index their operators", "  rewarp library index", indexLibrary);
   addLock(index, "--lock");
   addIndex(index, "-o,--out");
 
-  CLI::App& search = add("search", "Find an operator by its exact name or alias", "  rewarp library search --op rms_norm", searchLibrary);
+  CLI::App& search = add("search", "Find an operator by its exact name or alias",
+                         "  rewarp library search --op rms_norm", searchLibrary);
   search.add_option("--op", flags.op, "Case and punctuation do not count")->required()->option_text("NAME");
 
   CLI::App& recall = add("recall", "Find the operators that compute what a kernel is proved to",
                          "  rewarp library recall norm.cu --spec spec.yaml --npu-arch dav-2201", recallFromLibrary);
   addSource(recall, flags.source, true);
-  recall.add_option("--npu-arch", flags.architecture, "dav-2201 (A2 and A3) or dav-3510 (the 950); any chip by default")
+  recall
+      .add_option("--npu-arch", flags.architecture, "dav-2201 (A2 and A3) or dav-3510 (the 950); any chip by default")
       ->option_text("dav-NNNN");
   addProofTime(recall, flags.proofSeconds);
   for (CLI::App* command : {&search, &recall}) {

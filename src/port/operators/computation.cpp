@@ -46,7 +46,8 @@ class Computation::Reader : intent::Patterns {
     for (const Access* access : loads_) {
       const std::string& name = plan_.parameters[access->tensor].name;
       if (!computation_.binding_.tensorAt(access->tensor)) return name + " is not a tensor of the spec";
-      if (!computation_.shape_.arguments[access->tensor].order.empty()) return name + " is not stored in row-major order";
+      if (!computation_.shape_.arguments[access->tensor].order.empty())
+        return name + " is not stored in row-major order";
     }
     loads_.pop_back();
     call_.output = viewOf(output_, axes_);
@@ -64,7 +65,8 @@ class Computation::Reader : intent::Patterns {
   Call::Tensor viewOf(const Access& access, const Axes& axes) const {
     Call::Tensor tensor = computation_.tensorOf(access);
     tensor.view.clear();
-    for (const AxisId axis : axes) tensor.view.push_back(std::ranges::count(axesOf(access), axis) != 0 ? extentOf(axis) : 1);
+    for (const AxisId axis : axes)
+      tensor.view.push_back(std::ranges::count(axesOf(access), axis) != 0 ? extentOf(axis) : 1);
     return tensor;
   }
 
@@ -90,7 +92,8 @@ class Computation::Reader : intent::Patterns {
     if (loads_.size() == 2) loads_ = {load(top.operands[0]), load(top.operands[1])};
     for (const Access* input : loads_) call_.inputs.emplace_back(viewOf(*input, axes_));
     call_.facts["dtype"] = call_.output.dtype;
-    if (std::ranges::any_of(call_.inputs, [&](const auto& input) { return input->shape != call_.output.shape; })) return;
+    if (std::ranges::any_of(call_.inputs, [&](const auto& input) { return input->shape != call_.output.shape; }))
+      return;
     call_.output.view = call_.output.shape;
     for (auto& input : call_.inputs) input->view = input->shape;
   }
@@ -125,9 +128,11 @@ class Computation::Reader : intent::Patterns {
 
   void row() {
     addRows();
-    if (std::ranges::any_of(loads_, [&](const Access* access) { return *access == output_ && access != &rowTensor(); }) &&
+    if (std::ranges::any_of(loads_,
+                            [&](const Access* access) { return *access == output_ && access != &rowTensor(); }) &&
         output_.tensor != rowTensor().tensor) {
-      call_.differences.push_back(fmt::format("the kernel adds the sum to what {} holds; the operator overwrites it", call_.output.name));
+      call_.differences.push_back(
+          fmt::format("the kernel adds the sum to what {} holds; the operator overwrites it", call_.output.name));
     }
   }
 
@@ -181,7 +186,8 @@ class Computation::Reader : intent::Patterns {
     Nodes score = factors(shifted != nullptr ? shifted->operands[0] : exponent);
     const AxisId depth = sum(withoutScales(score)[0])->axis;
     const Nodes pair = pairOf(score);
-    const auto query = std::ranges::find_if(axes_, [&](AxisId axis) { return dependsOn(pair[0], axis) && !dependsOn(pair[1], axis); });
+    const auto query =
+        std::ranges::find_if(axes_, [&](AxisId axis) { return dependsOn(pair[0], axis) && !dependsOn(pair[1], axis); });
     if (query == axes_.end()) return false;
     const size_t at = query - axes_.begin();
     const bool hasHeadsFirst = at == 2 && axes_.size() == 4;

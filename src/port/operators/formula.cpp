@@ -39,13 +39,15 @@ std::vector<TermId> termsOf(const TilePlan& plan, intent::Terms& terms, const Le
 bool agree(const TilePlan& plan, const TilePlan& formula, const std::vector<NodeId>& arguments) {
   intent::Terms terms;
   const std::vector<TermId> ours = termsOf(plan, terms, [&](const TilePlan::Node& node) {
-    return node.kind == Kind::Load ? terms.element(node.access.tensor, node.type, 0, 0) : terms.scalar(node.immediate, node.type);
+    return node.kind == Kind::Load ? terms.element(node.access.tensor, node.type, 0, 0)
+                                   : terms.scalar(node.immediate, node.type);
   });
   const std::vector<TermId> theirs =
       termsOf(formula, terms, [&](const TilePlan::Node& node) { return ours[arguments[node.immediate]]; });
   intent::Effort effort(std::chrono::hours(1), 0);
   intent::Algebra algebra(terms, effort);
-  return algebra.equal(ours[plan.outputs[0].value], theirs[formula.outputs[0].value]) && algebra.infinityTests().empty();
+  return algebra.equal(ours[plan.outputs[0].value], theirs[formula.outputs[0].value]) &&
+         algebra.infinityTests().empty();
 }
 
 /// Tries each of `scalars` for each of the `count` parameters that `arguments` still lacks, and leaves those that fit.
@@ -77,7 +79,8 @@ std::optional<Call> Computation::asFormula(const Signature& signature) const {
     const TilePlan::Node& node = plan_[id];
     if (node.kind == Kind::Reduce || (node.kind == Kind::Load && !isWhole(node.access))) return std::nullopt;
     // The algebra takes the largest float for an infinity, and so would overlook a clamp to it.
-    if (node.kind == Kind::Constant && isFloat(node.type) && !(std::abs(decodeFloat(node.immediate, node.type)) < FLT_MAX))
+    if (node.kind == Kind::Constant && isFloat(node.type) &&
+        !(std::abs(decodeFloat(node.immediate, node.type)) < FLT_MAX))
       return std::nullopt;
     if (node.kind == Kind::Load) loads.push_back(id);
     if (isFloat(node.type) && scalars.size() < kMostScalars && patterns.isUniform(id)) scalars.push_back(id);

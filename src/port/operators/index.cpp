@@ -52,7 +52,8 @@ void checkSource(const Source& source, Checkout& checkout, Lock& lock) {
   const std::string checksum = sha256Of(checkout.read(requireFile(checkout, source.checksumFile, atChecksum)));
   // Geyi takes it of the file on disk, whose line ends git may have changed.
   if (checksum != source.checksum && sha256Of(readFile(checkout.root() / source.checksumFile)) != source.checksum) {
-    atChecksum.fail("checksum_mismatch", fmt::format("'{}' has the SHA-256 {}", source.checksumFile, checksum), kRelock);
+    atChecksum.fail("checksum_mismatch", fmt::format("'{}' has the SHA-256 {}", source.checksumFile, checksum),
+                    kRelock);
   }
   const Origin& atLicense = source.originOf("license");
   if (!isAllowed(source.license, lock.allowedLicenses)) {
@@ -62,12 +63,15 @@ void checkSource(const Source& source, Checkout& checkout, Lock& lock) {
   const Strings found =
       licensesIn(checkout.read(requireFile(checkout, source.licenseFile, source.originOf("license_file"))));
   if (found.empty() && !isKnownLicense(source.license)) {
-    return warn(lock, atLicense.diagnostic("license_unconfirmed", fmt::format("the text of '{}' is not one that rewarp knows",
-                                                                              source.licenseFile)));
+    return warn(lock,
+                atLicense.diagnostic("license_unconfirmed",
+                                     fmt::format("the text of '{}' is not one that rewarp knows", source.licenseFile)));
   }
-  if (found.empty() || (found[0] != source.license && (isKnownLicense(source.license) || found[0].find('-') != std::string::npos))) {
-    atLicense.fail("license_mismatch", fmt::format("'{}' is {}, and the lock says {}", source.licenseFile,
-                                                   found.empty() ? "another text" : found[0], source.license),
+  if (found.empty() ||
+      (found[0] != source.license && (isKnownLicense(source.license) || found[0].find('-') != std::string::npos))) {
+    atLicense.fail("license_mismatch",
+                   fmt::format("'{}' is {}, and the lock says {}", source.licenseFile,
+                               found.empty() ? "another text" : found[0], source.license),
                    kRelock);
   }
 }
@@ -110,9 +114,8 @@ void addSource(Index& index, const Source& source) {
     Operator op{.name = entry.op, .aliases = entry.aliases, .source = source.id, .paths = entry.paths, .hot = i};
     // The first path that lies in an operator's folder says which definition is meant.
     for (const std::string& path : entry.paths) {
-      const auto folder = std::ranges::find_if(folders, [&](const OperatorFolder& other) {
-        return (path + '/').starts_with(other.path + '/');
-      });
+      const auto folder = std::ranges::find_if(
+          folders, [&](const OperatorFolder& other) { return (path + '/').starts_with(other.path + '/'); });
       if (folder == folders.end()) continue;
       addFolder(op, *folder);
       hot.insert(&*folder);
@@ -120,7 +123,8 @@ void addSource(Index& index, const Source& source) {
     }
     if (const std::optional<Exclusion> refused = addContents(op, checkout, source, index.lock)) {
       origin.fail("license_not_allowed", fmt::format("'{}' is under {}", refused->file, refused->license),
-                  fmt::format("add that to `allowed_licenses` if its terms suit you, or remove `{}` from the hotset", entry.op));
+                  fmt::format("add that to `allowed_licenses` if its terms suit you, or remove `{}` from the hotset",
+                              entry.op));
     }
     index.operators.push_back(std::move(op));
   }
@@ -148,7 +152,9 @@ bool isSideline(const fs::path& path) {
 
 }  // namespace
 
-const Source& Index::sourceOf(const Operator& op) const { return *std::ranges::find(lock.sources, op.source, &Source::id); }
+const Source& Index::sourceOf(const Operator& op) const {
+  return *std::ranges::find(lock.sources, op.source, &Source::id);
+}
 
 Index buildIndex(Lock lock) {
   Index index{std::move(lock)};
@@ -169,31 +175,37 @@ Index buildIndex(Lock lock) {
   });
   if (!index.excluded.empty()) {
     const Exclusion& first = index.excluded.front();
-    warn(index.lock, {.code = "operators_excluded",
-                      .message = fmt::format("{} of the operators are left out for the licence of a file, such as '{}' ({})",
-                                             index.excluded.size(), first.file, first.license),
-                      .suggestedFix = "add that to `allowed_licenses` if its terms suit you"});
+    warn(index.lock,
+         {.code = "operators_excluded",
+          .message = fmt::format("{} of the operators are left out for the licence of a file, such as '{}' ({})",
+                                 index.excluded.size(), first.file, first.license),
+          .suggestedFix = "add that to `allowed_licenses` if its terms suit you"});
   }
   return index;
 }
 
 void requireCurrent(const Index& index, const std::vector<const Operator*>& used) {
-  const auto fail = [](const std::string& reason, const char* fix) { Origin{}.fail("stale_index", "the index is stale: " + reason, fix); };
+  const auto fail = [](const std::string& reason, const char* fix) {
+    Origin{}.fail("stale_index", "the index is stale: " + reason, fix);
+  };
   for (const Source& source : index.lock.sources) {
     try {
       Checkout checkout(source.folder, {});
       if (checkout.revision() != source.revision) {
-        fail(fmt::format("'{}' is at {:.12}, and was indexed at {:.12}", source.folder.string(), checkout.revision(), source.revision),
+        fail(fmt::format("'{}' is at {:.12}, and was indexed at {:.12}", source.folder.string(), checkout.revision(),
+                         source.revision),
              "check that commit out again; or run `rewarp library lock --force`, then `rewarp library index`");
       }
       for (const Operator* op : used) {
         if (op->source == source.id && contentsOf(checkout, op->paths).hash != op->hash) {
-          fail(fmt::format("the files of `{}` are not those that were indexed", op->name), "run `rewarp library index`");
+          fail(fmt::format("the files of `{}` are not those that were indexed", op->name),
+               "run `rewarp library index`");
         }
       }
     } catch (const Error& error) {
       if (error.failure() != Failure::BadInput || error.diagnostics().front().code == "stale_index") throw;
-      fail(error.what(), "restore the checkout; or commit, then run `rewarp library lock --force` and `rewarp library index`");
+      fail(error.what(),
+           "restore the checkout; or commit, then run `rewarp library lock --force` and `rewarp library index`");
     }
   }
 }
@@ -203,7 +215,8 @@ std::vector<Found> search(const Index& index, std::string_view name) {
   std::vector<Found> found;
   const auto add = [&](const Operator& op, const char* matchType, const Strings& names) {
     const auto match = std::ranges::find(names, wanted, normalizeName);
-    if (match != names.end() && std::ranges::count(found, &op, &Found::op) == 0) found.push_back({&op, matchType, *match});
+    if (match != names.end() && std::ranges::count(found, &op, &Found::op) == 0)
+      found.push_back({&op, matchType, *match});
   };
   for (const Operator& op : index.operators) {
     if (op.hot) add(op, "exact", {op.name});

@@ -25,7 +25,8 @@ auto vectorOf(const Json& array, const Convert& convert) {
 Json jsonOf(const Node& node, bool isRank = false) {
   isRank |= node.name == "rank";
   if (node.kind == Node::Kind::Null) return {};
-  if (node.kind == Node::Kind::Text) return isRank ? orNull(toInteger(parseNumber(node.text).value_or(0))) : Json(node.text);
+  if (node.kind == Node::Kind::Text)
+    return isRank ? orNull(toInteger(parseNumber(node.text).value_or(0))) : Json(node.text);
   if (node.kind == Node::Kind::List) return arrayOf(node.items, [&](const Node& item) { return jsonOf(item, isRank); });
   Json object = Json::object();
   for (const Node& item : node.items) object[item.name] = jsonOf(item);
@@ -44,9 +45,14 @@ Json jsonOf(const Source& source) {
 
 Json jsonOf(const Variant& variant) {
   const auto operand = [](const Operand& it) -> Json {
-    return {{"name", it.name}, {"direction", it.isOutput ? "output" : "input"}, {"presence", it.presence}, {"dtypes", it.dtypes}};
+    return {{"name", it.name},
+            {"direction", it.isOutput ? "output" : "input"},
+            {"presence", it.presence},
+            {"dtypes", it.dtypes}};
   };
-  const auto combination = [](const Combination& it) -> Json { return {{"dtypes", it.dtypes}, {"formats", it.formats}}; };
+  const auto combination = [](const Combination& it) -> Json {
+    return {{"dtypes", it.dtypes}, {"formats", it.formats}};
+  };
   return {{"chips", variant.chips},
           {"operands", arrayOf(variant.operands, operand)},
           {"combinations", arrayOf(variant.combinations, combination)}};
@@ -57,9 +63,11 @@ Variant variantOf(const Json& json) {
     return Operand{it.at("name"), it.at("direction") == "output", it.at("presence"), it.at("dtypes")};
   };
   const auto combination = [](const Json& it) { return Combination{it.at("dtypes"), it.at("formats")}; };
-  Variant variant{json.at("chips"), vectorOf(json.at("operands"), operand), vectorOf(json.at("combinations"), combination)};
+  Variant variant{json.at("chips"), vectorOf(json.at("operands"), operand),
+                  vectorOf(json.at("combinations"), combination)};
   for (const auto& [dtypes, formats] : variant.combinations) {
-    if (dtypes.size() != variant.operands.size() || formats.size() != dtypes.size()) throw Unreadable("a combination is cut short");
+    if (dtypes.size() != variant.operands.size() || formats.size() != dtypes.size())
+      throw Unreadable("a combination is cut short");
   }
   return variant;
 }
@@ -105,11 +113,18 @@ Json jsonOf(const Index& index, const Operator& op) {
 }
 
 Operator operatorOf(const Json& json, const Lock& lock) {
-  Operator op{json.at("op"),           json.at("aliases"),       json.at("interfaces"),
-              json.at("source"),       json.at("source_paths"),  json.at("files_sha256"),
-              json.at("file_licenses"), vectorOf(json.at("definitions"), definitionOf), json.at("unreadable")};
+  Operator op{json.at("op"),
+              json.at("aliases"),
+              json.at("interfaces"),
+              json.at("source"),
+              json.at("source_paths"),
+              json.at("files_sha256"),
+              json.at("file_licenses"),
+              vectorOf(json.at("definitions"), definitionOf),
+              json.at("unreadable")};
   if (!json.at("hotset_entry").is_null()) op.hot = json.at("hotset_entry").get<size_t>();
-  if ((op.hot && *op.hot >= lock.hotset.size()) || std::ranges::count(lock.sources, op.source, &Source::id) == 0 || op.paths.empty()) {
+  if ((op.hot && *op.hot >= lock.hotset.size()) || std::ranges::count(lock.sources, op.source, &Source::id) == 0 ||
+      op.paths.empty()) {
     throw Unreadable("an operator is not of its lock");
   }
   return op;
@@ -121,25 +136,31 @@ Json resultOf(const Index& index, const Operator& op, const std::string& matchTy
   result.erase("hotset_entry");
   result["source"] = jsonOf(source);
   result["match_type"] = matchType;
-  result["evidence"] = Strings{evidence, fmt::format("{} is at {}, and the operator's files have the indexed hash", source.id, source.revision)};
+  result["evidence"] = Strings{
+      evidence, fmt::format("{} is at {}, and the operator's files have the indexed hash", source.id, source.revision)};
   return result;
 }
 
 Index indexOf(const Json& json, const fs::path& path, const fs::path& givenLock) {
   const Origin origin{.key = path};
   if (json.at("index_version") != kIndexVersion) {
-    origin.fail("stale_index", fmt::format("the index has format {}, and this rewarp reads format {}", json.at("index_version").dump(), kIndexVersion), kReindex);
+    origin.fail("stale_index",
+                fmt::format("the index has format {}, and this rewarp reads format {}", json.at("index_version").dump(),
+                            kIndexVersion),
+                kReindex);
   }
   fs::path lock = givenLock;
   if (lock.empty()) {
     lock = fs::proximate(fs::canonical(path).parent_path() / json.at("lock").at("path").get<std::string>());
     if (!fs::exists(lock)) {
-      origin.fail("stale_index", fmt::format("the index is stale: its lock, '{}', is gone", lock.string()), "name the lock with --lock");
+      origin.fail("stale_index", fmt::format("the index is stale: its lock, '{}', is gone", lock.string()),
+                  "name the lock with --lock");
     }
   }
   Index index{loadLock(lock)};
   if (json.at("lock").at("sha256") != index.lock.hash) {
-    origin.fail("stale_index", fmt::format("the index is stale: it was not made from '{}' as that is now", lock.string()), kReindex);
+    origin.fail("stale_index",
+                fmt::format("the index is stale: it was not made from '{}' as that is now", lock.string()), kReindex);
   }
   index.operators = vectorOf(json.at("operators"), [&](const Json& it) { return operatorOf(it, index.lock); });
   index.excluded = vectorOf(json.at("excluded"), [](const Json& it) {
@@ -153,7 +174,8 @@ Index indexOf(const Json& json, const fs::path& path, const fs::path& givenLock)
 Json summaryOf(const Index& index) {
   Json unreadable = Json::array();
   for (const Operator& op : index.operators) {
-    for (const auto& [file, reason] : op.unreadable) unreadable.push_back({{"source", op.source}, {"file", file}, {"reason", reason}});
+    for (const auto& [file, reason] : op.unreadable)
+      unreadable.push_back({{"source", op.source}, {"file", file}, {"reason", reason}});
   }
   const auto exclusion = [](const Exclusion& it) -> Json {
     return {{"source", it.source}, {"path", it.path}, {"file", it.file}, {"license", it.license}};
@@ -180,7 +202,8 @@ void saveIndex(const Index& index, const fs::path& path) {
 
 Index loadIndex(const fs::path& path, const fs::path& lock) {
   const auto refuse = [&] {
-    return Error(Failure::BadInput, Origin{.key = path}.diagnostic("bad_index", "this is not a whole index of rewarp's", kReindex));
+    return Error(Failure::BadInput,
+                 Origin{.key = path}.diagnostic("bad_index", "this is not a whole index of rewarp's", kReindex));
   };
   try {
     return indexOf(Json::parse(readFile(path)), path, lock);
@@ -192,7 +215,8 @@ Index loadIndex(const fs::path& path, const fs::path& lock) {
 }
 
 Json toJson(const Index& index, const Found& found) {
-  return resultOf(index, *found.op, found.matchType, fmt::format("the name is `{}`, but for case and punctuation", found.name));
+  return resultOf(index, *found.op, found.matchType,
+                  fmt::format("the name is `{}`, but for case and punctuation", found.name));
 }
 
 Json toJson(const Index& index, const Candidate& candidate) {
@@ -200,7 +224,8 @@ Json toJson(const Index& index, const Candidate& candidate) {
                          candidate.isByFormula ? "the proved expression is the signature's formula over the reals"
                                                : "the proved intent is the signature's");
   result["chips"] = candidate.chips;
-  result["arguments"] = arrayOf(candidate.arguments, [](const auto& it) { return Json{{"name", it.first}, {"value", it.second}}; });
+  result["arguments"] =
+      arrayOf(candidate.arguments, [](const auto& it) { return Json{{"name", it.first}, {"value", it.second}}; });
   result["differences"] = candidate.differences;
   result["obstacles"] = candidate.obstacles;
   return result;

@@ -61,7 +61,8 @@ std::vector<std::string> licensesIn(std::string_view text) {
     std::string_view name = text.substr(tag + kTag.size());
     name = name.substr(0, std::min(name.find_first_of("\r\n*\""), name.find("-->")));
     const size_t first = name.find_first_not_of(" \t");
-    if (first != std::string_view::npos) return {std::string(name.substr(first, name.find_last_not_of(" \t") + 1 - first))};
+    if (first != std::string_view::npos)
+      return {std::string(name.substr(first, name.find_last_not_of(" \t") + 1 - first))};
   }
   const std::string words = wordsOf(text);
   std::map<size_t, std::string_view> found;

@@ -144,7 +144,8 @@ class Reader {
     for (const Node& formula : listAt(intent, "formulas")) signature.formulas.push_back(formulaOf(formula, signature));
     if (signature.parameters.size() > 2) intent.find("parameters")->mismatch("at most two parameters");
     if (signature.subkinds.empty() && signature.formulas.empty()) {
-      warnings.push_back(intent.origin.diagnostic("unmatchable_signature", "this names no one operator, so it never matches",
+      warnings.push_back(intent.origin.diagnostic("unmatchable_signature",
+                                                  "this names no one operator, so it never matches",
                                                   "give a subkind other than `fused`, or `formulas`"));
       warnings.back().severity = Severity::Warning;
     }

@@ -101,13 +101,15 @@ class Writer {
       lock_.text += text;
       lock_.hotset.push_back(builtin_[position].op);
     }
-    if (entries_.empty()) warn("the sources have no operator of the built-in hotset, so `recall` needs entries of your own");
+    if (entries_.empty())
+      warn("the sources have no operator of the built-in hotset, so `recall` needs entries of your own");
     return std::move(lock_);
   }
 
  private:
   void warn(std::string message) {
-    lock_.warnings.push_back({.severity = Severity::Warning, .code = "hotset_incomplete", .message = std::move(message)});
+    lock_.warnings.push_back(
+        {.severity = Severity::Warning, .code = "hotset_incomplete", .message = std::move(message)});
   }
 
   void allow(const std::string& license) {
@@ -123,7 +125,8 @@ class Writer {
       const std::string license = found.empty() ? "LicenseRef-" + id : found.front();
       allow(license);
       sources_ += fmt::format(
-          "  - id: {0}\n    kind: local_git\n    path: {1}\n    revision: \"{2}\"\n    license: {3}\n    license_file: {4}\n"
+          "  - id: {0}\n    kind: local_git\n    path: {1}\n    revision: \"{2}\"\n    license: {3}\n    license_file: "
+          "{4}\n"
           "    checksum: {{algorithm: sha256, file: {4}, value: \"{5}\"}}\n",
           scalar(id), scalar(checkout.root().lexically_relative(folder_)), checkout.revision(), scalar(license), name,
           sha256Of(text));

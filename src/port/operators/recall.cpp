@@ -61,7 +61,8 @@ class Fitter {
     if (i < signature_.inputs.size()) {
       const Signature::Tensor& wanted = signature_.inputs[i];
       if (tensor != nullptr) return bind(wanted, *tensor, false, i);
-      if (wanted.absent.empty()) candidate_.obstacles.push_back(fmt::format("the kernel has nothing for `{}`", wanted.name));
+      if (wanted.absent.empty())
+        candidate_.obstacles.push_back(fmt::format("the kernel has nothing for `{}`", wanted.name));
       candidate_.arguments.emplace_back(wanted.name, wanted.absent);
       return;
     }
@@ -78,14 +79,15 @@ class Fitter {
                                                  fmt::join(wanted.ranks, " or "), tensor.name, tensor.shape.size()));
     }
     if (!wanted.dtypes.empty() && !has(wanted.dtypes, tensor.dtype)) {
-      candidate_.obstacles.push_back(fmt::format("`{}` is {}, and {} is {}", wanted.name, fmt::join(wanted.dtypes, " or "),
-                                                 tensor.name, tensor.dtype));
+      candidate_.obstacles.push_back(fmt::format("`{}` is {}, and {} is {}", wanted.name,
+                                                 fmt::join(wanted.dtypes, " or "), tensor.name, tensor.dtype));
     }
     hasUntyped_ |= wanted.dtypes.empty();
     bound_.push_back({operandFor(wanted.name, isOutput, position), isOutput, tensor.dtype});
-    candidate_.arguments.emplace_back(bound_.back().operand,
-                                      tensor.name + (tensor.view == tensor.shape ? "" : " as " + formatShape(tensor.view)));
-    if (!tensor.isContiguous) candidate_.differences.push_back(tensor.name + " has gaps, and the operator's tensors are dense");
+    candidate_.arguments.emplace_back(
+        bound_.back().operand, tensor.name + (tensor.view == tensor.shape ? "" : " as " + formatShape(tensor.view)));
+    if (!tensor.isContiguous)
+      candidate_.differences.push_back(tensor.name + " has gaps, and the operator's tensors are dense");
   }
 
   void applySettings() {
@@ -95,7 +97,8 @@ class Fitter {
         const size_t size = std::min(value.find_first_of("], ", at), value.size()) - at;
         const std::string fact = value.substr(at + 1, size - 1);
         if (!call_.facts.contains(fact)) {
-          candidate_.obstacles.push_back(fmt::format("its signature sets `{}` from `{}`, which is no fact of this kernel", name, fact));
+          candidate_.obstacles.push_back(
+              fmt::format("its signature sets `{}` from `{}`, which is no fact of this kernel", name, fact));
           continue;
         }
         value.replace(at, size, call_.facts.at(fact));
@@ -105,9 +108,11 @@ class Fitter {
     }
     for (const auto& [fact, value] : unused) {
       if (has(call_.essential, fact)) {
-        candidate_.obstacles.push_back(fmt::format("the kernel has {} = {}, which its signature cannot set", fact, value));
+        candidate_.obstacles.push_back(
+            fmt::format("the kernel has {} = {}, which its signature cannot set", fact, value));
       } else if (fact == "epsilon" || fact == "scale" || fact == "permutation" || has(signature_.parameters, fact)) {
-        candidate_.differences.push_back(fmt::format("the kernel has {} = {}; give the operator the same", fact, value));
+        candidate_.differences.push_back(
+            fmt::format("the kernel has {} = {}; give the operator the same", fact, value));
       }
     }
   }
@@ -126,7 +131,8 @@ class Fitter {
     Strings elsewhere;
     const Variant* chosen = nullptr;
     for (const Variant& variant : definition_->variants) {
-      if (std::ranges::none_of(variant.combinations, [&](const Combination& it) { return takes(variant, it); })) continue;
+      if (std::ranges::none_of(variant.combinations, [&](const Combination& it) { return takes(variant, it); }))
+        continue;
       for (const std::string& chip : variant.chips) {
         const bool isWanted = chips.empty() || has(chips, chip);
         (isWanted ? candidate_.chips : elsewhere).push_back(chip);
@@ -136,16 +142,17 @@ class Fitter {
     if (chosen != nullptr) return describeOthers(*chosen);
     Strings types;
     for (const Bound& bound : bound_) types.push_back(bound.operand + " " + bound.dtype);
-    candidate_.obstacles.push_back(
-        elsewhere.empty() ? fmt::format("no chip has it with {}", fmt::join(types, ", "))
-                          : fmt::format("the source has it with {} only for {}", fmt::join(types, ", "), fmt::join(elsewhere, ", ")));
+    candidate_.obstacles.push_back(elsewhere.empty() ? fmt::format("no chip has it with {}", fmt::join(types, ", "))
+                                                     : fmt::format("the source has it with {} only for {}",
+                                                                   fmt::join(types, ", "), fmt::join(elsewhere, ", ")));
   }
 
   void describeOthers(const Variant& variant) {
     for (const Operand& operand : variant.operands) {
       const auto isIt = [&](const auto& argument) { return argument.first == operand.name; };
       if (operand.presence == "optional" || std::ranges::any_of(candidate_.arguments, isIt)) continue;
-      candidate_.differences.push_back(fmt::format("the operator also {} `{}`", operand.isOutput ? "writes" : "needs", operand.name));
+      candidate_.differences.push_back(
+          fmt::format("the operator also {} `{}`", operand.isOutput ? "writes" : "needs", operand.name));
     }
   }
 
@@ -155,7 +162,8 @@ class Fitter {
     } else if (hasUntyped_) {
       candidate_.obstacles.emplace_back("neither its signature nor a definition that can be read gives its types");
     }
-    candidate_.differences.emplace_back("no definition of it was read, so its chips and combinations of types are not checked");
+    candidate_.differences.emplace_back(
+        "no definition of it was read, so its chips and combinations of types are not checked");
   }
 
   const Call& call_;
@@ -199,13 +207,15 @@ Strings chipsOf(std::string_view architecture) {
   return architecture == "dav-3510" ? Strings{"ascend950"} : Strings();
 }
 
-Recall recall(const Index& index, const Binding& binding, const intent::Recognition& recognition, const Strings& chips) {
+Recall recall(const Index& index, const Binding& binding, const intent::Recognition& recognition,
+              const Strings& chips) {
   const auto* theorem = std::get_if<intent::Theorem>(&recognition);
   if (theorem == nullptr) {
     return {.reason = "what the kernel computes is not proved: " + std::get<intent::Obstacle>(recognition).reason};
   }
   const std::vector<Intent> intents = describeIntents(binding, theorem->plan);
-  if (intents.size() != 1) return {.reason = fmt::format("the kernel has {} outputs, and a signature describes one", intents.size())};
+  if (intents.size() != 1)
+    return {.reason = fmt::format("the kernel has {} outputs, and a signature describes one", intents.size())};
   const Computation computation(binding, theorem->plan);
   Recall result;
   for (const Operator& op : index.operators) {
@@ -214,7 +224,7 @@ Recall recall(const Index& index, const Binding& binding, const intent::Recognit
       std::optional<Candidate> candidate = consider(op, signature, intents[0], computation, chips);
       if (!candidate) continue;
       for (const intent::Difference& difference : theorem->differences) {
-        if (difference.changesRange) candidate->differences.push_back("the kernel " + difference.text);
+        if (difference.changesRange) candidate->differences.push_back("in the kernel, " + difference.text);
       }
       const bool matches = candidate->obstacles.empty();
       (matches ? result.matches : result.misses).push_back(std::move(*candidate));

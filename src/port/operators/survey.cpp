@@ -16,7 +16,8 @@ bool isDefinition(Checkout& checkout, const Checkout::File& file) {
   if (!path.ends_with(".cpp") || path.find("/tests/") != std::string::npos) return false;
   if (path.ends_with("_def.cpp")) return true;
   // A project from CANN's generator has its definition in the file of its tiling.
-  return fs::path(path).parent_path().filename() == "op_host" && checkout.read(file).find("OP_ADD(") != std::string::npos;
+  return fs::path(path).parent_path().filename() == "op_host" &&
+         checkout.read(file).find("OP_ADD(") != std::string::npos;
 }
 
 std::string folderOf(const fs::path& file) {

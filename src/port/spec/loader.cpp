@@ -74,9 +74,7 @@ class Loader {
   }
 
  private:
-  void expectMap(const Node& node, const Names& keys) {
-    checkKeys(node, keys, spec_.warnings);
-  }
+  void expectMap(const Node& node, const Names& keys) { checkKeys(node, keys, spec_.warnings); }
 
   std::filesystem::path pathOf(const Node& node) const { return spec_.path.parent_path() / textOf(node, "a path"); }
 

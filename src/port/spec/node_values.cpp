@@ -39,18 +39,18 @@ bool flagOf(const Node& node) {
 }
 
 void checkKeys(const Node& node, const Names& keys, std::vector<Diagnostic>& warnings) {
-    for (const Node& item : entriesOf(node, fmt::format("a map with keys such as `{}`", keys.front()))) {
-      if (std::ranges::count(keys, item.name) != 0) continue;
-      // `{atol:0}` and `{range: 1,000}` are valid YAML, and to go on would misread them.
-      if (item.kind == Kind::Null && !isIdentifier(item.name) && !item.name.ends_with(')')) {
-        item.origin.fail("bad_spec", "expected `key: value`", "put a space after each colon, and no comma in a number");
-      }
-      const std::string message =
-          fmt::format("this key is unknown and ignored; the nearest is `{}`", nearestName(item.name, keys));
-      warnings.push_back(item.origin.diagnostic("unknown_key", message, suggest(item.name, keys)));
-      warnings.back().severity = Severity::Warning;
+  for (const Node& item : entriesOf(node, fmt::format("a map with keys such as `{}`", keys.front()))) {
+    if (std::ranges::count(keys, item.name) != 0) continue;
+    // `{atol:0}` and `{range: 1,000}` are valid YAML, and to go on would misread them.
+    if (item.kind == Kind::Null && !isIdentifier(item.name) && !item.name.ends_with(')')) {
+      item.origin.fail("bad_spec", "expected `key: value`", "put a space after each colon, and no comma in a number");
     }
+    const std::string message =
+        fmt::format("this key is unknown and ignored; the nearest is `{}`", nearestName(item.name, keys));
+    warnings.push_back(item.origin.diagnostic("unknown_key", message, suggest(item.name, keys)));
+    warnings.back().severity = Severity::Warning;
   }
+}
 
 std::string quote(std::string_view text) {
   std::string result = "\"";

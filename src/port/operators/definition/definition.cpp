@@ -48,9 +48,14 @@ std::string print(const Value& attribute, const Value& value, bool isBool) {
 }
 
 Attribute attributeOf(const Value& builder) {
-  static const std::map<std::string, std::string> kTypes{
-      {"Bool", "bool"},          {"Float", "float"},          {"Int", "int"},          {"String", "string"},
-      {"ListBool", "list_bool"}, {"ListFloat", "list_float"}, {"ListInt", "list_int"}, {"ListListInt", "list_list_int"}};
+  static const std::map<std::string, std::string> kTypes{{"Bool", "bool"},
+                                                         {"Float", "float"},
+                                                         {"Int", "int"},
+                                                         {"String", "string"},
+                                                         {"ListBool", "list_bool"},
+                                                         {"ListFloat", "list_float"},
+                                                         {"ListInt", "list_int"},
+                                                         {"ListListInt", "list_list_int"}};
   Attribute attribute{.name = builder.name, .isRequired = optionOf(builder, "AttrType", 0, "required") == "required"};
   for (const auto& [method, arguments] : builder.calls) {
     if (method == "AttrType") continue;
@@ -88,7 +93,10 @@ Column columnOf(const std::vector<Value>& operands, size_t index) {
   if (call == operand.calls.end() || call->second.size() != 1 || call->second[0]->items.empty()) {
     fail(operand, fmt::format("it has no list for {}", parallel));
   }
-  for (const Cell& item : call->second[0]->items) {
+  // Braces around one list copy it.
+  const Cells& written = call->second[0]->items;
+  const bool isCopy = written.size() == 1 && written[0]->kind == Kind::List && !written[0]->items.empty();
+  for (const Cell& item : isCopy ? written[0]->items : written) {
     if (item->kind != Kind::Symbol || !item->text.starts_with(isType ? "DT_" : "FORMAT_")) {
       fail(operand, fmt::format("an entry of {} is not understood", parallel));
     }
@@ -149,7 +157,8 @@ std::vector<Value> operandsOf(const Value& op, const Cells& overrides) {
 }
 
 Variant variantOf(const Value& op, const Cells& overrides, bool isForAiCpu) {
-  static const std::set<std::string> kMethods{"ParamType", "DataType", "DataTypeList", "Format", "FormatList", "Follow"};
+  static const std::set<std::string> kMethods{"ParamType", "DataType",   "DataTypeList",
+                                              "Format",    "FormatList", "Follow"};
   const std::vector<Value> operands = operandsOf(op, overrides);
   Variant variant;
   std::vector<Column> columns;

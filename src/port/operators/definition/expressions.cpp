@@ -178,7 +178,9 @@ Cell Evaluator::invoke(const Cell& function, const Cells& arguments) {
 
 Cell Evaluator::named() {
   std::string name = cursor_.next().text;
+  const bool isOfCann = name == "ge";
   while (cursor_.accept("::")) name = cursor_.next().text;
+  if (isOfCann && isSymbol(name)) return cellOf({.kind = Kind::Symbol, .text = name});
   if (name == "this") return self_;
   if (name == "true" || name == "false") return truth(name == "true");
   for (const Scope* scope = scope_.get(); scope != nullptr; scope = scope->parent.get()) {
@@ -189,12 +191,13 @@ Cell Evaluator::named() {
     cursor_.skipTemplateArguments();
     return make(type, arguments(), false);
   }
-  if (isAmong(name, {"vector", "initializer_list", "OpAICoreConfig"})) {
+  if (isAmong(name, {"vector", "initializer_list", "OpAICoreConfig", "int64_t", "float"})) {
     cursor_.skipTemplateArguments();
     const bool hasBraces = cursor_.accept("{");
     return make({name}, hasBraces ? listUpTo("}") : arguments(), hasBraces);
   }
-  const bool isCall = cursor_.at("(") && (declarations_.functions.contains(name) || !declarations_.variables.contains(name));
+  const bool isCall =
+      cursor_.at("(") && (declarations_.functions.contains(name) || !declarations_.variables.contains(name));
   return isCall ? function(name) : variable(name);
 }
 
@@ -268,7 +271,8 @@ Cell Evaluator::build(const Cell& builder, const std::string& method) {
     const Cells all = arguments();
     if (!method.starts_with("AI") && (all.empty() || all[0]->kind != Kind::Text)) cursor_.fail("a name is not text");
     const std::string name = all.empty() ? "" : all[0]->text;
-    auto made = std::ranges::find_if(builder->items, [&](const Cell& it) { return it->text == method && it->name == name; });
+    auto made =
+        std::ranges::find_if(builder->items, [&](const Cell& it) { return it->text == method && it->name == name; });
     if (made == builder->items.end()) {
       made = builder->items.insert(made, cellOf({.kind = Kind::Builder, .text = method, .name = name}));
     }

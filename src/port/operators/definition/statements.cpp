@@ -127,7 +127,10 @@ void Evaluator::declare(const Type& type) {
     if (isArray) cursor_.skip();
     const bool isAssigned = cursor_.accept("=");
     const bool hasBraces = cursor_.accept("{");
-    Cells values = hasBraces ? listUpTo("}") : isAssigned ? Cells{expression()} : cursor_.at("(") ? arguments() : Cells{};
+    Cells values = hasBraces         ? listUpTo("}")
+                   : isAssigned      ? Cells{expression()}
+                   : cursor_.at("(") ? arguments()
+                                     : Cells{};
     scope_->names[name] = make(isArray ? Type{"array"} : type, std::move(values), hasBraces);
   } while (cursor_.accept(","));
   cursor_.expect(";");
