@@ -46,7 +46,7 @@ def definition(path, inputs, outputs, attributes=(), chips=CHIPS):
     lines += [f'this->AICore().AddConfig("{chip}");' for chip in chips]
     camel = name.title().replace("_", "")
     body = "\n".join(lines)
-    text = f"class {camel} : public OpDef {{ public: {camel}(const char* n) : OpDef(n) {{\n{body}\n}} }};\nOP_ADD({camel});\n"
+    text = f"struct {camel} : OpDef {{ {camel}(const char* n) : OpDef(n) {{\n{body}\n}} }};\nOP_ADD({camel});\n"
     return {f"{path}/op_host/{name}_def.cpp": text}
 
 
@@ -236,22 +236,22 @@ def test_other_kinds_of_checkout(rewarp, ops):
     assert len({result["files_sha256"] for result in results}) == 1
 
 
-def rms_norm(rewarp, x="float32", w="float32", shape=(4, 32), name="normalise", divisor="32"):
+def rms_norm(rewarp, x="float32", w="float32", shape=(4, 200), name="normalise", divisor="200"):
     types = {"float32": "float", "float16": "half"}
     kernel = f"""
         #include <cuda_fp16.h>
         __global__ void {name}(const {types[x]}* x, const {types[w]}* w, {types[x]}* y, float eps) {{
-          const int row = blockIdx.x * 32;
+          const int row = blockIdx.x * 200;
           float sum = 0;
-          for (int k = 0; k < 32; ++k) sum += float(x[row + k]) * float(x[row + k]);
+          for (int k = 0; k < 200; ++k) sum += float(x[row + k]) * float(x[row + k]);
           y[row + threadIdx.x] = float(x[row + threadIdx.x]) * rsqrtf(sum / {divisor} + eps) * float(w[threadIdx.x]);
         }}"""
     tensors = {
         "x": {"dtype": x, "shape": list(shape), "access": "read"},
-        "w": {"dtype": w, "shape": [32], "access": "read"},
+        "w": {"dtype": w, "shape": [200], "access": "read"},
         "y": {"dtype": x, "shape": list(shape), "access": "write"},
     }
-    return rewarp.write(kernel, {"launch": {"grid": 4, "block": 32}, "symbols": {"eps": 0.001}, "tensors": tensors})
+    return rewarp.write(kernel, {"launch": {"grid": 4, "block": 200}, "symbols": {"eps": 0.001}, "tensors": tensors})
 
 
 def arguments(result):
@@ -272,7 +272,7 @@ def test_recall_needs_a_combination_on_the_chip(rewarp, ops):
     assert result.status == 1
     assert result.json["near_misses"][0]["obstacles"][0].endswith("only for ascend910b")
     assert library(rewarp, "recall", *rms_norm(rewarp), "--npu-arch", "sm_90").status == 2
-    assert library(rewarp, "recall", *rms_norm(rewarp, name="rms_norm", divisor="31")).status == 1
+    assert library(rewarp, "recall", *rms_norm(rewarp, name="rms_norm", divisor="199")).status == 1
 
 
 def test_geyis_lock_and_command_lines(rewarp, ops):
@@ -311,14 +311,14 @@ hotset:
     (match,) = library(rewarp, "recall", *rms_norm(rewarp), *flags).json["results"]
     assert "the kernel has epsilon = eps; give the operator the same" in match["differences"]
     for variant, obstacle in (
-        ({"shape": (2, 2, 32)}, "`x` has rank 2, and x has rank 3"),
+        ({"shape": (2, 2, 200)}, "`x` has rank 2, and x has rank 3"),
         ({"x": "float16"}, "`x` is float32, and x is float16"),
     ):
         assert (
             obstacle
             in library(rewarp, "recall", *rms_norm(rewarp, **variant), *flags).json["near_misses"][0]["obstacles"]
         )
-    result = library(rewarp, "recall", *rms_norm(rewarp, divisor="31"), *flags)
+    result = library(rewarp, "recall", *rms_norm(rewarp, divisor="199"), *flags)
     assert (result.status, result.json["near_misses"]) == (1, [])
 
 
@@ -406,8 +406,8 @@ ELEMENTWISE = {
 
 
 def test_each_elementwise_signature_matches_its_formula_and_no_other(rewarp, recall):
-    kernels = "#include <cuda_fp16.h>\n#define a u[i]\n#define b v[i]\n" + "".join(
-        f"__global__ void k{n}(const float* u, const float* v, float* y, float s) {{ int i = threadIdx.x; y[i] = {text}; }}\n"
+    kernels = "#include <cuda_fp16.h>\n#define i threadIdx.x\n#define a u[i]\n#define b v[i]\n" + "".join(
+        f"__global__ void k{n}(const float* u, const float* v, float* y, float s) {{ y[i] = {text}; }}\n"
         for n, text in enumerate(ELEMENTWISE)
     )
     tensors = {
@@ -432,6 +432,7 @@ CASES = {
     "kernels/flash_attention": {"prompt_flash_attention": {}},
     "kernels/bias_gelu": {},
     **{f"lookalikes/{case.name}": {} for case in sorted((CORPUS / "lookalikes").iterdir())},
+    "lookalikes/add_that_subtracts": {"sub": {"x1": "a", "x2": "b"}},
 }
 
 

@@ -231,6 +231,10 @@ Recall recall(const Index& index, const Binding& binding, const intent::Recognit
       if (matches) break;
     }
   }
+  // A formula with a parameter has other operators as special cases: relu is a leaky one of slope 0.
+  if (!std::ranges::all_of(result.matches, &Candidate::isByFormula)) {
+    std::erase_if(result.matches, [](const Candidate& match) { return match.isByFormula; });
+  }
   if (result.matches.empty()) {
     result.reason = result.misses.empty() ? "no signature of the hotset is what the kernel computes"
                                           : "each operator that computes it has an obstacle";
