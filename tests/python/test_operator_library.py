@@ -3,11 +3,14 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
+import styles
 import yaml
 
 CORPUS = Path(__file__).resolve().parents[1] / "corpus"
@@ -441,3 +444,57 @@ def test_recall_on_the_corpus(recall, case):
     found = recall(CORPUS / case / "kernel.cu", "--spec", CORPUS / case / "spec.yaml")
     assert list(found) == list(CASES[case])
     assert all(CASES[case][op].items() <= found[op].items() for op in found), found
+
+
+def attend(query, key, value, scale_value, input_layout, num_heads, sparse_mode=0, **_):
+    order = (0, 1, 2, 3) if input_layout == "BNSD" else (0, 2, 1, 3)
+    q, k, v = (tensor.transpose(order) for tensor in (query, key, value))
+    assert q.shape[1] == num_heads
+    visible = np.tri(q.shape[2], k.shape[2]) if sparse_mode == 2 else True
+    return (styles.softmax(q @ k.mT * scale_value, visible) @ v).transpose(order)
+
+
+def product(a, b, transpose_a, transpose_b):
+    return (a.mT if transpose_a else a) @ (b.mT if transpose_b else b)
+
+
+# What the operators' documents say, for those whose arguments take some working out.
+MEANINGS = {
+    "rms_norm": lambda x, gamma, epsilon: styles.rms_norm(x, epsilon) * gamma,
+    "layer_norm_v3": lambda x, gamma, beta, epsilon, **_: styles.layer_norm(x, epsilon) * gamma + beta,
+    "softmax_v2": lambda x, axes: styles.softmax(x),
+    "log_softmax_v2": lambda logits, axes: np.log(styles.softmax(logits)),
+    "reduce_sum": lambda x, axes: x.sum(tuple(axes)),
+    "reduce_max": lambda x, axes: x.max(tuple(axes)),
+    "transpose": lambda x, perm: x.transpose(perm),
+    "mat_mul_v3": lambda x1, x2, transpose_x1, transpose_x2: product(x1, x2, transpose_x1, transpose_x2),
+    "batch_mat_mul_v3": lambda x1, x2, adj_x1, adj_x2: product(x1, x2, adj_x1, adj_x2),
+    "gemm_v3": lambda c, alpha, beta, **factors: alpha * product(**factors) + beta * c,
+    "prompt_flash_attention": attend,
+    "add": lambda x1, x2: x1 + x2,
+    "sub": lambda x1, x2: x1 - x2,
+    "mul": lambda x1, x2: x1 * x2,
+}
+
+
+@pytest.mark.slow
+def test_the_arguments_of_a_match_give_the_kernels_answer(rewarp, recall):
+    words = {"ones": 1, "zeros": 0, "none": 0, "true": True, "false": False, "BNSD": "BNSD", "BSND": "BSND"}
+    functions = {"f32": float, "sqrt": np.sqrt, "rsqrt": lambda x: x**-0.5}
+    checked = set()
+    for name in styles.STYLES:
+        case = styles.style_case(name, rewarp.command, rewarp.folder)
+        for op, given in recall(case.source, "--spec", case.spec_path).items():
+            if op not in MEANINGS:
+                continue
+            values = {key: array.astype(float) for key, array in case.inputs(case.sizes[0]).items()} | case.sizes[0]
+            output = given.pop(next(key for key in given if key in ("y", "logsoftmax", "attention_out")))
+            if op == "reduce_sum" and (total := output.split()[0]) in values:
+                values[total] *= 0
+            (want,) = case.reference["expected"](**values).values()
+            given.pop("atten_mask", None)
+            texts = {key: re.sub(r" as (.*)", r".reshape(\1)", text) for key, text in given.items()}
+            got = MEANINGS[op](**{key: eval(text, words | functions, values) for key, text in texts.items()})
+            np.testing.assert_allclose(got.ravel(), np.ravel(want), 1e-4, 1e-5, err_msg=f"{name}: {op} {given}")
+            checked.add(op)
+    assert checked >= MEANINGS.keys() - {"sub", "mul"}
