@@ -111,7 +111,9 @@ std::vector<Combination> combine(const std::vector<Value>& operands, const std::
   for (size_t i = 0; i < columns.size(); ++i) {
     const size_t size = columns[i].entries.size();
     if (columns[i].isFree) choices *= size;
-    if (!columns[i].isFree && !columns[i].follows && size != *(rows = rows.value_or(size))) {
+    const bool isParallel = !columns[i].isFree && !columns[i].follows;
+    if (isParallel && !rows) rows = size;
+    if (isParallel && size != *rows) {
       fail(operands[i / 2], fmt::format("a list of {} stands beside lists of {}", size, *rows));
     }
     if (choices * rows.value_or(1) > kMostCombinations) throw Unreadable("it has too many combinations");
