@@ -417,8 +417,9 @@ def test_each_elementwise_signature_matches_its_formula_and_no_other(rewarp, rec
         name: {"dtype": "float32", "shape": [64], "access": "write" if name == "y" else "read"} for name in "uvy"
     }
     files = rewarp.write(kernels, {"launch": {"grid": 1, "block": 64}, "symbols": {"s": 0.5}, "tensors": tensors})
+    program = styles.compiled(rewarp.command, rewarp.folder / files[0], rewarp.folder)
     for n, (text, expected) in enumerate(ELEMENTWISE.items()):
-        found = recall(*files, "--entry", f"k{n}")
+        found = recall(program, *files[1:], "--entry", f"k{n}")
         assert list(found) == list(expected), text
         assert all(expected[op].items() <= found[op].items() for op in found), (text, found)
 
