@@ -1,4 +1,4 @@
-rewarp_component(PUBLIC rewarp_port_session
+rewarp_component(PUBLIC rewarp_machine_energy rewarp_port_session
   PRIVATE rewarp_port_operators rewarp_port_planner
     rewarp_backend_ascendc rewarp_backend_catalog rewarp_backend_device rewarp_backend_ptx rewarp_backend_registry rewarp_backend_cpu
     rewarp_backend_tilelang nlohmann_json::nlohmann_json)

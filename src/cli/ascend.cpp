@@ -126,10 +126,21 @@ ascendc::Porter porterOf(const RunFlags& flags) {
 }  // namespace
 
 std::vector<RelatedLocation> departuresOfAscendPort(const RunFlags& flags, const Launcher& launcher) {
-  CaseMaker maker(launcher.binding(), launcher.options(), porterOf(flags));
-  Operator op = maker.record(*port::Workload::ofSpec(launcher.binding(), launcher.options().data)).first;
+  Operator op = portToAscend(flags, launcher).first;
   for (const Diagnostic& caveat : op.caveats) op.roundings.push_back({caveat.location, caveat.message});
   return std::move(op.roundings);
+}
+
+std::pair<Operator, Case> portToAscend(const RunFlags& flags, const Launcher& launcher) {
+  return CaseMaker(launcher.binding(), launcher.options(), porterOf(flags))
+      .record(*port::Workload::ofSpec(launcher.binding(), launcher.options().data));
+}
+
+port::VerificationReport reportOfScaffold(Launcher& launcher) {
+  return {.backend = "ascendc",
+          .executedOn = "nothing",
+          .comparedWithInterpreter = false,
+          .cases = {{.detail = "the target is scaffold", .blocks = launcher.record().plan->geometry.grid.count()}}};
 }
 
 std::string finishAscendPort(const RunFlags& flags, Launcher& launcher, const port::VerificationReport* report,

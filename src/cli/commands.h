@@ -77,6 +77,7 @@ struct LaunchFlags {
 struct RunFlags : LaunchFlags {
   uint64_t budget = port::VerifyOptions().budget;
   bool noEdgeCases = false;
+  std::string optLevel = "none";
   PlannerFlags planner;
   std::string plan;
   bool allowTestedPlan = false;

@@ -6,6 +6,7 @@
 
 #include "backend/ascendc/backend.h"
 #include "cli/ascend.h"
+#include "cli/hints.h"
 #include "cli/launch.h"
 #include "cli/library.h"
 #include "cli/planner.h"
@@ -79,11 +80,7 @@ int scaffold(const RunFlags& flags, Launcher& launcher, Console& console) {
   std::string text = fmt::format("{}: written, and neither compiled nor run\n", launcher.binding().kernel().name);
   text += describePlanning(launcher.record());
   text += finishAscendPort(flags, launcher, nullptr, console) + row("project", flags.record.out);
-  launcher.record().verification = {
-      .backend = "ascendc",
-      .executedOn = "nothing",
-      .comparedWithInterpreter = false,
-      .cases = {{.detail = "the target is scaffold", .blocks = launcher.record().plan->geometry.grid.count()}}};
+  launcher.record().verification = reportOfScaffold(launcher);
   port::Json body = port::verificationToJson(launcher.record());
   const std::string session = saveRecord(launcher.record(), flags.record, true, console);
   if (!session.empty()) body["session"] = session;
@@ -102,7 +99,8 @@ int verify(const RunFlags& flags, Launcher& launcher, Console& console) {
     ported += finishAscendPort(flags, launcher, &verification.report, console);
   }
   launcher.record().verification = verification.report;
-  return launcher.finish(verification.results.get(), describe(verification.report, launcher) + ported,
+  const std::string hints = addHints(flags, launcher, console);
+  return launcher.finish(verification.results.get(), describe(verification.report, launcher) + ported + hints,
                          port::verificationToJson(launcher.record()));
 }
 

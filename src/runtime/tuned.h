@@ -15,6 +15,8 @@ class Tuned {
  public:
   /// `device` differs between any two on which the best parameters could.
   Tuned(std::string_view device, const ir::Program& program, size_t kernel);
+  /// For a back end that knows a kernel and its device by a hash of its own.
+  explicit Tuned(std::string key) : key_(std::move(key)) {}
 
   /// Empty where none are kept, or $REWARP_TUNED is 0.
   Parameters find(Dim3 block) const;

@@ -143,7 +143,7 @@ def test_geyis_command_line(rewarp):
     result = rewarp("run", *SOFTMAX, *flags, "--session-root", "records", "--json")
     assert (result.status, result.json["llm_used"]) == (0, False)
     unused = [found["message"].split()[0] for found in result.diagnostics("unused_flag")]
-    assert unused == ["--opt-level", "--allow-llm-plan", "--llm-provider"]
+    assert unused == ["--allow-llm-plan", "--llm-provider"]
     assert result.json["session"].startswith("records/")
 
 

@@ -4,6 +4,7 @@
 #include "api/program.h"
 #include "backend/ascendc/port.h"
 #include "backend/ascendc/target.h"
+#include "backend/ascendc/tiling.h"
 #include "backend/device/driver.h"
 #include "support/environment.h"
 
@@ -11,13 +12,18 @@ namespace rewarp::ascendc {
 namespace {
 
 constexpr std::string_view kName = "ascendc";
-constexpr std::string_view kOptions[] = {"npu-arch", "npu-target", "npu-mode"};
+constexpr std::string_view kOptions[] = {"npu-arch", "npu-target", "npu-mode", "npu-tiling"};
 
-Ported portFor(const ir::Program& program, const Launch& given, std::string_view architecture, bool optimize) {
+Ported portFor(const ir::Program& program, const Launch& given, const Target& target, bool optimize) {
   const Porter port = [&](const ir::Program& kernel, const Case& launch) {
-    return portKernel(kernel, launch, architecture, optimize);
+    Operator op = portKernel(kernel, launch, target.architecture, optimize);
+    if (op.kernels.empty()) return op;
+    const runtime::Parameters limits = target.limits ? *target.limits : keptLimits(op);
+    applyLimits(op, limits, kernel.kernels[0], launch);
+    if (!limits.empty()) op.summary += ", with " + printLimits(limits) + (target.limits ? "" : " from `rewarp tune`");
+    return op;
   };
-  return {program, given, port, architecture == kSimtArchitecture};
+  return {program, given, port, target.architecture == kSimtArchitecture};
 }
 
 Capabilities capabilitiesOfChips() { return {.hasAddresses = false, .mathsUlps = 16}; }
@@ -30,7 +36,7 @@ class AscendKernel final : public device::Kernel {
   void prepare(const Launch& /*launch*/) override {}
 
   void run(const Launch& launch) override {
-    portFor(*program_, launch, target_.architecture, optimize_).run(launch, [&](const Operator& op, Case& held) {
+    portFor(*program_, launch, target_, optimize_).run(launch, [&](const Operator& op, Case& held) {
       target_.run(op, held);
     });
   }
@@ -74,8 +80,8 @@ class RecordingExecutable final : public Executable {
       BackendOptions options = optionsOfEnvironment();
       options["npu-target"] = "local_cpu";
       const ir::Program& program = api::irOf(program_);
-      Ported ported = port_ ? Ported(program, launch, port_)
-                            : portFor(program, launch, Target::choose(options).architecture, optimize_);
+      Ported ported =
+          port_ ? Ported(program, launch, port_) : portFor(program, launch, Target::choose(options), optimize_);
       recorder_(std::move(ported.op), std::move(ported.launch));
     });
   }
@@ -126,6 +132,10 @@ std::shared_ptr<Backend> createRecorder(Recorder recorder, Porter port) {
 }
 
 void checkOptions() { Target::choose(optionsOfEnvironment()); }
+
+std::filesystem::path buildProgram(const Operator& op, const std::filesystem::path& folder) {
+  return Target::choose(optionsOfEnvironment()).build(op, folder);
+}
 
 bool runsOnNpu() { return Target::choose(optionsOfEnvironment()).mode == "npu"; }
 

@@ -6,6 +6,7 @@
 
 #include "backend/ascendc/model/build.h"
 #include "backend/ascendc/project/project.h"
+#include "backend/ascendc/tiling.h"
 #include "backend/device/driver.h"
 #include "backend/device/failures.h"
 #include "runtime/cache.h"
@@ -100,6 +101,13 @@ Target Target::choose(const BackendOptions& options) {
   Target target{pick(options, "npu-arch", {kVectorArchitecture, kSimtArchitecture})};
   const std::string wanted = pick(options, "npu-target", {"auto", "local_cpu", "cann"});
   const std::string mode = pick(options, "npu-mode", {"npu", "sim", "cpu"});
+  if (const auto given = options.find("npu-tiling"); given != options.end() && !given->second.empty()) {
+    target.limits = parseLimits(given->second);
+    if (!target.limits->empty() && target.architecture == kSimtArchitecture) {
+      throw Error(Failure::BadInput, Diagnostic{.code = "bad_usage",
+                                                .message = "SIMT code has no tiles, so --npu-tiling is for dav-2201"});
+    }
+  }
   if (wanted == "local_cpu") return target;
   if (findToolkit()) {
     if (mode == "cpu" && target.architecture == kSimtArchitecture)
@@ -118,11 +126,14 @@ std::string Target::describe() const {
   return fmt::format("CANN's {} for {}; no NPU ran", mode == "sim" ? "simulator" : "CPU debugger", architecture);
 }
 
+fs::path Target::build(const Operator& op, const fs::path& folder) const {
+  const std::vector<fs::path> sources = writeProgram(op, folder);
+  return mode.empty() ? buildWithModel(sources, architecture) : buildWithToolkit(folder, mode);
+}
+
 void Target::run(const Operator& op, Case& launch) const {
   const TemporaryDirectory scratch;
-  const fs::path folder = scratch.path() / "project";
-  const std::vector<fs::path> sources = writeProgram(op, folder);
-  const fs::path program = mode.empty() ? buildWithModel(sources, architecture) : buildWithToolkit(folder, mode);
+  const fs::path program = build(op, scratch.path() / "project");
   writeCase(op, launch, scratch.path());
   const ProcessResult result = runProcess({program, scratch.path(), scratch.path()});
   if (!result.succeeded()) fail(op, result);

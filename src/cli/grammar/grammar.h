@@ -55,6 +55,7 @@ void addAudit(Grammar& grammar);
 void addExport(Grammar& grammar);
 void addPatch(Grammar& grammar);
 void addLibrary(Grammar& grammar);
+void addEnergy(Grammar& grammar, CLI::App& group);
 void addShape(Grammar& grammar);
 
 }  // namespace rewarp::cli

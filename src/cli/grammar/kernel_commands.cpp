@@ -51,6 +51,7 @@ void addRun(Grammar& grammar) {
                          [&flags](Console& console) { return run(flags, console); });
   addLaunch(grammar, command, flags);
   addBudget(command, flags.budget);
+  addOptLevel(command, flags.optLevel);
   command.add_flag("--no-edge-cases", flags.noEdgeCases, "Do not try small values of the symbols in shapes");
   command.add_option("--plan", flags.plan, "For ascendc and tilelang: check this plan, and port it")
       ->option_text("FILE");
@@ -66,6 +67,7 @@ void addBench(Grammar& grammar) {
                                          "  REWARP_THREADS=1 rewarp bench softmax.cu --spec spec.yaml --repeat 50",
                                          [&flags](Console& console) { return bench(flags, console); });
   addLaunch(grammar, command, flags);
+  grammar.ignore(addOptLevel(command, grammar.keep<std::string>()));
   command.add_option("--repeat", flags.repeat, "Time N launches (default: a second's worth)")
       ->check(atLeast(1, "a positive whole number"))
       ->option_text("N");

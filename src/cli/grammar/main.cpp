@@ -7,14 +7,18 @@
 namespace rewarp::cli {
 namespace {
 
-/// The words after `patch`'s own options are another command's.
+/// The words after `--`, and after the own options of `patch` and `shape energy`, are another command's.
 bool asksForJson(std::span<const std::string_view> words) {
-  const bool wraps = !words.empty() && words.front() == "patch";
-  for (size_t i = wraps ? 1 : 0; i < words.size(); ++i) {
+  const bool isPatch = !words.empty() && words[0] == "patch";
+  const bool isEnergy = words.size() > 1 && words[0] == "shape" && words[1] == "energy";
+  for (size_t i = isPatch ? 1 : isEnergy ? 2 : 0; i < words.size() && words[i] != "--"; ++i) {
     if (words[i] == "--json") return true;
-    if (!wraps) continue;
+    if (!isPatch && !isEnergy) continue;
     if (!words[i].starts_with('-')) break;
-    if (words[i] == "--out" || words[i] == "--cache-root" || words[i] == "--session-root") ++i;
+    const bool takesValue = isEnergy
+                                ? words[i].find('=') == std::string_view::npos
+                                : words[i] == "--out" || words[i] == "--cache-root" || words[i] == "--session-root";
+    if (takesValue) ++i;
   }
   return false;
 }

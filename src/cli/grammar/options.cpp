@@ -21,6 +21,7 @@ constexpr BackendOption kBackendOptions[] = {
     {"ptx-precision", "tf32", "For ptx: let the tensor cores round a proved matmul's f32 factors"},
     {"npu-arch", "dav-NNNN", "For ascendc: dav-2201 (A2 and A3, the default) or dav-3510 (the 950)"},
     {"npu-mode", "MODE", "For ascendc with CANN: npu (default), sim or cpu"},
+    {"npu-tiling", "LIMITS", "For ascendc: such as tile=512,buffers=1,cores=24; or derived, to ignore `tune`"},
 };
 
 }  // namespace
@@ -80,6 +81,13 @@ void addBudget(CLI::App& command, uint64_t& budget) {
       ->option_text("N");
 }
 
+CLI::Option* addOptLevel(CLI::App& command, std::string& level) {
+  return command
+      .add_option("--opt-level", level, "conservative records hints on a verified kernel; none is the default")
+      ->check(CLI::IsMember({"none", "conservative"}))
+      ->option_text("LEVEL");
+}
+
 void addProofTime(CLI::App& command, double& seconds) {
   const std::string help = fmt::format("Give up a proof after this long (default {})", seconds);
   command.add_option("--proof-time", seconds, help)
@@ -110,8 +118,6 @@ void addLaunch(Grammar& grammar, CLI::App& command, LaunchFlags& flags) {
   command.add_option("--target", flags.target, "For ascendc: local_cpu (a model), cann, or scaffold to run nothing")
       ->check(CLI::IsMember({"auto", "local_cpu", "scaffold", "cann"}))
       ->option_text("NAME");
-
-  grammar.ignore(command.add_option("--opt-level")->check(CLI::IsMember({"none", "conservative"})));
 }
 
 }  // namespace rewarp::cli

@@ -18,6 +18,7 @@ void addOptimization(CLI::App& command, unsigned& level);
 void addSeed(CLI::App& command, uint64_t& seed);
 void addAllowed(CLI::App& command, std::vector<std::string>& allowed);
 void addBudget(CLI::App& command, uint64_t& budget);
+CLI::Option* addOptLevel(CLI::App& command, std::string& level);
 void addProofTime(CLI::App& command, double& seconds);
 void addLaunch(Grammar& grammar, CLI::App& command, LaunchFlags& flags);
 

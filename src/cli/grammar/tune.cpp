@@ -3,6 +3,29 @@
 #include "cli/grammar/options.h"
 
 namespace rewarp::cli {
+namespace {
+
+void addProfiler(CLI::App& command, ProfileFlags& flags) {
+  const auto add = [&](const char* name, auto& value, const char* form, const char* help) {
+    return command.add_option(name, value, help)->option_text(form)->group("Ascend's profiler");
+  };
+  port::ProfilerOptions& options = flags.options;
+  add("--profile-command", flags.command, "TEXT", "Profile this; with {project} in it, for each candidate");
+  command
+      .add_flag("--profile-generated", flags.generated, "Profile the candidates' own programs, or fail without an NPU")
+      ->excludes("--profile-command")
+      ->group("Ascend's profiler");
+  add("--kernel-name", options.kernelName, "NAME", "The start of the kernels' names (default: the operator's)");
+  add("--msprof-bin", options.program, "FILE", "The profiler (default msprof)");
+  add("--profile-timeout", options.timeout, "SECONDS", "For one run of it (default 300)")
+      ->check(atLeast(1e-6, "a positive number of seconds"));
+  add("--profile-warm-up", options.warmUp, "N", "Its own warm-up launches (default 10)")->check(CLI::Range(0, 500));
+  add("--profile-launch-count", options.launchCount, "N", "Calls to time in a run (default 5)")
+      ->check(CLI::Range(1, 5000));
+  add("--profile-output", flags.output, "DIR", "For the logs (default: profiles, in --out or .rewarp)");
+}
+
+}  // namespace
 
 void addTune(Grammar& grammar) {
   auto& flags = grammar.keep<TuneFlags>();
@@ -14,6 +37,8 @@ void addTune(Grammar& grammar) {
                          [&flags](Console& console) { return tune(flags, console); });
   addLaunch(grammar, command, flags);
   addBudget(command, flags.budget);
+  addOptLevel(command, flags.optLevel);
+  addProfiler(command, flags.profile);
   command.add_flag("--no-edge-cases", flags.noEdgeCases, "Do not try small values of the symbols in shapes");
   command.add_option("--search-space", flags.searchSpace, "small (default), or exhaustive")
       ->check(CLI::IsMember({"small", "exhaustive"}))

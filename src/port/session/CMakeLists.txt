@@ -1,1 +1,1 @@
-rewarp_component(PUBLIC rewarp_port_contract rewarp_port_equiv rewarp_port_harness rewarp_port_tune rewarp_port_verify PRIVATE nlohmann_json::nlohmann_json)
+rewarp_component(PUBLIC rewarp_port_contract rewarp_port_equiv rewarp_port_harness rewarp_port_profile rewarp_port_tune rewarp_port_verify PRIVATE nlohmann_json::nlohmann_json)

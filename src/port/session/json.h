@@ -24,12 +24,18 @@ Json toJson(const EquivReport& report);
 /// What a behaviour says it has seen in the source.
 Json evidenceToJson(const Behavior& behavior);
 
+Json profilerPolicyToJson(const ProfileReport& report);
+Json hintsToJson(std::span<const Hint> hints);
+/// The SHA-256 of each document that a hint names.
+Json hintDigestsToJson(std::span<const Hint> hints);
+
 /// `llm_used`, `llm_calls` and `planner`.
 Json planningToJson(const Record& record);
 
 /// The record must have a plan and that report.
 Json verificationToJson(const Record& record);
 Json performanceToJson(const Record& record);
+Json profileToJson(const Record& record);
 /// It must have the verification of the derived parameters too.
 Json tuningToJson(const Record& record);
 

@@ -33,12 +33,22 @@ Files reportsOf(const Record& record) {
   Files files{{"contract.json", printDocument(toJson(record.contract))},
               {"confidence_report.json", printDocument(toJson(record.contract.confidence))}};
   if (record.plan) {
-    files["plan.json"] = printDocument(toJson(*record.plan));
+    Json plan = toJson(*record.plan);
+    if (record.hints) {
+      plan["optimization_hints"] = hintsToJson(*record.hints);
+      files["optimization_hints.json"] = printDocument({{"contract_hash", record.contract.hash},
+                                                        {"backend", record.plan->backend},
+                                                        {"opt_level", "conservative"},
+                                                        {"hints", plan["optimization_hints"]}});
+    }
+    files["plan.json"] = printDocument(plan);
     files["generated/program.rir"] = ir::print(*record.program);
   }
   if (record.planning) files["planner_report.json"] = printDocument(planningToJson(record));
   if (record.verification)
     files["verification_report.json"] = printDocument(verificationToJson(record), record.diagnostics);
+  if (record.profile && !record.profile->profiles.empty())
+    files["performance_report.json"] = printDocument(profileToJson(record), record.diagnostics);
   if (record.performance)
     files["performance_report.json"] = printDocument(performanceToJson(record), record.diagnostics);
   if (record.tuning) files["tuning_report.json"] = printDocument(tuningToJson(record), record.diagnostics);

@@ -8,6 +8,8 @@
 
 #include "port/contract/contract.h"
 #include "port/contract/planning.h"
+#include "port/profile/report.h"
+#include "port/tune/hint.h"
 #include "port/tune/report.h"
 #include "port/verify/benchmark.h"
 #include "port/verify/report.h"
@@ -26,6 +28,8 @@ struct Record {
   std::optional<VerificationReport> verification;
   std::optional<PerformanceReport> performance;
   std::optional<TuningReport> tuning;
+  std::optional<ProfileReport> profile;
+  std::optional<std::vector<Hint>> hints;
   /// Those of the command, which include those of `verification`.
   std::vector<Diagnostic> diagnostics;
 };

@@ -11,6 +11,8 @@ Json candidateToJson(const Candidate& candidate) {
             {"detail", candidate.detail},
             {"artifact_hash", candidate.artifactHash}};
   if (candidate.bufferBytes) json["buffer_bytes"] = *candidate.bufferBytes;
+  if (!candidate.estimates.empty()) json["estimates"] = candidate.estimates;
+  if (!candidate.project.empty()) json["project"] = candidate.project;
   if (!candidate.seconds.empty()) {
     json["median_seconds"] = summarize(candidate.seconds).median;
     json["seconds"] = candidate.seconds;
@@ -39,6 +41,9 @@ Json tuningToJson(const Record& record) {
   }
   json["candidates"] = Json::array();
   for (const Candidate& candidate : report.candidates) json["candidates"].push_back(candidateToJson(candidate));
+  if (!report.estimateBasis.empty()) json["estimate_basis"] = report.estimateBasis;
+  if (record.profile) json["profiler_policy"] = profilerPolicyToJson(*record.profile);
+  json["hint_digests"] = record.hints ? hintDigestsToJson(*record.hints) : Json::object();
   json["baseline_verification"] = verificationToJson(record);
   return json;
 }

@@ -23,7 +23,8 @@ std::string_view TuningReport::outcome() const {
 }
 
 std::string_view nameOf(Candidate::Status status) {
-  constexpr std::string_view kNames[] = {"finalist", "eliminated", "estimated", "duplicate", "refused", "failed"};
+  constexpr std::string_view kNames[] = {"finalist", "eliminated", "estimated", "duplicate",
+                                         "refused",  "failed",     "unverified"};
   return kNames[static_cast<size_t>(status)];
 }
 

@@ -19,6 +19,7 @@ struct Candidate {
     Duplicate,   ///< It is the same code as an earlier one.
     Refused,     ///< The back end cannot generate it.
     Failed,      ///< Its results are wrong, or it does not end.
+    Unverified,  ///< Generated, and no result of it was compared.
   };
 
   runtime::Parameters parameters;
@@ -27,6 +28,9 @@ struct Candidate {
   std::string artifactHash;
   std::vector<double> seconds;  ///< Measured, never estimated.
   std::optional<uint64_t> bufferBytes;
+  /// By kernel: figures that are computed, never measured.
+  std::map<std::string, runtime::Parameters> estimates;
+  std::string project;
 };
 
 struct TuningReport {
@@ -37,6 +41,7 @@ struct TuningReport {
   std::optional<Verdict> verdict;
   /// Later launches use the fastest candidate.
   bool isKept = false;
+  std::string estimateBasis;  ///< What the candidates' estimates take for granted.
 
   /// Sets the verdict from the finalists, of which the first candidate must be one.
   void judgeFinalists();

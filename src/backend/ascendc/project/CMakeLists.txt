@@ -1,4 +1,4 @@
-rewarp_component(PUBLIC rewarp_ir)
+rewarp_component(PUBLIC rewarp_intent_plan rewarp_ir)
 
 # Each template becomes a pair of its name and its text, for templates.cpp.
 file(GLOB templates CONFIGURE_DEPENDS templates/*.in)

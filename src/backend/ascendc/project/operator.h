@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "intent/plan/plan.h"
 #include "ir/kernel.h"
 #include "support/diagnostic.h"
 
@@ -37,6 +38,32 @@ struct Operator {
     bool isWritten = false;
   };
 
+  /// An estimate of what a kernel takes of the chip at one launch.
+  struct Use {
+    int64_t blocks = 0;  ///< For a cube kernel the most, and all that is known.
+    int64_t tile = 0;
+    int64_t step = 0;
+    int64_t buffers = 0;
+    int64_t heldTiles = 0;
+    int64_t bufferBytes = 0;
+    int64_t longest = 0;  ///< Of the axes that vectors run along.
+    int64_t rows = 0;
+  };
+
+  /// One for A2 and A3, with what the host's tiles::Divide gets for it.
+  struct Kernel {
+    std::string name;
+    bool isCube = false;
+    uint32_t tiles = 0;
+    uint32_t staging = 0;
+    std::vector<intent::Size> lanes;
+    intent::Size rows = 1;
+    intent::Size length = 1;
+    bool takesWholeRows = false;
+    uint32_t elementBytes = 0;  ///< Of its first output.
+    Use use;
+  };
+
   std::string name;  ///< From `identifiers`.
   std::string architecture;
   /// NAME.asc. It includes "NAME.h" and defines NAME_launch, which checks the arguments, tiles and launches. That
@@ -54,6 +81,9 @@ struct Operator {
   /// Where it is known to round otherwise than the kernel does.
   std::vector<RelatedLocation> roundings;
   bool isForOneShape = false;
+  /// None for SIMT. Their sizes are in the variables of `plan`, and then the number of vector cores.
+  std::vector<Kernel> kernels;
+  intent::TilePlan plan;
 };
 
 /// Distinct names that are safe in C++, CMake, Python and a shell, as close to these as may be. None is a keyword or a

@@ -51,7 +51,8 @@ Kernel cubeKernel(const CubeStage& stage, const KernelContext& context) {
                                        {"A", nameOf(stage.a) + "_address"},
                                        {"B", nameOf(stage.b) + "_address"},
                                        {"C", nameOf(stage.c) + "_address"},
-                                       {"C_OFFSET", tiling.index(stage.c, {})}})};
+                                       {"C_OFFSET", tiling.index(stage.c, {})}}),
+          {.name = kernelName, .isCube = true}};
 }
 
 }  // namespace rewarp::ascendc::vector

@@ -59,6 +59,7 @@ void writeSource(Operator& op, const intent::Theorem& theorem) {
                                              : vectorKernel(std::get<VectorStage>(stages.kernels[i]), context);
     kernels += kernel.definition;
     launches += kernel.launch;
+    op.kernels.push_back(kernel.facts);
     usesCube |= product != nullptr;
   }
 
@@ -84,8 +85,9 @@ void writeSource(Operator& op, const intent::Theorem& theorem) {
                                            {"INCLUDES", usesCube ? kCubeIncludes : ""},
                                            {"KERNELS", kernels},
                                            {"LAUNCHES", addresses + launches}});
-  for (const char* header : {"tile-device.h", "tile-host.h"}) op.files[header] = fillTemplate(header);
+  for (const char* header : {"tile-device.h", "tile-host.h", "tile-split.h"}) op.files[header] = fillTemplate(header);
   tiling.finish(op);
+  op.plan = theorem.plan;
 }
 
 }  // namespace

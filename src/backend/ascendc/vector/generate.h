@@ -8,7 +8,8 @@
 /// Ascend C for the vector and cube cores of Atlas A2 and A3. docs/ascend.md describes it.
 namespace rewarp::ascendc::vector {
 
-/// What a theorem says of the program's one kernel, for the launches that pass its guard.
+/// What a theorem says of the program's one kernel, for the launches that pass its guard. It lacks the file
+/// that applyLimits adds.
 /// Throws an Unsupported Error, at the line, for what those chips cannot run.
 Operator generate(const ir::Program& program, intent::Theorem theorem);
 

@@ -10,6 +10,7 @@ namespace rewarp::ascendc::vector {
 struct Kernel {
   std::string definition;
   std::string launch;  ///< Statements for the host, where each tensor's address is NAME_address.
+  Operator::Kernel facts;
 };
 
 struct KernelContext {

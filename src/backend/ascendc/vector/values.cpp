@@ -72,7 +72,7 @@ void Values::openTiles(AxisId axis, const std::string& begin, const std::string&
   listing_.openLoop(fmt::format("int64_t {0} = {1}; {0} < {2}; {0} += split.tile", first, begin, end));
   listing_.add(fmt::format("const int32_t {0}_count = Count({1} - {0}, split.tile);", first, end));
   bind(axis, {first, end, first + "_count", isOutput});
-  laneExtents_.insert(tiling_.extent(axis));
+  laneAxes_.insert(axis);
 }
 
 std::string Values::indexOf(const TilePlan::Access& access) {

@@ -46,7 +46,7 @@ class Values {
   /// By their pools in the listing.
   const std::map<std::string, Readers>& readers() const { return readers_; }
   /// The extents of the axes that tiles have run along.
-  const std::set<std::string>& laneExtents() const { return laneExtents_; }
+  const std::set<AxisId>& laneAxes() const { return laneAxes_; }
 
  private:
   /// A node, and the variable of each of its axes.
@@ -77,7 +77,7 @@ class Values {
   Operations operations_;
   Scope scope_;
   std::map<std::string, Readers> readers_;
-  std::set<std::string> laneExtents_;
+  std::set<AxisId> laneAxes_;
 };
 
 /// A new variable for an index along the axis.

@@ -157,14 +157,26 @@ class KernelWriter {
     uint32_t tiles = 0;
     uint32_t staging = 1;
     declarations += declareBuffers(body, tiles, staging);
-    const uint32_t allTiles = tiles + 2 * staging + kFixedTiles;
-    if (allTiles > kMostTiles) throw Refusal("keeps more values at once than the Unified Buffer holds");
+    if (tiles + 2 * staging + kFixedTiles > kMostTiles)
+      throw Refusal("keeps more values at once than the Unified Buffer holds");
 
-    std::set<std::string> lanes = values_.laneExtents();
-    if (stage_.lane) lanes.insert(context_.tiling.extent(*stage_.lane));
+    Operator::Kernel facts{.name = context_.kernelName,
+                           .tiles = tiles,
+                           .staging = staging,
+                           .takesWholeRows = takesWholeRows_,
+                           .elementBytes = sizeOf(plan_.parameters[stage_.outputs[0].access.tensor].type)};
+    std::set<AxisId> laneAxes = values_.laneAxes();
+    if (stage_.lane) laneAxes.insert(*stage_.lane);
+    std::set<std::string> lanes;
+    for (const AxisId axis : laneAxes) {
+      lanes.insert(context_.tiling.extent(axis));
+      facts.lanes.push_back(plan_.axes[axis].extent);
+    }
+    for (const AxisId axis : rows_) facts.rows = facts.rows * plan_.axes[axis].extent;
     std::vector<std::string> rows(rows_.size());
     std::ranges::transform(rows_, rows.begin(), [&](AxisId axis) { return context_.tiling.extent(axis); });
     const std::optional<AxisId> pieces = takesWholeRows_ ? std::nullopt : stage_.lane;
+    if (pieces) facts.length = plan_.axes[*pieces].extent;
     const char* item = pieces             ? "a piece of a row"
                        : stage_.lane      ? "a row"
                        : stage_.isPartial ? "a share of a fold"
@@ -178,11 +190,13 @@ class KernelWriter {
                                            {"DECLARATIONS", declarations},
                                            {"BODY", body.text}}),
             fillTemplate("vector-launch", {{"KERNEL", context_.kernelName},
-                                           {"TILES", std::to_string(allTiles)},
+                                           {"TILES", std::to_string(tiles)},
+                                           {"STAGING", std::to_string(staging)},
                                            {"LANES", joined(lanes)},
                                            {"ROWS", joined(rows)},
                                            {"LENGTH", pieces ? context_.tiling.extent(*pieces) : "1"},
-                                           {"ARGUMENTS", arguments}})};
+                                           {"ARGUMENTS", arguments}}),
+            std::move(facts)};
   }
 
   const VectorStage& stage_;

@@ -1,0 +1,156 @@
+#include "port/profile/reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "support/csv.h"
+#include "support/diagnostic.h"
+#include "support/files.h"
+
+namespace rewarp::port {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kBasicTable = "OpBasicInfo";
+constexpr std::string_view kDuration = "Task Duration(us)";
+
+[[noreturn]] void refuse(const fs::path& file, uint32_t line, std::string message) {
+  throw Error(Failure::Unsupported, Diagnostic{.code = "bad_profile",
+                                               .message = std::move(message),
+                                               .location = {file.string(), line},
+                                               .suggestedFix = "profile again; the profiler's logs may say why"});
+}
+
+/// A header, and rows that are as long.
+std::vector<CsvRow> readTable(const fs::path& file) {
+  std::vector<CsvRow> rows = parseCsv(readTextFile(file));
+  if (rows.empty()) refuse(file, 0, fmt::format("the profiler's table {} is empty", file.filename().string()));
+  for (const CsvRow& row : rows) {
+    if (row.cells.size() == rows[0].cells.size()) continue;
+    refuse(
+        file, row.line,
+        fmt::format("this row has {} cells between commas, and the header {}", row.cells.size(), rows[0].cells.size()));
+  }
+  return rows;
+}
+
+ProfiledLaunch launchIn(const fs::path& file, const CsvRow& header, const CsvRow& row) {
+  const auto cell = [&](std::string_view name, bool isRequired = false) {
+    const std::optional<size_t> column = header.column(name);
+    if (!column && isRequired) refuse(file, header.line, fmt::format("the profiler gives no `{}`", name));
+    return column ? row.cells[*column] : std::string();
+  };
+  const auto count = [&](std::string_view name) -> std::optional<int64_t> {
+    const std::optional<double> value = numberInCell(cell(name));
+    return value >= 0 && value < 1e15 ? std::optional(static_cast<int64_t>(*value)) : std::nullopt;
+  };
+  const std::optional<double> microseconds = numberInCell(cell(kDuration, true));
+  if (!(microseconds > 0))
+    refuse(file, row.line, fmt::format("`{}` is '{}', which is no duration", kDuration, cell(kDuration)));
+  return {.kernel = cell("Op Name", true),
+          .type = cell("Op Type"),
+          .microseconds = *microseconds,
+          .blocks = count("Block Dim"),
+          .mixBlocks = count("Mix Block Dim"),
+          .device = count("Device Id"),
+          .megahertz = count("Current Freq"),
+          .ratedMegahertz = count("Rated Freq"),
+          .file = file};
+}
+
+std::map<std::string, Metric> metricsIn(const fs::path& file) {
+  const std::vector<CsvRow> rows = readTable(file);
+  std::map<std::string, Metric> metrics;
+  for (size_t row = 1; row < rows.size(); ++row) {
+    for (size_t column = 0; column < rows[0].cells.size(); ++column) {
+      const std::optional<double> value = numberInCell(rows[row].cells[column]);
+      if (!value || column == rows[0].column("block_id")) continue;
+      Metric& metric = metrics[rows[0].cells[column]];
+      metric.most = ++metric.cores == 1 ? *value : std::max(metric.most, *value);
+      metric.mean += (*value - metric.mean) / static_cast<double>(metric.cores);
+    }
+  }
+  return metrics;
+}
+
+/// With several launches, a time stamp follows the name.
+std::string tableOf(const fs::path& file) {
+  const std::string stem = file.stem().string();
+  return stem.substr(0, stem.find('_'));
+}
+
+/// A kernel's launches are in folders with their numbers for names, so shorter paths come first.
+std::vector<fs::path> findTables(const fs::path& folder) {
+  std::vector<fs::path> files;
+  for (auto entry = fs::recursive_directory_iterator(folder); entry != fs::recursive_directory_iterator(); ++entry) {
+    if (entry->path().filename() == "dump") entry.disable_recursion_pending();
+    if (entry->path().extension() == ".csv") files.push_back(entry->path());
+  }
+  std::ranges::sort(files, {}, [](const fs::path& file) {
+    return std::tuple(file.parent_path().parent_path(), file.parent_path().native().size(), file);
+  });
+  return files;
+}
+
+void readTables(const fs::path& folder, Profile& profile) {
+  const std::vector<fs::path> files = findTables(folder);
+  std::multimap<fs::path, fs::path> others;
+  for (const fs::path& file : files) {
+    if (tableOf(file) != kBasicTable) others.emplace(file.parent_path(), file);
+  }
+  for (const fs::path& file : files) {
+    if (tableOf(file) != kBasicTable) continue;
+    const std::vector<CsvRow> rows = readTable(file);
+    if (rows.size() == 1) refuse(file, rows[0].line, "the profiler's table has one line, and so no launch");
+    for (size_t i = 1; i < rows.size(); ++i) profile.launches.push_back(launchIn(file, rows[0], rows[i]));
+    // The other tables do not say which launch a row is of.
+    if (rows.size() > 2) continue;
+    for (auto [other, end] = others.equal_range(file.parent_path()); other != end; ++other)
+      profile.launches.back().metrics[tableOf(other->second)] = metricsIn(other->second);
+  }
+}
+
+/// A line of the log is a section's heading, and the section's own lines are indented.
+void readOutput(const fs::path& file, Profile& profile) {
+  std::vector<std::pair<CsvRow, CsvRow>> blocks;
+  std::istringstream lines(readTextFile(file));
+  std::string heading;
+  uint32_t number = 0;
+  for (std::string line; std::getline(lines, line);) {
+    ++number;
+    const size_t indent = line.find_first_not_of(" \t");
+    if (indent == std::string::npos) continue;
+    line = line.substr(indent, line.find_last_not_of(" \t") + 1 - indent);
+    if (indent == 0) {
+      heading = line;
+      if (line.find("Profiling data parse failed") != std::string::npos)
+        refuse(file, number, "the profiler could not read its own data");
+      if (line.find("May cause") != std::string::npos) profile.warnings.push_back(line);
+      if (line.ends_with("Operator Basic Information:")) blocks.emplace_back(CsvRow{number}, CsvRow{number});
+    } else if (const size_t colon = line.find(": "); heading.ends_with("Operator Basic Information:")) {
+      if (colon == std::string::npos) continue;
+      blocks.back().first.cells.push_back(line.substr(0, colon));
+      blocks.back().second.cells.push_back(line.substr(colon + 2));
+    } else if (heading.ends_with("Summary Report:")) {
+      const size_t label = line.find_first_not_of("0123456789");
+      if (label != std::string::npos && line.compare(label, 2, ") ") == 0) line.erase(0, label + 2);
+      if (std::ranges::count(profile.advice, line) == 0) profile.advice.push_back(line);
+    }
+  }
+  if (!profile.launches.empty()) return;
+  for (const auto& [names, values] : blocks) profile.launches.push_back(launchIn(file, names, values));
+}
+
+}  // namespace
+
+Profile readProfile(const fs::path& folder) {
+  Profile profile{.folder = folder};
+  readTables(folder, profile);
+  if (fs::exists(folder / kProfilerOutput)) readOutput(folder / kProfilerOutput, profile);
+  return profile;
+}
+
+}  // namespace rewarp::port
