@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bench import builds, chart, checks, extensions, plans, solo, substitution
+from bench import builds, chart, checks, extensions, plans, solo, substitution, tuning
 from bench.figures import Figure, table
 from bench.race import ROOT, add_peers_option, require_peers
 from bench.races import Suite, empty_launch, race_suite
@@ -24,6 +24,7 @@ SOLO = {
     "cc": builds.small_program,
     "checks": checks.three_tensors,
     "fusion": plans.fused_chain,
+    "tuning": tuning.against_exhaustive,
     "torch": extensions.figures,
 }
 PARTS = (*SUITES, "empty", "substitution", *SOLO)

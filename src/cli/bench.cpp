@@ -8,11 +8,6 @@
 namespace rewarp::cli {
 namespace {
 
-std::string formatSeconds(double seconds) {
-  if (seconds >= 1) return fmt::format("{:.2f} s", seconds);
-  return seconds >= 1e-3 ? fmt::format("{:.2f} ms", seconds * 1e3) : fmt::format("{:.1f} us", seconds * 1e6);
-}
-
 std::string describeBandwidth(const port::PerformanceReport& report) {
   const double rate = report.gigabytesPerSecond();
   const std::string share =
@@ -62,7 +57,7 @@ int bench(const BenchFlags& flags, Console& console) {
     console.progress("measuring this machine");
     report.limits = flags.remeasure ? machine::measureLimits() : machine::knownLimits();
   }
-  if (flags.explain) report.remarks = explain(*results, launcher.options().compile);
+  if (flags.explain) report.remarks = explain(*results, launcher.options().compile, report.artifact.parameters);
   launcher.record().performance = report;
 
   std::string text = flags.explain ? printRemarks(*report.remarks) + "\n" : "";
@@ -70,7 +65,7 @@ int bench(const BenchFlags& flags, Console& console) {
                       formatSeconds(report.bestSeconds), formatSeconds(report.medianSeconds), report.launches,
                       report.launches == 1 ? "" : "es");
   text += row("ran on", report.executedOn);
-  text += Launcher::describeSubstitution(report.artifact);
+  text += Launcher::describeArtifact(report.artifact);
   text += row("launch", launcher.describeLaunch());
   text += row("bandwidth", describeBandwidth(report));
   text += row("arithmetic", describeArithmetic(report));

@@ -49,6 +49,9 @@ std::string row(std::string_view label, std::string_view text);
 
 std::string quoteForShell(std::string_view word);
 
+/// Such as "1.50 ms".
+std::string formatSeconds(double seconds);
+
 /// Such as "1 block" and "2 blocks".
 std::string counted(uint64_t count, std::string_view noun);
 

@@ -7,6 +7,7 @@
 
 #include "backend/cpu/emit.h"
 #include "backend/cpu/specialization.h"
+#include "backend/cpu/tuning.h"
 #include "support/diagnostic_text.h"
 
 namespace rewarp::cli {
@@ -27,13 +28,17 @@ port::Remark parseRemark(const std::string& text) {
 
 }  // namespace
 
-std::vector<port::Remark> explain(const port::Workload& workload, const runtime::CompileOptions& options) {
+std::vector<port::Remark> explain(const port::Workload& workload, const runtime::CompileOptions& options,
+                                  const runtime::Parameters& parameters) {
   const port::Binding& binding = workload.binding;
   const bool merge = options.optimize && cpu::gainsFromMerging(binding.kernel());
-  std::istringstream lines(cpu::emitCode(binding.program(), binding.kernelIndex(),
-                                         {.variant = cpu::variantFor(binding.kernel(), workload.launch, merge),
-                                          .optimize = options.optimize,
-                                          .output = cpu::OutputKind::Remarks}));
+  const cpu::Settings settings = cpu::settingsFrom(parameters);
+  std::istringstream lines(
+      cpu::emitCode(binding.program(), binding.kernelIndex(),
+                    {.variant = cpu::variantFor(binding.kernel(), workload.launch, merge ? settings.mergedBlocks : 1),
+                     .optimize = options.optimize,
+                     .output = cpu::OutputKind::Remarks,
+                     .gang = settings.gang}));
   std::vector<port::Remark> remarks;
   for (std::string line; std::getline(lines, line);) remarks.push_back(parseRemark(line));
   return remarks;

@@ -158,8 +158,9 @@ std::string Launcher::describeLaunch() const {
   return fmt::format("{} of {}", counted(geometry.grid.count(), "block"), counted(geometry.block.count(), "thread"));
 }
 
-std::string Launcher::describeSubstitution(const runtime::Artifact& artifact) {
-  return artifact.substitution ? row("substitute", describe(*artifact.substitution)) : "";
+std::string Launcher::describeArtifact(const runtime::Artifact& artifact) {
+  return row("substitute", artifact.substitution ? describe(*artifact.substitution) : "") +
+         row("tuned", runtime::describe(artifact.parameters));
 }
 
 int Launcher::finish(const port::Workload* results, std::string text, port::Json body) {

@@ -26,8 +26,8 @@ class Launcher {
   /// Such as "37 blocks of 128 threads".
   std::string describeLaunch() const;
 
-  /// A row of the report; none where substitution is off.
-  static std::string describeSubstitution(const runtime::Artifact& artifact);
+  /// Rows of the report, on substitution and on tuned parameters, where they apply.
+  static std::string describeArtifact(const runtime::Artifact& artifact);
 
   /// Writes the outputs, if there are `results`, and the record. Then prints `text` or `body`, and returns the status.
   int finish(const port::Workload* results, std::string text, port::Json body);

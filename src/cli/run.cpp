@@ -55,7 +55,7 @@ std::string describe(const port::VerificationReport& report, const Launcher& lau
   const CaseResult& user = report.cases.front();
   std::string text = fmt::format("{}: {}\n", launcher.binding().kernel().name, verdictOf(report));
   text += row("ran on", report.executedOn);
-  text += Launcher::describeSubstitution(report.artifact);
+  text += Launcher::describeArtifact(report.artifact);
   text += row("launch", fmt::format("{}, with {}", launcher.describeLaunch(), user.describeSize()));
   if (user.blocksInterpreted == user.blocks) {
     text += row("interpreted", fmt::format("every block ({} operations)", user.operations));

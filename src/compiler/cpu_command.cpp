@@ -20,6 +20,8 @@ cl::list<unsigned> block(cl::sub(cpuCommand), "block", cl::multi_val(3), cl::One
 cl::opt<bool> huge(cl::sub(cpuCommand), "huge", cl::desc("Allow buffers and grids that outgrow 32-bit indices"));
 cl::opt<bool> disjoint(cl::sub(cpuCommand), "disjoint", cl::desc("Assume that parameters do not overlap"));
 cl::opt<unsigned> merged(cl::sub(cpuCommand), "merged", cl::init(1), cl::desc("Run this many blocks as one"));
+cl::opt<unsigned> lanes(cl::sub(cpuCommand), "lanes", cl::desc("Of every vector, in place of the derived number"));
+cl::opt<unsigned> threadsPerPass(cl::sub(cpuCommand), "threads-per-pass", cl::desc("In place of the derived number"));
 cl::opt<bool> noOptimize(cl::sub(cpuCommand), "no-optimize", cl::desc("Run only the passes that are needed"));
 cl::opt<std::string> processor(cl::sub(cpuCommand), "processor", cl::desc("LLVM's name; by default, this machine's"));
 cl::opt<std::string> suffix(cl::sub(cpuCommand), "object", cl::desc("Do not link, and end the symbols with this"));
@@ -37,7 +39,8 @@ static void compileForCpu() {
       .variant = {.block = {block[0], block[1], block[2]}, .huge = huge, .disjoint = disjoint, .merged = merged},
       .optimize = !noOptimize,
       .processor = processor,
-      .output = kind};
+      .output = kind,
+      .gang = {lanes, threadsPerPass}};
   writeFile(output.getValue(),
             cpu::generate(ir::parse(readTextFile(input.getValue()), input), kernel, options, suffix));
 }

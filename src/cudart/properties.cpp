@@ -5,6 +5,7 @@
 #include "cudart/device.h"
 #include "cudart/settings.h"
 #include "cudart/status.h"
+#include "machine/host_shape.h"
 
 namespace rewarp::cudart {
 namespace {
@@ -88,7 +89,7 @@ cudaDeviceProp describeDevice() {
   const int threads = cpu::usableThreads();
   device.multiProcessorCount = (kLeastMultiprocessors + threads - 1) / threads * threads;
   device.totalGlobalMem = totalMemory();
-  const uint64_t cacheBytes = cpu::hostProcessor().cacheBytes;
+  const uint64_t cacheBytes = machine::hostShape().lastLevelBytes.value;
   device.l2CacheSize = cacheBytes <= INT_MAX ? cacheBytes : kKibibyte * kKibibyte;
   device.persistingL2CacheMaxSize = device.l2CacheSize / 4 * 3;
   return device;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <random>
 #include <set>
 
 #include "backend/cpu/backend.h"
@@ -11,7 +12,9 @@
 #include "backend/cpu/lower/gang_cost.h"
 #include "backend/cpu/lower/lower.h"
 #include "backend/cpu/lower/merge_blocks.h"
+#include "backend/cpu/tuning.h"
 #include "differential.h"
+#include "ir/text.h"
 #include "ir/walk.h"
 #include "support/files.h"
 
@@ -47,13 +50,15 @@ runtime::Buffer hugeBuffer() {
   return {"huge", static_cast<std::byte*>(memory), cpu::kHugeBufferBytes};
 }
 
-void compareCpu(const RandomKernel& test, const std::string& processor, bool optimize) {
+void compareCpu(const RandomKernel& test, const std::string& processor, bool optimize,
+                const runtime::Parameters& parameters = {}) {
   const TemporaryDirectory cache;
   setenv("REWARP_CACHE_DIR", cache.path().c_str(), 1);
   setenv("REWARP_CPU", processor.c_str(), 1);
   const auto program = std::make_shared<const ir::Program>(test.program);
   const Output expected = interpret(test, *program);
-  const auto pipeline = cpu::createBackend()->createPipeline(program, 0, {.optimize = optimize});
+  const auto pipeline =
+      cpu::createBackend()->createPipeline(program, 0, {.optimize = optimize, .parameters = parameters});
   const Output actual = test.outputOf([&](runtime::Launch launch) {
     std::vector<runtime::Buffer> buffers(launch.buffers.begin(), launch.buffers.end());
     if (test.besideHugeBuffer) buffers.push_back(hugeBuffer());
@@ -185,6 +190,21 @@ TEST_P(RunningOn, GivesTheInterpretersBytes) {
 }
 
 INSTANTIATE_TEST_SUITE_P(RandomKernels, RunningOn, ::testing::ValuesIn(processorsThatRunHere()), nameOf);
+
+TEST(RandomKernels, RunAlikeWithAnyTunedParameters) {
+  const std::vector<runtime::Tunable> tunables = cpu::tunablesOf(false);
+  forRandomKernels(12, [&](const RandomKernel& test) {
+    const std::string text = ir::print(test.program);
+    std::seed_seq seed(text.begin(), text.end());
+    std::mt19937 random(seed);
+    runtime::Parameters parameters;
+    for (const runtime::Tunable& tunable : tunables) {
+      parameters[tunable.name] = tunable.values[random() % tunable.values.size()];
+    }
+    SCOPED_TRACE(runtime::describe(parameters));
+    compareCpu(test, "", true, parameters);
+  });
+}
 
 TEST(RandomKernels, RunAlikeOnTheCpuUnoptimised) {
   forRandomKernels(6, [](const RandomKernel& test) { compareCpu(test, "", false); });

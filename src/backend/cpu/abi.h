@@ -70,6 +70,6 @@ inline constexpr const char* kEntrySymbol = "rewarp_entry";
 inline constexpr const char* kInfoSymbol = "rewarp_info";
 inline constexpr size_t kScratchAlignment = 1024;
 /// Vector accesses to shared memory also touch the bytes of inactive lanes, this far to either side.
-inline constexpr size_t kScratchPadding = 2048;
+inline constexpr size_t kScratchPadding = 6144;
 
 }  // namespace rewarp::cpu::abi

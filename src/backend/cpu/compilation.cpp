@@ -21,6 +21,8 @@ Compilation::Compilation(const ir::Program& program, size_t kernel, const CodeOp
   if (options.variant.huge) flags_.emplace_back("--huge");
   if (options.variant.disjoint) flags_.emplace_back("--disjoint");
   flags_.push_back("--merged=" + std::to_string(options.variant.merged));
+  if (options.gang.lanes != 0) flags_.push_back("--lanes=" + std::to_string(options.gang.lanes));
+  if (options.gang.threads != 0) flags_.push_back("--threads-per-pass=" + std::to_string(options.gang.threads));
   if (!options.optimize) flags_.emplace_back("--no-optimize");
   const std::string processor = options.processor.empty() ? requestedProcessor() : options.processor;
   if (!processor.empty()) flags_.push_back("--processor=" + processor);
@@ -28,7 +30,7 @@ Compilation::Compilation(const ir::Program& program, size_t kernel, const CodeOp
 
 std::string Compilation::key() const {
   Hasher key;
-  key.add(runtime::compilerIdentity()).add(hostProcessor().identity).add(input_);
+  key.add(runtime::compilerIdentity()).add(processorIdentity()).add(input_);
   for (const std::string& flag : flags_) key.add(flag);
   return key.digest();
 }

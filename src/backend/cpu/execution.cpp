@@ -9,11 +9,11 @@
 #include "backend/cpu/faults.h"
 #include "backend/cpu/float_sums.h"
 #include "backend/cpu/floating_point.h"
-#include "backend/cpu/host.h"
 #include "backend/cpu/specialization.h"
 #include "backend/cpu/wild_access.h"
 #include "backend/cpu/worker_pool.h"
 #include "ir/trap.h"
+#include "machine/host_shape.h"
 #include "runtime/format.h"
 #include "support/aligned_bytes.h"
 
@@ -23,7 +23,8 @@ namespace {
 /// What a worker keeps from one launch to the next.
 struct Workspace {
   PendingSums& pendingSums() {
-    if (!sums) sums = std::make_unique<PendingSums>(hostProcessor().cacheBytes / WorkerPool::shared().threads());
+    if (!sums)
+      sums = std::make_unique<PendingSums>(machine::hostShape().lastLevelBytes.value / WorkerPool::shared().threads());
     return *sums;
   }
 

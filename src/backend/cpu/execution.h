@@ -19,6 +19,8 @@ struct Code {
   abi::Entry* entry = nullptr;
   abi::KernelInfo info{};
   uint32_t merged = 1;  ///< See Variant.
+  /// A worker takes the blocks that are left divided by this; 0 for the derived number.
+  uint32_t chunkDivisor = 0;
 };
 
 /// What the threads of one launch share, whatever the order in which they take its blocks.
@@ -53,6 +55,7 @@ class Execution {
         deadline_(deadlineAfter(launch.timeout)) {}
 
   uint64_t blockCount() const { return launch_.grid.count() / code_.merged; }
+  uint32_t chunkDivisor() const { return code_.chunkDivisor; }
   const abi::KernelInfo& info() const { return code_.info; }
 
   /// Runs blocks on this thread until `source` has no more, or the launch fails.

@@ -20,26 +20,18 @@ namespace fs = std::filesystem;
 
 constexpr uint32_t kMaxThreads = 4096;
 
-HostProcessor readProcessor() {
+std::string readIdentity() {
   constexpr std::string_view kIdentifying[] = {"vendor_id", "cpu family",      "model",   "flags",
                                                "Features",  "CPU implementer", "CPU part"};
   utsname system{};
   uname(&system);
-  HostProcessor processor{.name = system.machine, .identity = system.machine};
+  std::string identity = system.machine;
   std::ifstream cpuinfo("/proc/cpuinfo");
   // An empty line ends the first core's entry.
   for (std::string line; std::getline(cpuinfo, line) && !line.empty();) {
-    if (std::ranges::any_of(kIdentifying, [&](auto key) { return line.starts_with(key); })) processor.identity += line;
-    if (const size_t colon = line.find(": "); line.starts_with("model name") && colon != std::string::npos) {
-      processor.name = line.erase(line.find_last_not_of(' ') + 1).substr(colon + 2);
-    }
+    if (std::ranges::any_of(kIdentifying, [&](auto key) { return line.starts_with(key); })) identity += line;
   }
-  // sysconf adds up a package's caches, though a core may use only one of them.
-  const std::string caches = "/sys/devices/system/cpu/cpu0/cache/index";
-  for (uint64_t level = 0, kib = 0; std::ifstream(caches + std::to_string(level) + "/size") >> kib; ++level) {
-    processor.cacheBytes = kib << 10;
-  }
-  return processor;
+  return identity;
 }
 
 /// The limit that one group sets, in either version's files. No limit is "max" in one, and -1 in the other.
@@ -71,9 +63,9 @@ uint32_t parseThreadCount(const std::string& text) {
 
 }  // namespace
 
-const HostProcessor& hostProcessor() {
-  static const HostProcessor processor = readProcessor();
-  return processor;
+const std::string& processorIdentity() {
+  static const std::string identity = readIdentity();
+  return identity;
 }
 
 AffinityMask processAffinity() {

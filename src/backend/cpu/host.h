@@ -10,13 +10,8 @@
 
 namespace rewarp::cpu {
 
-struct HostProcessor {
-  std::string name;                  ///< As its maker sells it, where the system says; else the architecture.
-  std::string identity;              ///< Differs between any two processors that could get different code.
-  uint64_t cacheBytes = UINT64_MAX;  ///< Of the last level, where the system says.
-};
-
-const HostProcessor& hostProcessor();
+/// Differs between any two processors that could get different code.
+const std::string& processorIdentity();
 
 using AffinityMask = std::array<cpu_set_t, 8>;
 AffinityMask processAffinity();

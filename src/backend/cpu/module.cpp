@@ -19,9 +19,12 @@ runtime::Artifact findOrCompile(const Compilation& compilation) {
 
 }  // namespace
 
-Module::Module(const ir::Program& program, size_t kernel, const CodeOptions& options)
-    : variant_(options.variant),
-      artifact_(findOrCompile(Compilation(program, kernel, options))),
+Module::Module(const ir::Program& program, size_t kernel, const Variant& variant, bool optimize,
+               const Settings& settings)
+    : variant_(variant),
+      settings_(settings),
+      artifact_(findOrCompile(
+          Compilation(program, kernel, {.variant = variant, .optimize = optimize, .gang = settings.gang}))),
       library_(dlopen(artifact_.path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
   if (!library_) {
     throw Error(Failure::Unsupported,
@@ -30,8 +33,9 @@ Module::Module(const ir::Program& program, size_t kernel, const CodeOptions& opt
                            .suggestedFix = "if the cache is mounted noexec, set REWARP_CACHE_DIR to another place"});
   }
   artifact_.isSpeculative = variant_.disjoint || !variant_.huge;
+  artifact_.parameters = settings.given;
   code_ = {reinterpret_cast<abi::Entry*>(symbol(abi::kEntrySymbol)),
-           *static_cast<const abi::KernelInfo*>(symbol(abi::kInfoSymbol)), options.variant.merged};
+           *static_cast<const abi::KernelInfo*>(symbol(abi::kInfoSymbol)), variant.merged, settings.chunkDivisor};
 }
 
 void* Module::symbol(const char* name) const {

@@ -4,17 +4,17 @@
 #include <cstring>
 
 #include "analysis/waiting.h"
-#include "backend/cpu/host.h"
 #include "backend/cpu/worker_pool.h"
 #include "ir/walk.h"
 #include "ir/warp.h"
+#include "machine/cpu_parameters.h"
+#include "machine/host_shape.h"
 
 namespace rewarp::cpu {
 namespace {
 
 using runtime::Buffer;
 
-constexpr uint32_t kMergedBlocks = 8;
 constexpr uint64_t kTurnsPerCore = 4;
 /// In bytes. Every thread of the merged block may need a copy at once.
 constexpr uint64_t kLargestMergedLocal = 64;
@@ -65,9 +65,9 @@ bool parametersAreDisjoint(const ir::Kernel& kernel, const runtime::Launch& laun
 bool isRowOfWarps(Dim3 block) { return block.count() == block.x && block.x % ir::kWarpSize == 0; }
 
 /// Warps must stay whole, and every core must still get several turns.
-bool canMerge(const runtime::Launch& launch) {
-  return isRowOfWarps(launch.block) && launch.grid.x % kMergedBlocks == 0 &&
-         launch.grid.count() >= kMergedBlocks * kTurnsPerCore * WorkerPool::shared().threads();
+bool canMerge(const runtime::Launch& launch, uint32_t blocks) {
+  return isRowOfWarps(launch.block) && launch.grid.x % blocks == 0 &&
+         launch.grid.count() >= blocks * kTurnsPerCore * WorkerPool::shared().threads();
 }
 
 }  // namespace
@@ -83,7 +83,7 @@ bool gainsFromMerging(const ir::Kernel& kernel) {
          std::ranges::all_of(kernel.variables, isSmallLocal) && analysis::findWaitingLoops(kernel).empty();
 }
 
-Variant variantFor(const ir::Kernel& kernel, const runtime::Launch& launch, bool merge) {
+Variant variantFor(const ir::Kernel& kernel, const runtime::Launch& launch, uint32_t merged) {
   if (!launch.speculate) return {.block = launch.block, .huge = true};
   const auto isHuge = [](const Buffer& buffer) { return buffer.size >= kHugeBufferBytes; };
   const bool unknown = pointsElsewhere(kernel, launch);
@@ -91,7 +91,7 @@ Variant variantFor(const ir::Kernel& kernel, const runtime::Launch& launch, bool
           .huge = unknown || launch.grid.x * launch.block.count() > INT32_MAX ||
                   std::ranges::any_of(launch.buffers, isHuge) || std::ranges::any_of(launch.globals, isHuge),
           .disjoint = !unknown && parametersAreDisjoint(kernel, launch),
-          .merged = merge && canMerge(launch) ? kMergedBlocks : 1};
+          .merged = merged > 1 && canMerge(launch, merged) ? merged : 1};
 }
 
 std::vector<Variant> allVariants(const ir::Kernel& kernel, Dim3 block) {
@@ -100,7 +100,7 @@ std::vector<Variant> allVariants(const ir::Kernel& kernel, Dim3 block) {
   for (const bool huge : {false, true}) {
     for (const bool disjoint : {true, false}) {
       variants.push_back({block, huge, disjoint});
-      if (merge) variants.push_back({block, huge, disjoint, kMergedBlocks});
+      if (merge) variants.push_back({block, huge, disjoint, machine::hostParameters().mergedBlocks});
     }
   }
   return variants;
@@ -109,7 +109,7 @@ std::vector<Variant> allVariants(const ir::Kernel& kernel, Dim3 block) {
 uint64_t parametersToStream(const ir::Kernel& kernel, const runtime::Launch& launch) {
   uint64_t parameters = 0;
   for (const Buffer& buffer : launch.buffers) {
-    if (buffer.size < hostProcessor().cacheBytes) continue;
+    if (buffer.size < machine::hostShape().lastLevelBytes.value) continue;
     for (size_t i = 0; i < std::min<size_t>(kernel.parameters.size(), 64); ++i) {
       if (holds(buffer, pointerOf(kernel, launch, i))) parameters |= uint64_t{1} << i;
     }

@@ -10,10 +10,10 @@ namespace rewarp::cpu {
 /// best merged, so that each iteration sweeps a longer stretch of memory.
 bool gainsFromMerging(const ir::Kernel& kernel);
 
-/// The variant whose assumptions this launch meets.
-Variant variantFor(const ir::Kernel& kernel, const runtime::Launch& launch, bool merge);
+/// The variant whose assumptions this launch meets. It merges that many blocks if the launch allows it.
+Variant variantFor(const ir::Kernel& kernel, const runtime::Launch& launch, uint32_t merged);
 
-/// All that variantFor may return for blocks of this size.
+/// All that variantFor may return for blocks of this size, with the derived parameters.
 std::vector<Variant> allVariants(const ir::Kernel& kernel, Dim3 block);
 
 /// abi::Context::streamed for this launch.

@@ -27,12 +27,19 @@ struct Variant {
 
 enum class OutputKind : uint8_t { SharedObject, Assembly, LlvmIr, LoweredIr, Remarks };
 
+/// What every loop over threads should have, as far as its warp ops and its length allow. 0 leaves it to the compiler.
+struct GangRequest {
+  uint32_t lanes = 0;
+  uint32_t threads = 0;
+};
+
 struct CodeOptions {
   Variant variant;
   bool optimize = true;
   /// An LLVM processor name such as "x86-64-v2" or "neoverse-n1"; empty for this machine's.
   std::string processor;
   OutputKind output = OutputKind::SharedObject;
+  GangRequest gang;
 };
 
 }  // namespace rewarp::cpu

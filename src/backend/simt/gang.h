@@ -7,8 +7,6 @@ namespace rewarp::simt {
 /// The consecutive threads that one pass of a thread loop runs in lock step, as `threads / lanes` vectors.
 /// Both are powers of two. A gang of one thread is scalar code.
 struct Gang {
-  static constexpr uint32_t kMostThreads = 64;
-
   uint32_t threads = 1;
   uint32_t lanes = 1;
 

@@ -16,7 +16,6 @@ using Kind = TilePlan::Node::Kind;
 
 /// A tile has as many queries as keep its scores within this, and a causal one wastes half a square of that side.
 constexpr int64_t kScoresPerTile = 1 << 20;
-constexpr int64_t kMostQueries = 96;
 
 struct Pattern {
   Contraction scores;  ///< Of the queries, a, and the keys, b.
@@ -55,12 +54,14 @@ class Attention final : public Routine {
   /// The softmax is in vectors however narrow a head is.
   int64_t reuse() const override { return std::min(queries_.extent, keys_.extent); }
 
-  void run(Arguments arguments, std::optional<cpu::Deadline> deadline) const override {
-    const int64_t step = std::clamp<int64_t>(kScoresPerTile / keys_.extent, 1, kMostQueries);
+  runtime::Tunable tunable() const override { return queryTileTunable(); }
+
+  void run(Arguments arguments, const Job& job) const override {
+    const int64_t step = std::clamp<int64_t>(kScoresPerTile / keys_.extent, 1, job.queryTile);
     const int64_t tiles = (queries_.extent + step - 1) / step;
     const double products = 1.0 * heads_ * queries_.extent * keys_.extent * (depth_.extent + width_.extent);
     const auto scale = static_cast<float>(valueOf(plan_, scale_, arguments));
-    forEachTile(tiles * heads_, threadsFor(products), deadline, [&](Worker& worker, int64_t tile) {
+    forEachTile(tiles * heads_, threadsFor(products), job, [&](Worker& worker, int64_t tile) {
       // The longest causal rows come first, so that the threads finish together.
       const int64_t first = (tiles - 1 - tile % tiles) * step;
       attend(arguments, tile / tiles, first, std::min(step, queries_.extent - first), scale, worker);
@@ -82,7 +83,7 @@ class Attention final : public Routine {
     multiply({q_.at(arguments, head).from(first, 0), k_.at(arguments, head), denseMatrix(scores, keys), count, keys,
               depth_.extent},
              worker);
-    float sums[kMostQueries];
+    auto* sums = worker.scratch<float>(Worker::Buffer::Weights, count);
     for (int64_t row = 0; row < count; ++row) {
       float* weights = scores + row * keys;
       sums[row] = exponentiate(weights, keysFor(first + row), scale);

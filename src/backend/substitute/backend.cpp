@@ -4,6 +4,7 @@
 #include <mutex>
 #include <utility>
 
+#include "backend/cpu/tuning.h"
 #include "backend/substitute/ledger.h"
 #include "intent/plan/guard.h"
 
@@ -27,6 +28,7 @@ class SubstitutingPipeline final : public runtime::Pipeline {
       : general_(backend.createPipeline(program, kernel, options)),
         program_(std::move(program)),
         subject_{*program_, program_->kernels[kernel], backend},
+        given_(options.parameters),
         mode_(options.substitute),
         neverBecause_(whyNeverReplaced(subject_.kernel)),
         mayContract_(mayContract(subject_.kernel)),
@@ -48,6 +50,10 @@ class SubstitutingPipeline final : public runtime::Pipeline {
     ledger_.addLaunch(*choice.account, time);
   }
 
+  std::vector<runtime::Tunable> tunables(const Launch& launch) override {
+    return isPassedOn(launch) ? general_->tunables(launch) : pipelineOf(choose(launch)).tunables(launch);
+  }
+
   std::optional<runtime::Substitution> substitution() const override {
     const std::scoped_lock lock(mutex_);
     if (!neverBecause_.empty() || wasPassedOn_) return passedOnReport();
@@ -64,6 +70,8 @@ class SubstitutingPipeline final : public runtime::Pipeline {
     artifact.substitution = std::move(report);
     return artifact;
   }
+
+  runtime::Tuned tuned() const { return cpu::tunedFor(*program_, &subject_.kernel - program_->kernels.data()); }
 
   runtime::Pipeline& pipelineOf(const Choice& choice) const {
     return choice.verdict->replacement ? *choice.verdict->replacement : *general_;
@@ -89,7 +97,9 @@ class SubstitutingPipeline final : public runtime::Pipeline {
     if (const std::optional<Allowance> allowance = allowanceFor(*account, launch)) {
       lock.unlock();
       const Clock::time_point start = Clock::now();
-      auto verdict = std::make_shared<const Verdict>(judge(subject_, theorems_, *general_, launch, *allowance));
+      Subject subject = subject_;
+      subject.parameters = given_ ? *given_ : tuned().find(launch.block);
+      auto verdict = std::make_shared<const Verdict>(judge(subject, theorems_, *general_, launch, *allowance));
       lock.lock();
       if (!verdict->replacement) ledger_.addWaste(Clock::now() - start);
       account->verdict = std::move(verdict);
@@ -121,6 +131,7 @@ class SubstitutingPipeline final : public runtime::Pipeline {
   const std::unique_ptr<runtime::Pipeline> general_;
   const std::shared_ptr<const ir::Program> program_;
   const Subject subject_;
+  const std::optional<runtime::Parameters> given_;
   const Substitute mode_;
   const std::string_view neverBecause_;
   const bool mayContract_;

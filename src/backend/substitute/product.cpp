@@ -10,7 +10,6 @@ namespace {
 
 using intent::TilePlan;
 
-constexpr int64_t kLongestEdge = 1024;
 constexpr int64_t kShortestEdge = 64;
 /// More than one, so that a thread that starts late does not hold up the end.
 constexpr int64_t kTilesPerThread = 2;
@@ -20,7 +19,7 @@ int64_t ceilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
 /// One dimension of the output, in equal parts of whole vectors.
 struct Cut {
   int64_t extent;
-  int64_t parts = ceilDiv(extent, kLongestEdge);
+  int64_t parts;
 
   int64_t edge() const { return ceilDiv(extent, parts * 16) * 16; }
   int64_t count() const { return ceilDiv(extent, edge()); }
@@ -49,9 +48,12 @@ class BatchedProduct final : public Routine {
 
   int64_t reuse() const override { return std::min({rows_.extent, columns_.extent, depth_.extent}); }
 
-  void run(Arguments arguments, std::optional<cpu::Deadline> deadline) const override {
+  runtime::Tunable tunable() const override { return tileEdgeTunable(); }
+
+  void run(Arguments arguments, const Job& job) const override {
     const uint32_t threads = threadsFor(1.0 * batches_ * rows_.extent * columns_.extent * depth_.extent);
-    Cut down{rows_.extent}, across{columns_.extent};
+    Cut down{rows_.extent, ceilDiv(rows_.extent, job.tileEdge)};
+    Cut across{columns_.extent, ceilDiv(columns_.extent, job.tileEdge)};
     // Each tile packs its rows of a and its columns of b anew, so there are as few as keep the threads busy.
     while (threads > 1 && down.count() * across.count() * batches_ < kTilesPerThread * threads) {
       Cut& longer = down.edge() >= across.edge() ? down : across;
@@ -61,7 +63,7 @@ class BatchedProduct final : public Routine {
     const double alpha = valueOf(plan_, alpha_, arguments);
     const std::optional<double> beta = beta_ ? std::optional(valueOf(plan_, *beta_, arguments)) : std::nullopt;
     const int64_t tiles = down.count() * across.count();
-    forEachTile(tiles * batches_, threads, deadline, [&](Worker& worker, int64_t tile) {
+    forEachTile(tiles * batches_, threads, job, [&](Worker& worker, int64_t tile) {
       const int64_t batch = tile / tiles;
       const int64_t row = tile % tiles / across.count() * down.edge(), column = tile % across.count() * across.edge();
       multiply({a_.at(arguments, batch).from(row, 0), b_.at(arguments, batch).from(0, column),

@@ -24,6 +24,16 @@ constexpr int64_t kAmpleReuse = 32;
 /// In elements. One may also be as large as the first output.
 constexpr int64_t kLargestTemporary = 1 << 24;
 
+constexpr std::string_view kPlanPrefix = "plan_";
+
+runtime::Parameters parametersOfPlan(const runtime::Parameters& all) {
+  runtime::Parameters own;
+  for (const auto& [name, value] : all) {
+    if (name.starts_with(kPlanPrefix)) own[name.substr(kPlanPrefix.size())] = value;
+  }
+  return own;
+}
+
 std::vector<bool> usedNodes(const TilePlan& plan) {
   std::vector<bool> used(plan.nodes.size());
   for (const TilePlan::Output& output : plan.outputs) used[output.value] = true;
@@ -71,7 +81,8 @@ Replacement::Replacement(const Subject& subject, const TilePlan& plan, const int
     extended.arguments.resize(rest.parameters.size());
     intent::LoweredPlan lowered = lower(rest, extended);
     lowered.program.kernels.front().name = subject.kernel.name;
-    rest_ = subject.backend.createPipeline(std::make_shared<const ir::Program>(std::move(lowered.program)), 0, {});
+    rest_ = subject.backend.createPipeline(std::make_shared<const ir::Program>(std::move(lowered.program)), 0,
+                                           {.parameters = parametersOfPlan(subject.parameters)});
     grid_ = lowered.grid;
     block_ = lowered.block;
     isSurelyFaster_ = !routines_.empty() && !hasFold(rest);
@@ -135,17 +146,26 @@ std::unique_ptr<Relaunch> Replacement::relaunch(const runtime::Launch& launch) c
 }
 
 runtime::Artifact Replacement::prepare(const runtime::Launch& launch) {
-  return rest_ ? rest_->prepare(relaunch(launch)->launch)
-               : runtime::Artifact{.hash = hashOf(describe()), .isSpeculative = launch.speculate};
+  runtime::Artifact artifact = rest_ ? rest_->prepare(relaunch(launch)->launch)
+                                     : runtime::Artifact{.hash = hashOf(describe()), .isSpeculative = launch.speculate};
+  if (!subject_.parameters.empty()) artifact.parameters = runtime::select(subject_.parameters, tunables(launch));
+  return artifact;
+}
+
+std::vector<runtime::Tunable> Replacement::tunables(const runtime::Launch& launch) {
+  if (!routines_.empty()) return {routines_.front()->tunable(), panelDepthTunable()};
+  std::vector<runtime::Tunable> tunables = rest_->tunables(relaunch(launch)->launch);
+  for (runtime::Tunable& tunable : tunables) tunable.name.insert(0, kPlanPrefix);
+  return tunables;
 }
 
 void Replacement::run(const runtime::Launch& launch) {
   const std::unique_ptr<Relaunch> other = relaunch(launch);
   if (rest_ && launch.timeout) rest_->prepare(other->launch);
-  const std::optional<cpu::Deadline> deadline = cpu::deadlineAfter(launch.timeout);
+  const Job job = jobFor(subject_.parameters, cpu::deadlineAfter(launch.timeout));
   try {
-    for (const auto& routine : routines_) routine->run(other->arguments(), deadline);
-    if (Worker(deadline).isLate()) throw Error(Failure::KernelFault, cpu::describeTimeout(subject_.kernel, launch));
+    for (const auto& routine : routines_) routine->run(other->arguments(), job);
+    if (Worker(job).isLate()) throw Error(Failure::KernelFault, cpu::describeTimeout(subject_.kernel, launch));
     if (rest_) rest_->run(other->launch);
   } catch (const Error& error) {
     if (error.failure() != Failure::KernelFault) throw;

@@ -15,6 +15,7 @@ struct Subject {
   const ir::Program& program;
   const ir::Kernel& kernel;
   const runtime::Backend& backend;
+  runtime::Parameters parameters;  ///< Those of the code from a plan have names that start with "plan_".
 };
 
 /// Runs a kernel's plan for one shape: through BLAS straight into the output where it can, and otherwise as a Program
@@ -33,6 +34,7 @@ class Replacement final : public runtime::Pipeline {
 
   runtime::Artifact prepare(const runtime::Launch& launch) override;
   void run(const runtime::Launch& launch) override;
+  std::vector<runtime::Tunable> tunables(const runtime::Launch& launch) override;
 
  private:
   bool matchWhole();

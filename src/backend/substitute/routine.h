@@ -1,11 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 
-#include "backend/cpu/alarm.h"
 #include "backend/substitute/algebra.h"
+#include "backend/substitute/tiles.h"
 
 namespace rewarp::substitute {
 
@@ -17,8 +16,10 @@ class Routine {
   virtual std::string describe() const = 0;
   /// The least extent of its matrices, which bounds how often BLAS uses each element that it loads.
   virtual int64_t reuse() const = 0;
+  /// The size of its own tiles.
+  virtual runtime::Tunable tunable() const = 0;
   /// Leaves the output unfinished if the deadline passes.
-  virtual void run(Arguments arguments, std::optional<cpu::Deadline> deadline) const = 0;
+  virtual void run(Arguments arguments, const Job& job) const = 0;
 };
 
 /// Each gives null for an output of another form, or one that is also a factor. No axis may be empty, and the routine

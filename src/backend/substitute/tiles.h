@@ -6,17 +6,33 @@
 #include <optional>
 
 #include "backend/cpu/alarm.h"
+#include "runtime/parameters.h"
 #include "support/aligned_bytes.h"
 #include "support/diagnostic.h"
 
 namespace rewarp::substitute {
 
+/// What all the tiles of a launch share. The sizes are machine::CpuParameters's, or tuned ones.
+struct Job {
+  std::optional<cpu::Deadline> deadline;
+  int64_t tileEdge;
+  int64_t panelDepth;
+  int64_t queryTile;
+};
+
+Job jobFor(const runtime::Parameters& parameters, std::optional<cpu::Deadline> deadline);
+runtime::Tunable tileEdgeTunable();
+runtime::Tunable panelDepthTunable();
+runtime::Tunable queryTileTunable();
+
 /// What one thread keeps from tile to tile.
 class Worker {
  public:
-  enum class Buffer : uint8_t { Left, Right, Sums, Scores, Totals, Panels };
+  enum class Buffer : uint8_t { Left, Right, Sums, Scores, Weights, Totals, Panels };
 
-  explicit Worker(std::optional<cpu::Deadline> deadline) : deadline_(deadline) {}
+  explicit Worker(const Job& job) : job_(job) {}
+
+  const Job& job() const { return job_; }
 
   /// The contents last until the next request for that buffer.
   template <typename T>
@@ -27,13 +43,13 @@ class Worker {
   }
 
   /// Work that finds this true may stop where it is, as the launch fails.
-  bool isLate() const { return deadline_ && std::chrono::steady_clock::now() > *deadline_; }
+  bool isLate() const { return job_.deadline && std::chrono::steady_clock::now() > *job_.deadline; }
 
  private:
   static constexpr size_t kCacheLine = 64;
 
-  std::optional<cpu::Deadline> deadline_;
-  std::array<AlignedBytes, 6> buffers_;
+  Job job_;
+  std::array<AlignedBytes, 7> buffers_;
 };
 
 /// How many threads are worth waking for that many multiply-adds.
@@ -41,7 +57,6 @@ uint32_t threadsFor(double products);
 
 /// Does each tile once, on the kernels' own workers and in their floating-point mode, until the deadline. Throws a
 /// KernelFault Error where a kernel's wild access would.
-void forEachTile(int64_t tiles, uint32_t threads, std::optional<cpu::Deadline> deadline,
-                 const std::function<void(Worker&, int64_t)>& work);
+void forEachTile(int64_t tiles, uint32_t threads, const Job& job, const std::function<void(Worker&, int64_t)>& work);
 
 }  // namespace rewarp::substitute

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "machine/cpu_parameters.h"
+
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
@@ -17,9 +19,6 @@ constexpr int kRows = 6;
 constexpr int kVectors = 4;
 constexpr int kLanes = 16;
 constexpr int kColumns = kVectors * kLanes;
-/// The packed part of b takes 512 KiB, and stays in the second-level cache.
-constexpr int kPackedDepth = 512;
-constexpr int kPackedColumns = 256;
 
 struct Tile {
   const float* a;
@@ -79,11 +78,13 @@ constexpr std::array kByHeight{multiplyTile<1>, multiplyTile<2>, multiplyTile<3>
 bool tryWideSgemm(int rows, int columns, int depth, float alpha, blas::Factor<float> a, blas::Factor<float> b,
                   float beta, float* c, int pitch, Worker& worker) {
   if (a.isTransposed || b.isTransposed || columns < kColumns || !__builtin_cpu_supports("avx512f")) return false;
-  auto* panels = worker.scratch<float>(Worker::Buffer::Panels, std::min(depth, kPackedDepth) * kPackedColumns);
-  for (int64_t done = 0; done < depth; done += kPackedDepth) {
-    const int steps = std::min<int>(kPackedDepth, depth - done);
-    for (int64_t left = 0; left < columns; left += kPackedColumns) {
-      const int width = std::min<int>(kPackedColumns, columns - left);
+  const auto packedDepth = static_cast<int>(worker.job().panelDepth);
+  const int64_t packedColumns = machine::hostParameters().panelColumns;
+  auto* panels = worker.scratch<float>(Worker::Buffer::Panels, std::min(depth, packedDepth) * packedColumns);
+  for (int64_t done = 0; done < depth; done += packedDepth) {
+    const int steps = std::min<int>(packedDepth, depth - done);
+    for (int64_t left = 0; left < columns; left += packedColumns) {
+      const int width = std::min<int>(packedColumns, columns - left);
       pack(b.data + done * b.pitch + left, b.pitch, steps, width, panels);
       for (int64_t row = 0; row < rows; row += kRows) {
         for (int first = 0; first < width; first += kColumns) {

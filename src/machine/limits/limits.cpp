@@ -10,6 +10,7 @@
 
 #include "backend/cpu/host.h"
 #include "backend/cpu/worker_pool.h"
+#include "machine/host_shape.h"
 #include "machine/limits/probes.h"
 #include "runtime/cache.h"
 #include "support/aligned_bytes.h"
@@ -60,7 +61,7 @@ double measureArithmetic(cpu::WorkerPool& pool, const Probes& probes) {
 
 /// Several times what the caches hold. A large processor has a last level for every few cores.
 size_t piecesBeyondCaches(uint32_t threads) {
-  const double bytes = std::max(8.0 * cpu::hostProcessor().cacheBytes, 0x1p24 * threads);
+  const double bytes = std::max(8.0 * hostShape().lastLevelBytes.value, 0x1p24 * threads);
   return static_cast<size_t>(std::clamp(bytes, 0x1p27, 0x1p30)) / kPieceBytes;
 }
 
@@ -81,7 +82,7 @@ void measureMemory(cpu::WorkerPool& pool, const Probes& probes, Limits& limits) 
 
 std::string entryName(uint32_t threads) {
   Hasher hasher;
-  hasher.add(installation::version()).add(cpu::hostProcessor().identity).add(cpu::hostProcessor().name);
+  hasher.add(installation::version()).add(cpu::processorIdentity()).add(hostShape().deviceName);
   return hasher.add(std::to_string(threads)).digest() + ".limits";
 }
 

@@ -87,6 +87,7 @@ Json provenanceOf(const Record& record, const runtime::Artifact& artifact) {
           {"substitution", artifact.substitution ? port::toJson(*artifact.substitution) : Json()},
           {"strategy", record.plan->strategy},
           {"reproducible_commands", Json::array({record.command})},
+          {"tuned_parameters", artifact.parameters},
           {"cache", {{"hit", artifact.cacheHit}, {"program_hit", record.programCacheHit}}}};
 }
 

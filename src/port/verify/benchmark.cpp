@@ -48,10 +48,7 @@ std::vector<double> timeLaunches(runtime::Pipeline& pipeline, Workload& shared, 
   };
   while (wantsMore()) {
     watchdog();
-    restore(workload, shared);
-    const Clock::time_point start = Clock::now();
-    pipeline.run(workload.launch);
-    seconds.push_back(std::chrono::duration<double>(Clock::now() - start).count());
+    seconds.push_back(timeLaunch(pipeline, workload, shared));
   }
   watchdog();
   shared.tensors.copyFrom(workload.tensors);
@@ -59,6 +56,13 @@ std::vector<double> timeLaunches(runtime::Pipeline& pipeline, Workload& shared, 
 }
 
 }  // namespace
+
+double timeLaunch(runtime::Pipeline& pipeline, const Workload& workload, const Workload& input) {
+  restore(workload, input);
+  const Clock::time_point start = Clock::now();
+  pipeline.run(workload.launch);
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
 
 Benchmark benchmark(const Binding& binding, const runtime::Backend& backend, const BenchmarkOptions& options) {
   binding.requireComplete();

@@ -47,6 +47,9 @@ struct Benchmark {
   std::unique_ptr<Workload> results;
 };
 
+/// Gives `workload` what it reads of `input` again, and returns the seconds of one launch.
+double timeLaunch(runtime::Pipeline& pipeline, const Workload& workload, const Workload& input);
+
 /// Times warm launches, each on the same input, and does not check their results. Throws a KernelFault Error if one
 /// crashes or does not end. It forks, so no other thread may be running.
 Benchmark benchmark(const Binding& binding, const runtime::Backend& backend, const BenchmarkOptions& options);

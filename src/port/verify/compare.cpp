@@ -106,6 +106,12 @@ Number distance(Number a, Number b) {
   return std::isfinite(a) && std::isfinite(b) ? std::abs(a - b) : INFINITY;
 }
 
+bool isWithin(Tolerance tolerance, Number got, Number want) {
+  const Number difference = distance(got, want);
+  if (difference == 0 || std::isinf(difference)) return difference == 0;
+  return difference <= tolerance.atol + tolerance.rtol * std::abs(want);
+}
+
 Number distance(const Numbers& a, const Numbers& b) {
   Number greatest = 0;
   for (size_t i = 0; i < a.size(); ++i) greatest = std::max(greatest, distance(a[i], b[i]));
@@ -157,9 +163,7 @@ class Comparison {
 
  private:
   bool isClose(Number got, Number want) const {
-    const Number difference = distance(got, want);
-    if (difference == 0 || std::isinf(difference)) return difference == 0;
-    return difference <= check_.tolerance.atol + check_.slack + check_.tolerance.rtol * std::abs(want);
+    return isWithin({check_.tolerance.atol + check_.slack, check_.tolerance.rtol}, got, want);
   }
 
   bool measure(Number got, Number want) {
@@ -272,6 +276,15 @@ OutputCheck survey(const Reference& reference, size_t tensor) {
 OutputCheck compare(const Reference& reference, size_t tensor, const Tensor& got, const Schedules& schedules,
                     double slack) {
   return Comparison(reference, tensor, got).run(schedules, slack);
+}
+
+bool agree(const Tensor& got, const Tensor& want, Tolerance tolerance) {
+  const uint64_t size = sizeOf(got.type.dtype);
+  for (uint64_t slot = 0; slot < got.type.bytes() / size; ++slot) {
+    if (std::memcmp(got.data + slot * size, want.data + slot * size, size) == 0) continue;
+    if (!isWithin(tolerance, valueAt(got, slot), valueAt(want, slot))) return false;
+  }
+  return true;
 }
 
 std::optional<std::string> compareSlot(const Tensor& got, const Tensor& want, uint64_t slot) {

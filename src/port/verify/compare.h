@@ -28,6 +28,9 @@ OutputCheck survey(const Reference& reference, size_t tensor);
 OutputCheck compare(const Reference& reference, size_t tensor, const Tensor& got, const Schedules& schedules,
                     double slack = 0);
 
+/// Whether two tensors of one type agree element by element.
+bool agree(const Tensor& got, const Tensor& want, Tolerance tolerance);
+
 /// With no tolerance: none if both have the same value this many elements from their start, or else what they have.
 std::optional<std::string> compareSlot(const Tensor& got, const Tensor& want, uint64_t slot);
 

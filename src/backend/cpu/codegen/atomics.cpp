@@ -125,7 +125,7 @@ Value* areConsecutive(Lanes& lanes, const Values& addresses, Value* first, const
 
 void enqueue(Lanes& lanes, Value* first, const Values& addends) {
   using Queue = abi::FloatQueue;
-  static_assert(Gang::kMostThreads <= Queue::kLongestRun);
+  static_assert(kTwoWarps <= Queue::kLongestRun);
   Function& f = lanes.f;
   llvm::IRBuilder<>& b = f.b;
   const auto field = [&](Value* base, size_t offset) { return b.CreatePtrAdd(base, b.getInt64(offset)); };

@@ -100,7 +100,8 @@ std::string emitObject(llvm::Module& module, llvm::TargetMachine& machine) {
 }
 
 std::string generate(ir::Program program, size_t index, const CodeOptions& options, const std::string& suffix) {
-  const Target target = selectTarget(options.processor);
+  Target target = selectTarget(options.processor);
+  target.machine.request(options.gang.lanes, options.gang.threads);
   ir::Kernel& kernel = program.kernels.at(index);
   lower(kernel, {options.variant.block, !options.variant.huge, options.variant.disjoint, options.optimize,
                  target.machine, options.variant.merged});

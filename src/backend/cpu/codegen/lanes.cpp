@@ -155,13 +155,19 @@ Value* Lanes::any(const Mask& mask) { return f.b.CreateOrReduce(toCondition(f.b.
 Value* Lanes::all(const Mask& mask) { return f.b.CreateAndReduce(toCondition(f.b.CreateAnd(explicitMask(mask)))); }
 
 Value* Lanes::bits(const Mask& mask) {
-  if (mask.empty()) return f.b.getInt(llvm::APInt::getLowBitsSet(64, gang.threads));
-  Value* result = f.b.getInt64(0);
+  const unsigned width = std::max(64U, gang.threads);
+  if (mask.empty()) return f.b.getInt(llvm::APInt::getLowBitsSet(width, gang.threads));
+  Value* result = f.b.getIntN(width, 0);
   for (unsigned i = 0; i < mask.size(); ++i) {
-    Value* part = f.b.CreateZExt(f.b.CreateBitCast(toCondition(mask[i]), f.b.getIntNTy(gang.lanes)), f.b.getInt64Ty());
+    Value* part = f.b.CreateZExt(f.b.CreateBitCast(toCondition(mask[i]), f.b.getIntNTy(gang.lanes)), result->getType());
     result = f.b.CreateOr(f.b.CreateShl(part, i * gang.lanes), result);
   }
   return result;
+}
+
+Value* Lanes::lowestOf(Value* bits) {
+  return f.b.CreateZExtOrTrunc(f.b.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, bits, f.b.getFalse()),
+                               f.b.getInt64Ty());
 }
 
 Value* Lanes::spill(const Values& vectors, unsigned buffer) {
@@ -205,16 +211,17 @@ Values Lanes::forEachLane(const Mask& mask, const ir::Op& op, llvm::function_ref
   if (mask.empty()) {
     f.countedLoop(b.getInt64(0), b.getInt64(gang.threads), 1, runLane);
   } else {
-    llvm::AllocaInst* remaining = f.newVariable(b.getInt64Ty());
-    b.CreateStore(bits(mask), remaining);
+    Value* active = bits(mask);
+    llvm::AllocaInst* remaining = f.newVariable(active->getType());
+    b.CreateStore(active, remaining);
     llvm::BasicBlock* loop = f.newBlock("lane");
     llvm::BasicBlock* after = f.newBlock("lane.end");
     b.CreateBr(loop);
     b.SetInsertPoint(loop);
     Value* now = f.read(remaining);
-    Value* rest = b.CreateAnd(now, b.CreateSub(now, b.getInt64(1)));
+    Value* rest = b.CreateAnd(now, b.CreateSub(now, llvm::ConstantInt::get(now->getType(), 1)));
     b.CreateStore(rest, remaining);
-    runLane(b.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, now, b.getFalse()));
+    runLane(lowestOf(now));
     b.CreateCondBr(b.CreateIsNull(rest), after, loop);
     b.SetInsertPoint(after);
   }

@@ -52,8 +52,10 @@ class Lanes {
   Mask where(const Mask& mask, ir::Value condition, bool truth);
   llvm::Value* any(const Mask& mask);
   llvm::Value* all(const Mask& mask);
-  /// An i64 with a bit for each active lane.
+  /// An integer of at least 64 bits, with a bit for each active lane.
   llvm::Value* bits(const Mask& mask);
+  /// The number of the lowest bit that is set, as an i64.
+  llvm::Value* lowestOf(llvm::Value* bits);
 
   /// Stores vectors in a lane buffer, and loads them from one.
   llvm::Value* spill(const Values& vectors, unsigned buffer);

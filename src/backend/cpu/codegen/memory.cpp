@@ -131,8 +131,7 @@ class AccessEmitter {
     Value* active = b_.CreateTrunc(b_.CreateLShr(lanes_.bits(mask), first), b_.getIntNTy(shape_.span));
     Value* start = lanes_.scalar(address_, {first});
     if (!shape_.exact) {
-      Value* lane =
-          b_.CreateZExt(b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, active, b_.getFalse()), b_.getInt64Ty());
+      Value* lane = lanes_.lowestOf(active);
       Value* own = lanes_.scalar(address_, {first, b_.CreateTrunc(lane, b_.getInt32Ty())});
       start = b_.CreatePtrAdd(own, b_.CreateMul(lane, b_.getInt64(-shape_.stride)));
     }
@@ -302,8 +301,7 @@ class AccessEmitter {
   Values probe(const Indexed& indexed, const Mask& mask) {
     const Values indices = lanes_.vectors(indexed.index);
     llvm::Type* type = indices[0]->getType()->getScalarType();
-    Value* lane = mask.empty() ? b_.getInt64(0)
-                               : b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, lanes_.bits(mask), b_.getFalse());
+    Value* lane = mask.empty() ? b_.getInt64(0) : lanes_.lowestOf(lanes_.bits(mask));
     Value* own = mask.empty() ? b_.CreateExtractElement(indices[0], lane)
                               : b_.CreateLoad(type, b_.CreateGEP(type, lanes_.spill(indices, 0), lane));
     const auto advancesBy = [&](int step) {

@@ -1,1 +1,1 @@
-rewarp_component(PUBLIC rewarp_backend_simt PRIVATE rewarp_transform TEST rewarp_transform)
+rewarp_component(PUBLIC rewarp_backend_simt rewarp_machine PRIVATE rewarp_transform TEST rewarp_transform)

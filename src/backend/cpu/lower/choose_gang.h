@@ -16,7 +16,7 @@ struct GangChoice {
 };
 
 /// The cost model: how many threads a thread loop should run at once. Where lanes can tell, through a warp op or
-/// through memory, a whole warp runs in lock step.
+/// through memory, a whole warp runs in lock step, whatever the machine requests.
 GangChoice chooseGang(const ir::Kernel& kernel, const ir::Op& threadLoop, const Machine& machine,
                       const analysis::Ranges& ranges, const analysis::Provenance& provenance);
 

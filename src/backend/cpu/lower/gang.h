@@ -10,4 +10,7 @@ using simt::Gang;
 using simt::Shape;
 using simt::Shapes;
 
+/// The cost model never runs more threads in a pass, and no loop that adds floats atomically does.
+inline constexpr uint32_t kTwoWarps = 64;
+
 }  // namespace rewarp::cpu

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+
+#include "machine/cpu_parameters.h"
 
 namespace rewarp::cpu {
 
@@ -16,9 +19,20 @@ struct Machine {
   /// The smallest element, in bytes, that masked loads and stores take; 0 where there are none.
   uint32_t smallestMaskedAccess = 0;
   bool hasMaskRegisters = false;
+  /// What every gang should have; 0 leaves it to the cost model.
+  uint32_t requestedLanes = 0;
+  uint32_t requestedThreads = 0;
 
+  machine::VectorParameters derived() const { return machine::vectorParameters(vectorBits, vectorRegisters); }
   /// Lanes in a vector. Narrower types leave some of a register unused, and wider ones take two.
-  uint32_t lanes() const { return vectorBits / 32; }
+  uint32_t lanes() const { return derived().lanes; }
+
+  /// Fewer lanes use the processor's narrower registers throughout.
+  void request(uint32_t lanes, uint32_t threads) {
+    requestedLanes = lanes;
+    requestedThreads = threads;
+    if (lanes > 1) vectorBits = std::min(vectorBits, lanes * 32);
+  }
 };
 
 }  // namespace rewarp::cpu

@@ -7,6 +7,7 @@
 #include "backend/cpu/image.h"
 #include "backend/cpu/schedule.h"
 #include "backend/cpu/specialization.h"
+#include "machine/cpu_parameters.h"
 #include "port/call/callable.h"
 #include "port/exported/description.h"
 #include "processor.h"
@@ -29,7 +30,9 @@ namespace {
 class LinkedPipeline final : public runtime::Pipeline {
  public:
   LinkedPipeline(const Binding& binding, std::vector<cpu::Variant> variants)
-      : binding_(binding), variants_(std::move(variants)), merge_(cpu::gainsFromMerging(binding.kernel())) {
+      : binding_(binding),
+        variants_(std::move(variants)),
+        merged_(cpu::gainsFromMerging(binding.kernel()) ? machine::hostParameters().mergedBlocks : 1) {
     if (const std::string missing = missingFeatures(rewarpImage.features); !missing.empty()) {
       refuse("unsupported_processor",
              fmt::format("kernel {} was exported for {}, and this processor lacks {}", binding.kernel().name,
@@ -49,7 +52,7 @@ class LinkedPipeline final : public runtime::Pipeline {
 
  private:
   cpu::Code codeFor(const runtime::Launch& launch) const {
-    const auto found = std::ranges::find(variants_, cpu::variantFor(binding_.kernel(), launch, merge_));
+    const auto found = std::ranges::find(variants_, cpu::variantFor(binding_.kernel(), launch, merged_));
     if (found == variants_.end()) {
       const std::string block = fmt::format("{},{},{}", launch.block.x, launch.block.y, launch.block.z);
       refuse("fixed_block", fmt::format("kernel {} was not exported for blocks of {}", binding_.kernel().name, block),
@@ -61,7 +64,7 @@ class LinkedPipeline final : public runtime::Pipeline {
 
   const Binding& binding_;
   const std::vector<cpu::Variant> variants_;
-  const bool merge_;
+  const uint32_t merged_;
 };
 
 struct Kernel {

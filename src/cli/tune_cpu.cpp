@@ -1,0 +1,106 @@
+#include "cli/tune_cpu.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "backend/cpu/tuning.h"
+#include "cli/launch.h"
+#include "port/tune/search.h"
+
+namespace rewarp::cli {
+namespace {
+
+using port::Candidate;
+
+std::string describeVerdict(const port::TuningReport& report) {
+  const port::Verdict& verdict = *report.verdict;
+  const Candidate& fastest = report.candidates[verdict.fastest];
+  if (verdict.beatsBaseline) {
+    return fmt::format("{} is {:.2f}x as fast as the derived parameters", runtime::describe(fastest.parameters),
+                       port::summarize(report.candidates[0].seconds).median / port::summarize(fastest.seconds).median);
+  }
+  return report.outcome() == "tie" ? "a tie: no candidate is clearly faster than the derived parameters"
+                                   : "the derived parameters are the fastest";
+}
+
+std::string describe(const port::Search& search) {
+  const port::TuningReport& report = search.report;
+  runtime::Parameters derived;
+  for (const runtime::Tunable& tunable : search.tunables) derived[tunable.name] = tunable.derived;
+  std::map<Candidate::Status, size_t> counts;
+  std::string finalists;
+  for (size_t i = 0; i < report.candidates.size(); ++i) {
+    const Candidate& candidate = report.candidates[i];
+    ++counts[candidate.status];
+    if (candidate.status != Candidate::Status::Finalist) continue;
+    const port::Timing timing = port::summarize(candidate.seconds);
+    finalists += row("finalist",
+                     fmt::format("{} +-{:.1f}%: {}{}", formatSeconds(timing.median), 100 * timing.error / timing.median,
+                                 i == 0 ? "derived" : runtime::describe(candidate.parameters),
+                                 i == report.verdict->fastest                       ? " (fastest)"
+                                 : std::ranges::count(report.verdict->tied, i) != 0 ? " (tied)"
+                                                                                    : ""));
+  }
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [status, count] : counts) parts.push_back(fmt::format("{} {}", count, nameOf(status)));
+  return row("derived", runtime::describe(derived)) +
+         row("candidates", fmt::format("{}: {}", report.candidates.size(), fmt::join(parts, ", "))) + finalists +
+         row("noise", fmt::format("a gain must exceed {:.1f}%", 100 * report.verdict->noise)) +
+         row("kept", report.isKept ? "later launches with this block size use it" : "the derived parameters");
+}
+
+/// A kernel's own code and its replacement are tuned apart, and neither search undoes the other.
+void keep(const port::Search& search, const port::Binding& binding, Dim3 block) {
+  const runtime::Tuned tuned = cpu::tunedFor(binding.program(), binding.kernelIndex());
+  runtime::Parameters parameters = tuned.find(block);
+  for (const runtime::Tunable& tunable : search.tunables) parameters.erase(tunable.name);
+  const runtime::Parameters& best =
+      search.report.candidates[search.report.isKept ? search.report.verdict->fastest : 0].parameters;
+  parameters.insert(best.begin(), best.end());
+  tuned.keep(block, parameters);
+}
+
+}  // namespace
+
+int tuneCpu(const TuneFlags& flags, Console& console) {
+  if (flags.optimization == 0) usageError("code that is not optimised is not tuned", "leave out -O0");
+  Launcher launcher(flags, runtime::Substitute::WhenFaster, console);
+  const port::Binding& binding = launcher.binding();
+  port::VerifyOptions options{launcher.options(), flags.budget, !flags.noEdgeCases};
+  options.compile.parameters.emplace();
+  const port::Verification baseline = port::verify(binding, launcher.backend(), options);
+  console.add(baseline.report.diagnostics);
+  launcher.record().verification = baseline.report;
+  if (!baseline.report.passed) {
+    return launcher.finish(nullptr,
+                           binding.kernel().name + ": FAILED with the derived parameters, so nothing is tuned\n",
+                           port::verificationToJson(launcher.record()));
+  }
+  if (baseline.report.level() == "compiles_only") {
+    throw Error(
+        Failure::Unsupported,
+        Diagnostic{.code = "nothing_to_tune",
+                   .message = "no result could be compared with the interpreter's, so no candidate can be verified",
+                   .suggestedFix = "raise --budget, or choose smaller sizes with --set"});
+  }
+
+  port::Search search = port::search(binding, launcher.backend(), options, baseline,
+                                     flags.searchSpace == "small" ? port::Space::Small : port::Space::Exhaustive);
+  console.add(search.warnings);
+  search.report.searchSpace = flags.searchSpace;
+  search.report.isKept = search.report.verdict->beatsBaseline;
+  keep(search, binding, baseline.results->launch.block);
+  launcher.record().tuning = search.report;
+
+  const std::string text = fmt::format("{}: {}\n", binding.kernel().name, describeVerdict(search.report)) +
+                           row("ran on", baseline.report.executedOn) +
+                           Launcher::describeArtifact(baseline.report.artifact) +
+                           row("launch", launcher.describeLaunch()) + describe(search);
+  return launcher.finish(baseline.results.get(), text, port::tuningToJson(launcher.record()));
+}
+
+}  // namespace rewarp::cli
