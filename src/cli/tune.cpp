@@ -1,9 +1,26 @@
 #include "cli/tune.h"
 
+#include <fmt/format.h>
+
 #include "backend/catalog/catalog.h"
-#include "cli/tune_cpu.h"
 
 namespace rewarp::cli {
+
+std::string describeOutcome(const port::TuningReport& report) {
+  if (!report.verdict) return "no candidate was timed, so there are only estimates, and no winner";
+  const port::Verdict& verdict = *report.verdict;
+  const auto medianOf = [&](size_t index) { return port::summarize(report.candidates[index].seconds).median; };
+  const std::string noise = fmt::format("a difference counts from {:.1f}%", 100 * verdict.noise);
+  if (verdict.beatsBaseline) {
+    return fmt::format("candidate {} is {:.2f} times as fast as the derived parameters{}, and is kept; {}",
+                       verdict.fastest, medianOf(0) / medianOf(verdict.fastest),
+                       verdict.tied.empty() ? "" : fmt::format(", ties with {}", fmt::join(verdict.tied, ", ")), noise);
+  }
+  return fmt::format(
+      "{}; {}",
+      report.outcome() == "tie" ? "a tie, so the derived parameters stay" : "the derived parameters are the fastest",
+      noise);
+}
 
 int tune(const TuneFlags& flags, Console& console) {
   if (flags.backend == "ascendc" || flags.backend == "tilelang" || flags.profile != ProfileFlags())

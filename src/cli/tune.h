@@ -25,7 +25,12 @@ struct TuneFlags : RunFlags {
 
 int tune(const TuneFlags& flags, Console& console);
 
+int tuneCpu(const TuneFlags& flags, Console& console);
+
 /// For the back ends ascendc and tilelang, and whenever the profiler has flags.
 int tuneAscend(const TuneFlags& flags, Console& console);
+
+/// The verdict and the noise, in a line.
+std::string describeOutcome(const port::TuningReport& report);
 
 }  // namespace rewarp::cli

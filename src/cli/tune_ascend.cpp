@@ -125,22 +125,6 @@ class Search {
   Console& console_;
 };
 
-std::string describeOutcome(const port::TuningReport& report) {
-  if (!report.verdict) return "no candidate was timed, so there are only estimates, and no winner";
-  const port::Verdict& verdict = *report.verdict;
-  const auto medianOf = [&](size_t index) { return port::summarize(report.candidates[index].seconds).median; };
-  const std::string noise = fmt::format("a difference counts from {:.1f}%", 100 * verdict.noise);
-  if (verdict.beatsBaseline) {
-    return fmt::format("candidate {} is {:.2f} times as fast as the derived parameters{}, and is kept; {}",
-                       verdict.fastest, medianOf(0) / medianOf(verdict.fastest),
-                       verdict.tied.empty() ? "" : fmt::format(", ties with {}", fmt::join(verdict.tied, ", ")), noise);
-  }
-  return fmt::format(
-      "{}; {}",
-      report.outcome() == "tie" ? "a tie, so the derived parameters stay" : "the derived parameters are the fastest",
-      noise);
-}
-
 std::string describe(const port::Record& record) {
   const port::TuningReport& report = *record.tuning;
   std::string text = fmt::format("{}: {}\n", record.contract.entry, describeOutcome(report));

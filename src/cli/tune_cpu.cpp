@@ -1,5 +1,3 @@
-#include "cli/tune_cpu.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,24 +5,15 @@
 #include <nlohmann/json.hpp>
 
 #include "backend/cpu/tuning.h"
+#include "cli/hints.h"
 #include "cli/launch.h"
+#include "cli/tune.h"
 #include "port/tune/search.h"
 
 namespace rewarp::cli {
 namespace {
 
 using port::Candidate;
-
-std::string describeVerdict(const port::TuningReport& report) {
-  const port::Verdict& verdict = *report.verdict;
-  const Candidate& fastest = report.candidates[verdict.fastest];
-  if (verdict.beatsBaseline) {
-    return fmt::format("{} is {:.2f}x as fast as the derived parameters", runtime::describe(fastest.parameters),
-                       port::summarize(report.candidates[0].seconds).median / port::summarize(fastest.seconds).median);
-  }
-  return report.outcome() == "tie" ? "a tie: no candidate is clearly faster than the derived parameters"
-                                   : "the derived parameters are the fastest";
-}
 
 std::string describe(const port::Search& search) {
   const port::TuningReport& report = search.report;
@@ -37,7 +26,7 @@ std::string describe(const port::Search& search) {
     ++counts[candidate.status];
     if (candidate.status != Candidate::Status::Finalist) continue;
     const port::Timing timing = port::summarize(candidate.seconds);
-    finalists += row("finalist",
+    finalists += row(std::to_string(i),
                      fmt::format("{} +-{:.1f}%: {}{}", formatSeconds(timing.median), 100 * timing.error / timing.median,
                                  i == 0 ? "derived" : runtime::describe(candidate.parameters),
                                  i == report.verdict->fastest                       ? " (fastest)"
@@ -48,9 +37,7 @@ std::string describe(const port::Search& search) {
   parts.reserve(counts.size());
   for (const auto& [status, count] : counts) parts.push_back(fmt::format("{} {}", count, nameOf(status)));
   return row("derived", runtime::describe(derived)) +
-         row("candidates", fmt::format("{}: {}", report.candidates.size(), fmt::join(parts, ", "))) + finalists +
-         row("noise", fmt::format("a gain must exceed {:.1f}%", 100 * report.verdict->noise)) +
-         row("kept", report.isKept ? "later launches with this block size use it" : "the derived parameters");
+         row("candidates", fmt::format("{}: {}", report.candidates.size(), fmt::join(parts, ", "))) + finalists;
 }
 
 /// A kernel's own code and its replacement are tuned apart, and neither search undoes the other.
@@ -96,10 +83,10 @@ int tuneCpu(const TuneFlags& flags, Console& console) {
   keep(search, binding, baseline.results->launch.block);
   launcher.record().tuning = search.report;
 
-  const std::string text = fmt::format("{}: {}\n", binding.kernel().name, describeVerdict(search.report)) +
-                           row("ran on", baseline.report.executedOn) +
-                           Launcher::describeArtifact(baseline.report.artifact) +
-                           row("launch", launcher.describeLaunch()) + describe(search);
+  const std::string text =
+      fmt::format("{}: {}\n", binding.kernel().name, describeOutcome(search.report)) +
+      row("ran on", baseline.report.executedOn) + Launcher::describeArtifact(baseline.report.artifact) +
+      row("launch", launcher.describeLaunch()) + describe(search) + addHints(flags, launcher, console);
   return launcher.finish(baseline.results.get(), text, port::tuningToJson(launcher.record()));
 }
 

@@ -166,7 +166,7 @@ class Searcher {
   void reject(size_t index, Status status, const std::string& reason) {
     Candidate& candidate = candidates_[index];
     found_.warnings.push_back({.severity = Severity::Warning,
-                               .code = "candidate_rejected",
+                               .code = "candidate_failed",
                                .message = fmt::format("the candidate with {} is left out: {}",
                                                       runtime::describe(candidate.parameters), reason)});
     candidate.status = status;
