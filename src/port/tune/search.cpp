@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "port/tune/trials.h"
-#include "support/files.h"
+#include "runtime/cache.h"
 #include "support/hash.h"
 
 namespace rewarp::port {
@@ -21,6 +21,13 @@ using Status = Candidate::Status;
 constexpr size_t kFinalists = 4;
 /// Each runs a compiler.
 constexpr unsigned kMostJobs = 8;
+
+/// An artifact's own hash is of what was asked for.
+std::string hashOfCode(const runtime::Artifact& artifact) {
+  if (artifact.path.empty()) return artifact.hash;
+  const auto entry = runtime::Cache().find(std::filesystem::path(artifact.path).filename().string());
+  return entry ? hashOf(entry->contents) : artifact.hash;
+}
 
 class Searcher {
  public:
@@ -78,8 +85,7 @@ class Searcher {
       for (size_t i = next++; i < candidates_.size(); i = next++) {
         try {
           std::unique_ptr<runtime::Pipeline> pipeline = pipelineFor(candidates_[i].parameters);
-          const runtime::Artifact artifact = pipeline->prepare(input_->launch);
-          candidates_[i].artifactHash = artifact.path.empty() ? artifact.hash : hashOf(readFile(artifact.path));
+          candidates_[i].artifactHash = hashOfCode(pipeline->prepare(input_->launch));
           pipelines_[i] = std::move(pipeline);
         } catch (const Error& error) {
           if (i == 0) throw;
