@@ -1,6 +1,8 @@
 # In order of dependency: a folder uses only those above it.
 add_subdirectory(support)
 add_subdirectory(machine)
+add_subdirectory(machine/capture)
+add_subdirectory(machine/generate)
 add_subdirectory(ir)
 add_subdirectory(analysis)
 add_subdirectory(transform)

@@ -89,6 +89,7 @@ port::Json toJson(const Findings& findings) {
 int audit(const AuditFlags& flags, Console& console) {
   const PtxSubject subject = readForPtx(flags.source, flags.ptx, true, console);
   const ir::Program& program = api::irOf(subject.program);
+  subject.requireRoom();
   console.progress("auditing");
   const PtxAudit found = nvptx::audit(program, subject.options, subject.shape);
 

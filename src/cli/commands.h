@@ -18,6 +18,7 @@ struct SourceFlags {
   std::vector<std::string> includeDirs;
   std::vector<std::string> defines;
   std::vector<std::string> assignments;
+  std::string shape;  ///< For the commands that make code.
 };
 
 struct RecordFlags {

@@ -7,6 +7,7 @@
 #include "api/problems.h"
 #include "api/program.h"
 #include "cli/ptx.h"
+#include "cli/shape_target.h"
 #include "rewarp/compiler.h"
 #include "support/files.h"
 
@@ -56,22 +57,30 @@ int emit(const EmitFlags& flags, Console& console) {
     usageError(fmt::format("--to {} needs a file to write", flags.format),
                flags.format == "spirv" ? "add -o FILE.spv" : "add -o FILE.rwp");
   }
+  const std::optional<TargetShape> target = TargetShape::read(flags.source.shape, console);
+  const std::string user = "--to " + flags.format;
+  const bool isShader = flags.format == "spirv" || flags.format == "wgsl" || flags.format == "opencl";
+  if (target && !isMachineCode) target->refuse(user);
+  if (target && isShader) target->require(machine::Kind::Gpu, user);
+  const std::string processor = target && !isShader ? target->processor(flags.processor, user) : flags.processor;
+
   const port::Spec spec = readSpec(flags.source, console);
   const runtime::LoadedProgram loaded = compileSource(spec, console);
   Program program = api::adopt(loaded);
   if (isMachineCode || !spec.source.entry.empty())
     program = api::take(program.only(port::selectKernel(spec.source, loaded)));
 
-  EmitOptions options{.optimize = flags.optimization != 0, .processor = flags.processor};
+  EmitOptions options{.optimize = flags.optimization != 0, .processor = processor};
   if (isMachineCode) {
     options.block = chooseBlock(flags.block, spec, console);
     if (const auto& bytes = spec.launch.sharedMemory)
       options.sharedBytes = bytes->evaluateInteger(spec.values(), 0, UINT32_MAX);
+    if (target && isShader) target->requireRoom(program, options.block.count(), options.sharedBytes, false);
     console.progress("generating code");
   } else {
     reportWhatCannotRun(program, console);
   }
-  const std::string text = api::take(rewarp::emit(program, flags.format, options));
+  const std::string text = catalog::emit(program, flags.format, options, target ? &target->shape() : nullptr);
 
   if (toConsole) return console.finish(text, {{"format", flags.format}, {"text", text}});
   writeFile(flags.output, text);

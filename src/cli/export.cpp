@@ -5,6 +5,7 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
+#include "cli/shape_target.h"
 #include "cli/source.h"
 #include "ir/binary.h"
 #include "port/contract/accesses.h"
@@ -54,6 +55,8 @@ int exportLibrary(const ExportFlags& flags, Console& console) {
     usageError(fmt::format("--name: '{}' has more than letters, digits and underscores", flags.name));
   }
   port::ExportOptions options{.name = flags.name, .processor = flags.processor};
+  if (const auto target = TargetShape::read(flags.source.shape, console))
+    options.processor = target->processor(flags.processor, "`export`");
   for (const std::string& block : flags.blocks) options.blocks.push_back(parseBlock(block));
   const fs::path header =
       flags.header.empty() ? fs::path(flags.output).replace_extension(".h") : fs::path(flags.header);

@@ -10,6 +10,7 @@
 #include "api/types.h"
 #include "backend/ascendc/backend.h"
 #include "backend/catalog/catalog.h"
+#include "backend/catalog/emit.h"
 #include "backend/device/driver.h"
 #include "backend/ptx/backend.h"
 #include "backend/registry/router.h"
@@ -26,25 +27,49 @@
 namespace rewarp::cli {
 namespace {
 
+struct Shader {
+  std::string_view backend, format, file;
+};
+
+constexpr Shader kShaders[] = {{"opencl", "opencl", "kernel.cl"},
+                               {"vulkan", "spirv", "kernel.spv"},
+                               {"webgpu", "wgsl", "kernel.wgsl"},
+                               {"ptx", "ptx", "kernel.ptx"}};
+
+Program kernelOf(const port::Binding& binding) {
+  return api::take(api::adopt({.program = binding.sharedProgram()}).only(binding.kernelIndex()));
+}
+
+EmitOptions emitOptionsOf(const port::Geometry& geometry, const LaunchFlags& flags) {
+  return {.optimize = flags.optimization != 0,
+          .block = api::toExtent(geometry.block),
+          .arch = environmentVariable("REWARP_ARCH").value_or(EmitOptions{}.arch),
+          .sharedBytes = geometry.sharedBytes};
+}
+
 /// A driver keeps what it compiles to itself, so a project gets what `emit` gives for the launch.
 void saveShader(const port::Binding& binding, const port::Record& record, const LaunchFlags& flags) {
-  constexpr std::string_view kShaders[][3] = {{"opencl", "opencl", "kernel.cl"},
-                                              {"vulkan", "spirv", "kernel.spv"},
-                                              {"webgpu", "wgsl", "kernel.wgsl"},
-                                              {"ptx", "ptx", "kernel.ptx"}};
   for (const auto& [backend, format, name] : kShaders) {
     if (backend != record.plan->backend) continue;
-    const Program program = api::take(api::adopt({.program = record.program}).only(binding.kernelIndex()));
-    const EmitOptions options{.optimize = flags.optimization != 0,
-                              .block = api::toExtent(record.plan->geometry.block),
-                              .arch = environmentVariable("REWARP_ARCH").value_or(EmitOptions{}.arch),
-                              .sharedBytes = record.plan->geometry.sharedBytes};
     writeFile(std::filesystem::path(flags.record.out) / "generated" / name,
-              api::take(rewarp::emit(program, format, options)));
+              api::take(rewarp::emit(kernelOf(binding), format, emitOptionsOf(record.plan->geometry, flags))));
   }
 }
 
-const runtime::Backend& chooseBackend(const LaunchFlags& flags) {
+/// The launch is on a device that is here, whose limits say nothing of the target's.
+void requireRoom(const TargetShape& target, const port::Binding& binding, const port::Plan& plan,
+                 const LaunchFlags& flags) {
+  for (const auto& [backend, format, name] : kShaders) {
+    if (backend != plan.backend) continue;
+    const Program program = kernelOf(binding);
+    target.requireRoom(program, plan.geometry.block.count(), plan.geometry.sharedBytes, backend == "ptx");
+    // Only the lowering knows how much shared memory a shader's warp ops take.
+    if (backend != "ptx") catalog::emit(program, format, emitOptionsOf(plan.geometry, flags), &target.shape());
+  }
+}
+
+const runtime::Backend& chooseBackend(const LaunchFlags& flags, const std::optional<TargetShape>& target) {
+  if (target) target->configure(flags.backend, flags.backendOptions);
   nvptx::checkOptions({flags.backendOptions.begin(), flags.backendOptions.end()});
   // The children that open the device inherit these.
   for (const auto& [option, value] : flags.backendOptions) {
@@ -92,7 +117,8 @@ const runtime::Backend& keptApart(const runtime::Backend& backend) {
 Launcher::Launcher(const LaunchFlags& flags, runtime::Substitute substitute, Console& console)
     : flags_(flags),
       console_(console),
-      backend_(&chooseBackend(flags)),
+      target_(TargetShape::read(flags.source.shape, console)),
+      backend_(&chooseBackend(flags, target_)),
       subject_(analyze(flags.source, flags.record, console,
                        [&](const port::Binding& bound) { return recognizeForRecord(bound, flags.record); })) {
   const port::Contract& contract = subject_.record.contract;
@@ -114,6 +140,7 @@ Launcher::Launcher(const LaunchFlags& flags, runtime::Substitute substitute, Con
   for (const auto& [tensor, path] : outputs_) requireWritable("--output " + tensor, path);
   if (flags.backend == "auto") route();
   subject_.record.plan = port::makePlan(contract, binding().spec(), backend_->name());
+  if (target_) requireRoom(*target_, binding(), *subject_.record.plan, flags);
 }
 
 void Launcher::route() {

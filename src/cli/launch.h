@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "cli/shape_target.h"
 #include "cli/source.h"
 #include "port/verify/workload.h"
 
@@ -40,6 +41,7 @@ class Launcher {
 
   const LaunchFlags& flags_;
   Console& console_;
+  const std::optional<TargetShape> target_;
   const runtime::Backend* backend_;
   std::string routing_;  ///< Why `auto` chose it.
   Subject subject_;

@@ -21,15 +21,23 @@ std::string orFromEnvironment(const std::string& flag, const char* variable, std
 
 }  // namespace
 
+void PtxSubject::requireRoom() const {
+  const uint64_t threads = options.block ? options.block->count() : shape ? shape->block.count() : 1;
+  if (target) target->requireRoom(program, threads, shape ? shape->dynamicSharedBytes : 0, true);
+}
+
 PtxSubject readForPtx(const SourceFlags& source, const PtxFlags& flags, bool needsLaunch, Console& console) {
+  std::optional<TargetShape> target = TargetShape::read(source.shape, console);
+  const std::string arch = target ? target->ptxArchitecture(flags.arch, "PTX") : flags.arch;
   const PtxOptions options{
       .arch = std::string(
-          nvptx::findArchitecture(orFromEnvironment(flags.arch, "REWARP_ARCH", nvptx::kDefaultArchitecture)).name),
+          nvptx::findArchitecture(orFromEnvironment(arch, "REWARP_ARCH", nvptx::kDefaultArchitecture)).name),
       .substitute = !flags.noSubstitute && runtime::substituteFromEnvironment() != runtime::Substitute::Never,
       .allowsTf32 = nvptx::allowsTf32(orFromEnvironment(flags.precision, "REWARP_PTX_PRECISION", ""))};
   port::Spec spec = readSpec(source, console);
   const runtime::LoadedProgram loaded = compileSource(spec, console);
   PtxSubject subject{api::take(api::adopt(loaded).only(port::selectKernel(spec.source, loaded))), options};
+  subject.target = std::move(target);
   runtime::throwIfRejected(api::irOf(subject.program), api::irOf(subject.program).kernels[0]);
   if (source.spec.empty()) return subject;
 
@@ -54,6 +62,7 @@ int emitAsPtx(const EmitFlags& flags, Console& console) {
     // The rest of the spec's launch goes with its own block.
     if (subject.shape && subject.shape->block != Dim3{block[0], block[1], block[2]}) subject.shape.reset();
   }
+  subject.requireRoom();
   console.progress("generating code");
   const PtxModule module = nvptx::emit(api::irOf(subject.program), subject.options, subject.shape);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/shape_target.h"
 #include "cli/source.h"
 #include "intent/plan/shape.h"
 #include "rewarp/ptx.h"
@@ -11,6 +12,10 @@ struct PtxSubject {
   Program program;  ///< It has one kernel.
   PtxOptions options;
   std::optional<intent::Shape> shape;  ///< None unless the spec gives the whole launch.
+  std::optional<TargetShape> target;
+
+  /// Throws unless the kernel fits the target, as far as its launch is known.
+  void requireRoom() const;
 };
 
 PtxSubject readForPtx(const SourceFlags& source, const PtxFlags& flags, bool needsLaunch, Console& console);

@@ -138,11 +138,17 @@ Status cuDeviceGetName(char* name, int size, Device device) {
 
 Status cuDeviceGetAttribute(int* value, DeviceAttribute attribute, Device device) {
   return onDevice(device, [&](OpaqueContext& gpu) {
-    *value = attribute == kMajorCapability   ? gpu.capability / 10
-             : attribute == kMinorCapability ? gpu.capability % 10
-             : attribute == kMultiprocessors ? kMultiprocessorCount
-             : attribute == kSharedBytes     ? 48 << 10
-                                             : kMostSharedBytes;
+    const std::map<DeviceAttribute, int> values{{kMajorCapability, gpu.capability / 10},
+                                                {kMinorCapability, gpu.capability % 10},
+                                                {kMultiprocessors, kMultiprocessorCount},
+                                                {kSharedBytes, 48 << 10},
+                                                {kSharedBytesOnRequest, kMostSharedBytes},
+                                                {kThreadsPerBlock, 1024},
+                                                {kWarpSize, 32},
+                                                {kRegistersPerBlock, 64 << 10},
+                                                {kL2Bytes, 6 << 20},
+                                                {kThreadsPerMultiprocessor, 2048}};
+    *value = values.at(attribute);
   });
 }
 

@@ -53,6 +53,7 @@ class AscendDevice final : public device::Device {
 
   std::string description() const override { return target_.describe(); }
   Capabilities capabilities() const override { return capabilitiesOfChips(); }
+  std::optional<machine::MachineShape> shape() const override { return machine::ascendShape(target_.architecture); }
   std::unique_ptr<device::Kernel> compile(std::shared_ptr<const ir::Program> program, bool optimize) override {
     return std::make_unique<AscendKernel>(std::move(program), target_, optimize);
   }

@@ -12,6 +12,7 @@
 
 // The estimates come from the very code that the project's host runs.
 #include "backend/ascendc/project/templates/tile-split.h.in"
+#include "machine/ascend_chips.h"
 
 namespace rewarp::ascendc {
 namespace {
@@ -67,7 +68,10 @@ void estimate(Operator::Kernel& kernel, std::span<const int64_t> values, int64_t
 
 }  // namespace
 
-AssumedChip assumedChip() { return {48, 188'160}; }
+AssumedChip assumedChip() {
+  constexpr machine::AscendChip kChip = machine::kAscendA2;
+  return {int64_t{kChip.cubeCores} * machine::AscendChip::kVectorCoresPerCube, kChip.unifiedBufferBytes};
+}
 
 Parameters parseLimits(std::string_view text) {
   Parameters limits;

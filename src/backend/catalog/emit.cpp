@@ -20,15 +20,16 @@ using namespace api;
 namespace {
 
 /// Takes a Program of one kernel.
-using Emitter = std::string (*)(const ir::Program&, const EmitOptions&);
+using Emitter = std::string (*)(const ir::Program&, const EmitOptions&, const machine::MachineShape*);
 
 template <cpu::OutputKind kKind>
-std::string emitForCpu(const ir::Program& program, const EmitOptions& options) {
+std::string emitForCpu(const ir::Program& program, const EmitOptions& options, const machine::MachineShape* /*shape*/) {
   const cpu::Variant variant{.block = toDim3(options.block), .disjoint = true};
   return cpu::emitCode(program, 0, {variant, options.optimize, options.processor, kKind});
 }
 
-std::string emitPtxForAnyBlock(const ir::Program& program, const EmitOptions& options) {
+std::string emitPtxForAnyBlock(const ir::Program& program, const EmitOptions& options,
+                               const machine::MachineShape* /*shape*/) {
   return nvptx::emit(program, {.arch = options.arch, .optimize = options.optimize}, std::nullopt).text;
 }
 
@@ -65,16 +66,19 @@ void requireLegalBlock(const ir::Program& program, const ir::Kernel& kernel, Dim
 
 bool catalog::isMachineCode(std::string_view format) { return findEmitter(format) != nullptr; }
 
+std::string catalog::emit(const Program& program, std::string_view format, const EmitOptions& options,
+                          const machine::MachineShape* shape) {
+  if (const Emitter emitter = findEmitter(format)) {
+    const Program alone = take(program.only(take(program.findKernel(options.kernel))));
+    requireLegalBlock(irOf(alone), irOf(alone).kernels[0], toDim3(options.block));
+    return emitter(irOf(alone), options, shape);
+  }
+  const Program result = options.optimize ? take(optimize(program)).program : program;
+  return format == "ir" ? result.print() : result.encode();
+}
+
 Result<std::string> emit(const Program& program, std::string_view format, const EmitOptions& options) {
-  return guard([&] {
-    if (const Emitter emitter = findEmitter(format)) {
-      const Program alone = take(program.only(take(program.findKernel(options.kernel))));
-      requireLegalBlock(irOf(alone), irOf(alone).kernels[0], toDim3(options.block));
-      return emitter(irOf(alone), options);
-    }
-    const Program result = options.optimize ? take(optimize(program)).program : program;
-    return format == "ir" ? result.print() : result.encode();
-  });
+  return guard([&] { return catalog::emit(program, format, options, nullptr); });
 }
 
 }  // namespace rewarp

@@ -120,6 +120,8 @@ class DriverBackend final : public api::SubstitutingBackend {
     return std::shared_ptr<Backend>(std::make_shared<DriverBackend>(loaded_, std::move(merged)));
   }
 
+  std::optional<machine::MachineShape> shape() const { return open().shape(); }
+
  private:
   std::vector<std::string_view> optionNames() const {
     std::vector<std::string_view> names = loaded_.driver.options;
@@ -168,6 +170,11 @@ Result<> Memory::download(uint64_t offset, std::span<std::byte> bytes) {
 
 std::shared_ptr<Backend> createBackend(Driver driver) {
   return std::make_shared<DriverBackend>(*new Loaded{std::move(driver)}, BackendOptions{});
+}
+
+std::optional<machine::MachineShape> shapeOf(const Backend& backend) {
+  const auto* driven = dynamic_cast<const DriverBackend*>(&backend);
+  return driven != nullptr ? driven->shape() : std::nullopt;
 }
 
 std::string variableOf(std::string_view option) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ir/program.h"
+#include "machine/shape.h"
 #include "rewarp/backend.h"
 #include "runtime/backend.h"
 
@@ -41,6 +42,8 @@ class Device {
   /// Becomes a report's `executed_on`.
   virtual std::string description() const = 0;
   virtual Capabilities capabilities() const = 0;
+  /// None for what only stands in for a machine.
+  virtual std::optional<machine::MachineShape> shape() const { return std::nullopt; }
   /// `program` has one kernel, within the capabilities.
   virtual std::unique_ptr<Kernel> compile(std::shared_ptr<const ir::Program> program, bool optimize) = 0;
   /// The same, but a proved equivalent may run in the kernel's place.
@@ -68,6 +71,9 @@ struct Driver {
 
 /// Nothing is loaded until the back end is asked about its device.
 std::shared_ptr<Backend> createBackend(Driver driver);
+
+/// Opens the back end's device. None if the back end has no driver, or the device no shape.
+std::optional<machine::MachineShape> shapeOf(const Backend& backend);
 
 /// "ptx-device" is $REWARP_PTX_DEVICE.
 std::string variableOf(std::string_view option);

@@ -53,6 +53,20 @@ std::string nameOf(cl_device_id device) {
       queryText(api().clGetDeviceInfo, device, CL_DRIVER_VERSION));
 }
 
+/// The width of a warp is a query of OpenCL 3.0, which an older driver refuses.
+machine::MachineShape shapeOf(cl_device_id device) {
+  constexpr cl_device_info kPreferredGroupMultiple = 0x1067;
+  size_t warp = 0;
+  if (api().clGetDeviceInfo(device, kPreferredGroupMultiple, sizeof warp, &warp, nullptr) != CL_SUCCESS) warp = 0;
+  return {.deviceName = queryText(api().clGetDeviceInfo, device, CL_DEVICE_NAME),
+          .vendor = machine::vendorIn(queryText(api().clGetDeviceInfo, device, CL_DEVICE_VENDOR)),
+          .tool = "opencl",
+          .sms = machine::measured(query<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)),
+          .warpSize = machine::measured(warp),
+          .maxThreadsPerBlock = machine::measured(query<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)),
+          .sharedBytesPerBlock = machine::measured(query<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE))};
+}
+
 class Buffer final : public device::Memory {
  public:
   /// Atomics on the last bytes take their whole word.
@@ -158,10 +172,9 @@ class Device final : public portable::Device {
     target_.hasDoubles = extensions.find("cl_khr_fp64") != std::string::npos;
     target_.hasWideAtomics = extensions.find("cl_khr_int64_base_atomics") != std::string::npos;
     target_.maxBlock = {limit(sizes[0]), limit(sizes[1]), limit(sizes[2])};
-    target_.maxSharedBytes = limit(query<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE));
     // A whole block's private memory is on the stack of one of the driver's threads.
     if (isProcessor(device)) target_.maxPrivateBytes = 2048;
-    maxThreads_ = std::min(maxThreads_, limit(query<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)));
+    adopt(shapeOf(device));
     if ((query<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) {
       flags_ += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
@@ -237,8 +250,9 @@ std::unique_ptr<device::Device> open(size_t index, const BackendOptions& options
 
 std::shared_ptr<Backend> createBackend() { return device::createBackend({"opencl", {kMemoryOption}, list, open}); }
 
-std::string emit(const ir::Program& program, const EmitOptions& options) {
-  portable::Shader shader = portable::lower(program, standardTarget(), portable::variantOf(options));
+std::string emit(const ir::Program& program, const EmitOptions& options, const machine::MachineShape* shape) {
+  portable::Shader shader =
+      portable::lower(program, portable::limitedTo(standardTarget(), shape), portable::variantOf(options));
   return print(shader, Passing::Buffer).text;
 }
 

@@ -13,6 +13,7 @@
 #include "backend/maths/maths.h"
 #include "ir/text.h"
 #include "ir/walk.h"
+#include "machine/derive.h"
 
 namespace rewarp::portable {
 namespace {
@@ -23,7 +24,6 @@ using ir::Opcode;
 constexpr uint32_t kSharedStep = 512;
 /// What `emit` gives a kernel whose dynamic shared memory has no stated size.
 constexpr uint32_t kUsualSharedBytes = 8192;
-constexpr uint32_t kPersistentBlocks = 1024;
 /// What one dispatch's spilled variables may take, unless a single block needs more. Every WebGPU device binds it.
 constexpr uint64_t kScratchBytes = 128 << 20;
 constexpr uint64_t kPrivateBytes = 16 << 10;
@@ -184,10 +184,26 @@ Variant variantOf(const EmitOptions& options) {
           .optimize = options.optimize};
 }
 
+Target limitedTo(Target target, const machine::MachineShape* shape) {
+  if (shape == nullptr) return target;
+  target.name = shape->deviceName;
+  target.maxSharedBytes = std::min<uint64_t>(shape->sharedBytesPerBlock.value, UINT32_MAX);
+  return target;
+}
+
+void Device::adopt(machine::MachineShape shape) {
+  shape_ = std::move(shape);
+  if (!shape_.warpSize) shape_.warpSize = machine::assumed(32);
+  shape_.maxThreadsPerSm = machine::assumed(std::max(machine::kUsualThreadsPerSm, shape_.maxThreadsPerBlock.value));
+  shape_.schedulersPerSm = machine::assumed(machine::kUsualSchedulers);
+  target_.maxSharedBytes = limitedTo(target_, &shape_).maxSharedBytes;
+}
+
 Capabilities Device::capabilities() const {
-  Capabilities result{.maxThreads = std::min(maxThreads_, target_.maxBlock.x),
+  const uint32_t threads = std::min<uint64_t>(Capabilities{}.maxThreads, shape_.maxThreadsPerBlock.value);
+  Capabilities result{.maxThreads = std::min(threads, target_.maxBlock.x),
                       .maxSharedBytes = target_.maxSharedBytes,
-                      .persistentBlocks = kPersistentBlocks};
+                      .persistentBlocks = static_cast<uint32_t>(machine::residentBlocks(shape_).value)};
   result.ops.emplace();
   for (size_t i = 0; i < std::size(ir::kOpTable); ++i) {
     const auto opcode = static_cast<Opcode>(i);

@@ -31,21 +31,28 @@ std::vector<uint64_t> packArguments(std::span<const Operand> operands);
 class Device : public device::Device {
  public:
   Capabilities capabilities() const override;
+  std::optional<machine::MachineShape> shape() const final { return shape_; }
   std::unique_ptr<device::Kernel> compile(std::shared_ptr<const ir::Program> program, bool optimize) final;
 
   virtual std::unique_ptr<Pipeline> build(Shader shader) = 0;
 
  protected:
-  /// A subclass's constructor fills it in, but for whether `fma` is fused, which is found by trying.
+  /// Takes the limits of a block from what the driver tells, and assumes what it does not.
+  void adopt(machine::MachineShape shape);
+
+  /// A subclass's constructor fills it in and then calls `adopt`. Whether `fma` is fused is found by trying.
   Target target_;
-  uint32_t maxThreads_ = 1024;
 
  private:
   bool fuses(ir::Type type);
 
+  machine::MachineShape shape_;
   std::mutex probing_;
   std::map<ir::Type, bool> fuses_;
 };
+
+/// For `emit`, which has no device. Without a shape, the target stays as it is.
+Target limitedTo(Target target, const machine::MachineShape* shape);
 
 /// For `emit`, which has no launch.
 Variant variantOf(const EmitOptions& options);

@@ -3,16 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "backend/device/failures.h"
 #include "backend/ptx/kernel.h"
 #include "backend/ptx/lower.h"
+#include "machine/derive.h"
 
 namespace rewarp::nvptx {
 namespace {
 
-/// About what a multiprocessor holds of blocks of the usual size.
-constexpr uint32_t kBlocksPerMultiprocessor = 8;
+/// As many as one multiprocessor holds.
+constexpr uint32_t kPersistentBlocksOfModel = 8;
 
 std::string_view valueOf(const BackendOptions& options, std::string_view name) {
   const auto found = options.find(name);
@@ -60,9 +62,11 @@ class PtxDevice final : public device::Device {
     Capabilities capabilities = capabilitiesOf(*settings_.architecture);
     capabilities.maxSharedBytes = std::min(Capabilities{}.maxSharedBytes, gpu_->properties().sharedBytes);
     capabilities.hasTimeout = isModel_;
-    capabilities.persistentBlocks = kBlocksPerMultiprocessor * gpu_->properties().multiprocessors;
+    capabilities.persistentBlocks = isModel_ ? kPersistentBlocksOfModel : machine::residentBlocks(*shape()).value;
     return capabilities;
   }
+
+  std::optional<machine::MachineShape> shape() const override { return gpu_->properties().shape; }
 
   std::unique_ptr<device::Kernel> compile(std::shared_ptr<const ir::Program> program, bool optimize) override {
     return createKernel(*gpu_, settings_, std::move(program), optimize, false);
@@ -82,6 +86,20 @@ class PtxDevice final : public device::Device {
 };
 
 }  // namespace
+
+const Architecture& architectureOf(const machine::MachineShape& shape) {
+  uint32_t capability = 0;
+  const std::string& name = shape.architecture;
+  if (name.starts_with("sm_")) std::from_chars(name.data() + 3, name.data() + name.size(), capability);
+  if (capability != 0) return chooseArchitecture({shape.deviceName, capability}, "");
+  throw Error(
+      Failure::BadInput,
+      Diagnostic{.code = "wrong_shape",
+                 .message = fmt::format("PTX needs an architecture such as sm_80, and the shape of {} has {}",
+                                        shape.deviceName, name.empty() ? "none" : name),
+                 .suggestedFix =
+                     "give the shape of an NVIDIA GPU, from nvaccelinfo or `rewarp shape contribute --backend ptx`"});
+}
 
 Capabilities capabilitiesOf(const Architecture& architecture) {
   Capabilities capabilities{.maxSharedBytes = architecture.sharedBytes};

@@ -4,12 +4,16 @@
 #include <string_view>
 
 #include "backend/ptx/select/architecture.h"
+#include "machine/shape.h"
 #include "rewarp/backend.h"
 
 namespace rewarp::nvptx {
 
 /// docs/ptx-backend.md lists its options.
 std::shared_ptr<Backend> createBackend();
+
+/// The latest that the GPU runs. Throws an Error if the shape is not that of one of NVIDIA's, or of too old a one.
+const Architecture& architectureOf(const machine::MachineShape& shape);
 
 Capabilities capabilitiesOf(const Architecture& architecture);
 

@@ -30,8 +30,13 @@ enum Status : int {
 };
 
 enum DeviceAttribute : int {
+  kThreadsPerBlock = 1,
   kSharedBytes = 8,
+  kWarpSize = 10,
+  kRegistersPerBlock = 12,
   kMultiprocessors = 16,
+  kL2Bytes = 38,
+  kThreadsPerMultiprocessor = 39,
   kMajorCapability = 75,
   kMinorCapability = 76,
   kSharedBytesOnRequest = 97,

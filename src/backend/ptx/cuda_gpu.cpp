@@ -8,6 +8,7 @@
 #include "backend/device/library.h"
 #include "backend/ptx/cuda_api.h"
 #include "backend/ptx/gpu.h"
+#include "machine/derive.h"
 
 namespace rewarp::nvptx {
 namespace {
@@ -202,8 +203,21 @@ class CudaGpu final : public Gpu {
     };
     properties_ = {.name = nameOf(api, device),
                    .capability = 10 * attribute(cuda::kMajorCapability) + attribute(cuda::kMinorCapability),
-                   .sharedBytes = std::max(attribute(cuda::kSharedBytes), attribute(cuda::kSharedBytesOnRequest)),
-                   .multiprocessors = attribute(cuda::kMultiprocessors)};
+                   .sharedBytes = std::max(attribute(cuda::kSharedBytes), attribute(cuda::kSharedBytesOnRequest))};
+    const auto measured = [&](cuda::DeviceAttribute which) { return machine::measured(attribute(which)); };
+    properties_.shape = {.deviceName = properties_.name,
+                         .vendor = "nvidia",
+                         .architecture = fmt::format("sm_{}", properties_.capability),
+                         .tool = "cuda driver",
+                         .sms = measured(cuda::kMultiprocessors),
+                         .warpSize = measured(cuda::kWarpSize),
+                         .maxThreadsPerSm = measured(cuda::kThreadsPerMultiprocessor),
+                         .maxThreadsPerBlock = measured(cuda::kThreadsPerBlock),
+                         .sharedBytesPerBlock = measured(cuda::kSharedBytes),
+                         .optInSharedBytesPerBlock = measured(cuda::kSharedBytesOnRequest),
+                         .registersPerBlock = measured(cuda::kRegistersPerBlock),
+                         .schedulersPerSm = machine::assumed(machine::kUsualSchedulers),
+                         .l2Bytes = measured(cuda::kL2Bytes)};
     api.check(api.cuDevicePrimaryCtxRetain(&context_, device), "cuDevicePrimaryCtxRetain");
   }
 

@@ -41,7 +41,7 @@ class Gpu {
     std::string name;
     uint32_t capability = 0;  ///< As Architecture::number.
     uint32_t sharedBytes = 0;
-    uint32_t multiprocessors = 1;
+    std::optional<machine::MachineShape> shape;  ///< None for the model.
   };
 
   virtual ~Gpu() = default;

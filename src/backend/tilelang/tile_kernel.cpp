@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "backend/ascendc/project/templates.h"
 #include "backend/tilelang/expressions.h"
 #include "backend/tilelang/kernels.h"
+#include "machine/ascend_chips.h"
 
 namespace rewarp::tilelang {
 namespace {
@@ -19,8 +21,8 @@ using Kind = Node::Kind;
 /// In elements. Every copy is then of whole blocks of 32 bytes.
 constexpr int64_t kGranule = 16;
 constexpr int64_t kLongestMapTile = 2048;
-/// The Unified Buffer has 192 KiB, and the reductions need some.
-constexpr int64_t kBufferBytes = int64_t{128} * 1024;
+/// The reductions need the rest of the Unified Buffer.
+constexpr int64_t kBufferBytes = std::bit_floor(machine::kAscendA2.unifiedBufferBytes);
 
 const char* operationOf(Opcode opcode) {
   switch (opcode) {

@@ -111,8 +111,13 @@ class Device final : public portable::Device {
                         limits.maxComputeWorkGroupSize[2]};
     target_.maxGrid = {limits.maxComputeWorkGroupCount[0], limits.maxComputeWorkGroupCount[1],
                        limits.maxComputeWorkGroupCount[2]};
-    target_.maxSharedBytes = limits.maxComputeSharedMemorySize;
-    maxThreads_ = std::min(maxThreads_, limits.maxComputeWorkGroupInvocations);
+    const std::string name = context_.properties.properties.deviceName;
+    adopt({.deviceName = name,
+           .vendor = machine::vendorIn(name + context_.properties12.driverName),
+           .tool = "vulkan",
+           .warpSize = machine::measured(context_.properties11.subgroupSize),
+           .maxThreadsPerBlock = machine::measured(limits.maxComputeWorkGroupInvocations),
+           .sharedBytesPerBlock = machine::measured(limits.maxComputeSharedMemorySize)});
   }
 
   std::string description() const override {
@@ -160,8 +165,9 @@ std::unique_ptr<device::Device> open(size_t index, const BackendOptions& /*optio
 
 std::shared_ptr<Backend> createBackend() { return device::createBackend({"vulkan", {}, list, open}); }
 
-std::string emit(const ir::Program& program, const EmitOptions& options) {
-  portable::Shader shader = portable::lower(program, standardTarget(), portable::variantOf(options));
+std::string emit(const ir::Program& program, const EmitOptions& options, const machine::MachineShape* shape) {
+  portable::Shader shader =
+      portable::lower(program, portable::limitedTo(standardTarget(), shape), portable::variantOf(options));
   const Words words = generateSpirv(shader, {});
   return {reinterpret_cast<const char*>(words.data()), 4 * words.size()};
 }

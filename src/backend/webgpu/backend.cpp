@@ -17,8 +17,9 @@ device::Driver driver() {
 
 std::shared_ptr<Backend> createBackend() { return device::createBackend(driver()); }
 
-std::string emit(const ir::Program& program, const EmitOptions& options) {
-  portable::Shader shader = portable::lower(program, standardTarget(), portable::variantOf(options));
+std::string emit(const ir::Program& program, const EmitOptions& options, const machine::MachineShape* shape) {
+  portable::Shader shader =
+      portable::lower(program, portable::limitedTo(standardTarget(), shape), portable::variantOf(options));
   return print(shader);
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "ir/program.h"
+#include "machine/shape.h"
 #include "rewarp/backend.h"
 #include "rewarp/compiler.h"
 
@@ -12,6 +13,6 @@ namespace rewarp::webgpu {
 std::shared_ptr<Backend> createBackend();
 
 /// WGSL for the program's one kernel.
-std::string emit(const ir::Program& program, const EmitOptions& options);
+std::string emit(const ir::Program& program, const EmitOptions& options, const machine::MachineShape* shape = nullptr);
 
 }  // namespace rewarp::webgpu

@@ -158,9 +158,12 @@ class Device final : public portable::Device {
     target_.maxBlock = {limits.maxComputeWorkgroupSizeX, limits.maxComputeWorkgroupSizeY,
                         limits.maxComputeWorkgroupSizeZ};
     target_.maxGrid = {blocks, blocks, blocks};
-    target_.maxSharedBytes = limits.maxComputeWorkgroupStorageSize;
     target_.maxBuffers = limits.maxStorageBuffersPerShaderStage - 1;  // One holds the arguments.
-    maxThreads_ = std::min(maxThreads_, limits.maxComputeInvocationsPerWorkgroup);
+    adopt({.deviceName = name_,
+           .vendor = machine::vendorIn(name_),
+           .tool = "webgpu",
+           .maxThreadsPerBlock = machine::measured(limits.maxComputeInvocationsPerWorkgroup),
+           .sharedBytesPerBlock = machine::measured(limits.maxComputeWorkgroupStorageSize)});
   }
 
   std::string description() const override { return "WebGPU, through wgpu, on " + name_; }

@@ -35,6 +35,7 @@ void addEmit(Grammar& grammar) {
   command.add_option("--processor", flags.processor, "LLVM's name for a CPU (default: this one)")->option_text("NAME");
   addOptimization(command, flags.optimization);
   addPtx(command, flags.ptx);
+  addTargetShape(command, flags.source);
 }
 
 void addAudit(Grammar& grammar) {
@@ -45,6 +46,7 @@ void addAudit(Grammar& grammar) {
                          [&flags](Console& console) { return audit(flags, console); });
   addSource(command, flags.source, true);
   addPtx(command, flags.ptx);
+  addTargetShape(command, flags.source);
 }
 
 #ifdef REWARP_HAS_EXPORT
@@ -61,6 +63,7 @@ void addExport(Grammar& grammar) {
   command.add_option("--name", flags.name, "The function's name, in place of the kernel's")->option_text("NAME");
   command.add_option("--processor", flags.processor, "LLVM's name for a CPU (default: this one)")->option_text("NAME");
   addList(command, "--block", flags.blocks, "X[,Y[,Z]]", "A block size that calls may need, beside the spec's");
+  addTargetShape(command, flags.source);
 }
 #endif
 

@@ -53,6 +53,11 @@ void addSource(CLI::App& command, SourceFlags& flags, bool needsSpec) {
   addList(command, "-D", flags.defines, "NAME[=VALUE]", "Define a macro");
 }
 
+void addTargetShape(CLI::App& command, SourceFlags& flags) {
+  command.add_option("--shape", flags.shape, "Compile for the machine of this capture or shape's JSON")
+      ->option_text("FILE");
+}
+
 void addSession(CLI::App& command, RecordFlags& flags) {
   command.add_option("--session-root", flags.sessionRoot, "Where records go (default .rewarp/sessions)")
       ->option_text("DIR");
@@ -102,6 +107,7 @@ void addLaunch(Grammar& grammar, CLI::App& command, LaunchFlags& flags) {
   for (const auto& [name, form, help] : kBackendOptions) {
     command.add_option(std::string("--") + name, flags.backendOptions[name], help)->option_text(form);
   }
+  addTargetShape(command, flags.source);
   addList(command, "--input", flags.inputs, "NAME=FILE.npy", "Your own data for a tensor");
   addList(command, "--output", flags.outputs, "NAME=FILE.npy", "Save a tensor as the back end leaves it");
   addSeed(command, flags.seed);

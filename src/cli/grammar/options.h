@@ -13,6 +13,7 @@ CLI::Option* addList(CLI::App& command, const char* name, std::vector<std::strin
                      const char* help);
 
 void addSource(CLI::App& command, SourceFlags& flags, bool needsSpec);
+void addTargetShape(CLI::App& command, SourceFlags& flags);
 void addSession(CLI::App& command, RecordFlags& flags);
 void addOptimization(CLI::App& command, unsigned& level);
 void addSeed(CLI::App& command, uint64_t& seed);

@@ -9,12 +9,13 @@
 
 #include "intent/plan/plan.h"
 #include "ir/kernel.h"
+#include "machine/ascend_chips.h"
 #include "support/diagnostic.h"
 
 namespace rewarp::ascendc {
 
-inline constexpr std::string_view kVectorArchitecture = "dav-2201";
-inline constexpr std::string_view kSimtArchitecture = "dav-3510";
+inline constexpr std::string_view kVectorArchitecture = machine::kAscendA2.architecture;
+inline constexpr std::string_view kSimtArchitecture = machine::kAscend950.architecture;
 
 /// A kernel in Ascend C, from which the project writer makes everything else. That includes NAME.h, which includes
 /// <cstdint> and acl/acl.h, and declares:

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "ir/program.h"
+#include "machine/ascend_chips.h"
 #include "support/dim3.h"
 
 namespace rewarp::ascendc::simt {
 
 inline constexpr uint32_t kMostBlocks = 65535;
-inline constexpr uint32_t kMostThreads = 2048;
-/// The Unified Buffer's 256 KiB, less 8 that are reserved and the smallest data cache.
-inline constexpr uint32_t kMostSharedBytes = (256 - 8 - 32) * 1024;
+inline constexpr uint32_t kMostThreads = machine::kAscend950.mostThreads;
+inline constexpr uint32_t kMostSharedBytes = machine::kAscend950.mostSharedBytes;
 inline constexpr uint32_t kMostStackBytes = 1152;
 
 /// These throw an Unsupported Error for what the Ascend 950 cannot run. `kernel` is a copy of the program's.

@@ -13,7 +13,7 @@ namespace {
 using Kind = TilePlan::Node::Kind;
 
 /// The Unified Buffer's usable bytes, over those of the smallest tile.
-constexpr uint32_t kMostTiles = 188'160 / 256;
+constexpr uint32_t kMostTiles = machine::kAscendA2.unifiedBufferBytes / machine::AscendChip::kVectorBytes;
 /// Core's work tiles, and its two output buffers.
 constexpr uint32_t kFixedTiles = 5 + 2;
 

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "backend/ascendc/model/chip/trap.h"
+#include "machine/ascend_chips.h"
 #include "tiling/platform/platform_ascendc.h"
 
 /// Each .asc file defines it.
@@ -11,9 +12,11 @@ extern "C" const int ascend_model_architecture;
 namespace ascend_model {
 namespace {
 
+const rewarp::machine::AscendChip& chip() { return is950() ? rewarp::machine::kAscend950 : rewarp::machine::kAscendA2; }
+
 int64_t chooseCubeCores() {
   const char* text = std::getenv("REWARP_NPU_CORES");
-  if (text == nullptr || *text == '\0') return is950() ? 32 : 24;
+  if (text == nullptr || *text == '\0') return chip().cubeCores;
   char* end = nullptr;
   const int64_t count = std::strtol(text, &end, 10);
   if (*end != '\0' || count < 1 || count > kMostVectorCores / 2) {
@@ -33,7 +36,7 @@ int64_t cubeCores() {
   return count;
 }
 
-int64_t usableBytes() { return is950() ? 248 << 10 : (184 << 10) - 256; }
+int64_t usableBytes() { return chip().unifiedBufferBytes; }
 
 const char* nameOf(Type type) {
   constexpr const char* kNames[] = {"int8_t",  "uint8_t",  "int16_t", "uint16_t",   "int32_t", "uint32_t",
@@ -61,14 +64,14 @@ uint32_t PlatformAscendC::GetCoreNumAic() const { return ascend_model::cubeCores
 uint32_t PlatformAscendC::GetCoreNumAiv() const { return ascend_model::vectorCores(); }
 
 void PlatformAscendC::GetCoreMemSize(const CoreMemType& memory, uint64_t& bytes) const {
-  const bool is950 = ascend_model::is950();
+  const rewarp::machine::AscendChip& chip = ascend_model::chip();
   switch (memory) {
     case CoreMemType::L0_A:
-    case CoreMemType::L0_B: bytes = 64 << 10; break;
-    case CoreMemType::L0_C: bytes = is950 ? 256 << 10 : 128 << 10; break;
-    case CoreMemType::L1: bytes = is950 ? 512 << 10 : (512 << 10) - 256; break;
+    case CoreMemType::L0_B: bytes = chip.l0abBytes; break;
+    case CoreMemType::L0_C: bytes = chip.l0cBytes; break;
+    case CoreMemType::L1: bytes = chip.l1Bytes; break;
     // On A2 and A3 this includes 8 KiB that a kernel may not use.
-    case CoreMemType::UB: bytes = is950 ? 248 << 10 : (192 << 10) - 256; break;
+    case CoreMemType::UB: bytes = chip.unifiedBufferBytes + (ascend_model::is950() ? 0 : 8 << 10); break;
   }
 }
 

@@ -1,0 +1,2 @@
+rewarp_component(PUBLIC rewarp_machine)
+rewarp_embed_templates(rewarp_machine_generate)
