@@ -1,7 +1,6 @@
 """--shape: compiling for a machine that is elsewhere."""
 
 import json
-import platform
 
 import pytest
 from conftest import ROOT
@@ -68,9 +67,8 @@ def test_a_cpu_selects_its_code(rewarp):
         text = use(rewarp, "emit", CPU, "--to", "asm", architecture=processor).json["text"]
         assert register in text and ("%zmm" in text) == (register == "%zmm")
     assert use(rewarp, "run", CPU, "--no-session").json["passed"]
-    foreign = "neoverse-n1" if platform.machine() == "x86_64" else "x86-64-v3"
     for command, *flags in [("run", "--no-session"), ("export", "-o", "library.so")]:
-        assert foreign in use(rewarp, command, CPU, *flags, architecture=foreign).error["message"]
+        assert "abacus" in use(rewarp, command, CPU, *flags, architecture="abacus").error["message"]
 
 
 def test_an_npu_selects_its_chip(rewarp):
