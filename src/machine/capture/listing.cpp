@@ -110,7 +110,7 @@ class Section {
 
  private:
   /// Two values mean that the line between two devices is lost.
-  const Line& single(const Line& first) const {
+  Line single(const Line& first) const {
     for (const Line& line : lines_) {
       if (line.key != first.key || line.value == first.value) continue;
       listing_.fail("bad_capture", fmt::format("{} has two values of `{}`", title_, line.key), line.number,
