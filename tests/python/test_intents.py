@@ -169,6 +169,10 @@ def test_own_plan_is_proved(rewarp):
     assert "f32(0.5)" in intent["plan"]
 
 
+def test_own_plan_may_choose_by_an_integer(rewarp):
+    assert check_plan(rewarp, plan_of("select(slt(n, i32(0)), x[0], x[i]) + f32(1)")).status == 0
+
+
 def test_own_plan_is_refuted_with_an_input(rewarp):
     result = check_plan(rewarp, plan_of("x[i] * x[i] + f32(1)"))
     assert (result.status, result.error["code"]) == (1, "plan_refuted")

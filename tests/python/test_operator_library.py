@@ -131,6 +131,11 @@ def committed(files):
     return change
 
 
+def declared(rewarp, name):
+    edit_lock(rewarp, lambda lock: lock["allowed_licenses"].append(name))
+    source(license=name)(rewarp, None)
+
+
 def linked(path):
     def change(rewarp, ops):
         (ops / "out").symlink_to(rewarp.folder)
@@ -153,6 +158,7 @@ MISMATCHES = {
     "other algorithm": ("bad_lock", source(checksum={"algorithm": "md5", "value": "a" * 64})),
     "licence not allowed": ("license_not_allowed", source(license="Apache-2.0")),
     "other licence": ("license_mismatch", source(license_file="norm/rms_norm/op_kernel/rms_norm.h")),
+    "unknown licence": ("license_mismatch", lambda rewarp, _: declared(rewarp, "Proprietary")),
     "file's licence": ("license_not_allowed", committed({"norm/rms_norm/a.h": "// SPDX-License-Identifier: GPL-2.0"})),
     "edited": ("dirty_checkout", lambda _, ops: (ops / "norm/rms_norm/op_kernel/rms_norm.h").write_text("")),
     "deleted": ("dirty_checkout", lambda _, ops: (ops / "LICENSE").unlink()),
@@ -199,6 +205,17 @@ def test_an_operator_under_another_licence_is_left_out(rewarp, ops):
     assert library(rewarp, "lock", "ops", "--force").json["allowed_licenses"] == ["MIT", "Apache-2.0"]
     assert library(rewarp, "index").json["excluded"] == []
     assert library(rewarp, "search", "--op", "rms_norm_grad").json["results"][0]["file_licenses"] == ["Apache-2.0"]
+
+
+def test_a_notice_may_leave_the_version_open(rewarp, ops):
+    notice = "Redistribution and use in source and binary forms are permitted."
+    commit(ops, {"LICENSE": notice, "norm/rms_norm/a.h": f"// {notice}"})
+    library(rewarp, "lock", "ops", "--force")
+    edit_lock(rewarp, lambda lock: lock["allowed_licenses"].clear())
+    declared(rewarp, "BSD-3-Clause")
+    assert library(rewarp, "index").json["diagnostics"] == []
+    declared(rewarp, "GPL-3.0-only")
+    assert library(rewarp, "index").error["code"] == "license_mismatch"
 
 
 def test_a_damaged_or_foreign_index_is_refused(rewarp, ops):
@@ -276,6 +293,15 @@ def test_recall_needs_a_combination_on_the_chip(rewarp, ops):
     assert result.json["near_misses"][0]["obstacles"][0].endswith("only for ascend910b")
     assert library(rewarp, "recall", *rms_norm(rewarp), "--npu-arch", "sm_90").status == 2
     assert library(rewarp, "recall", *rms_norm(rewarp, name="rms_norm", divisor="199")).status == 1
+
+
+def test_recall_takes_the_operators_own_definition(rewarp, ops):
+    other = {"x": "FLOAT", "gamma": "FLOAT16"}, {"y": "FLOAT"}, ["epsilon"]
+    (neighbour,) = definition("add_rms_norm", *other).values()
+    commit(ops, definition("norm", *other) | {"norm/rms_norm/op_host/add_rms_norm_def.cpp": neighbour})
+    library(rewarp, "lock", "ops", "--force")
+    assert library(rewarp, "recall", *rms_norm(rewarp, "float32", "float16")).status == 1
+    assert library(rewarp, "recall", *rms_norm(rewarp)).status == 0
 
 
 def test_geyis_lock_and_command_lines(rewarp, ops):

@@ -184,6 +184,27 @@ def test_bad_plan_is_not_ported(rewarp, value, status, code):
     assert not (rewarp.folder / "port").exists()
 
 
+PAIRS = "__global__ void pairs(const float* x, float* y) { int i = threadIdx.x; y[i] = x[3 * i] + x[3 * i + 2]; }"
+
+
+@pytest.mark.parametrize(
+    ("value", "reason"),
+    [
+        ("x[3 * i] + x[3 * i + 2] + x[3 * i + 1] * f32(0)", "cancels"),
+        ("fconvert<f32>(fconvert<bf16>(x[3 * i])) + x[3 * i + 2]", "the plan rounds"),
+    ],
+)
+def test_plan_that_is_right_only_over_the_reals_is_not_proved(rewarp, value, reason):
+    tensors = {"x": {"dtype": "float32", "shape": [768]}, "y": {"dtype": "float32", "shape": [256], "access": "write"}}
+    files = rewarp.write(PAIRS, {"launch": {"grid": 1, "block": 256}, "tensors": tensors})
+    plan = plan_file(rewarp, f"plan(x: f32*, y: f32*)\naxis i < 256\ny[i] = {value}")
+    info = rewarp("info", *files, *plan, "--proof-time=60", "--json")
+    assert (info.status, info.error["code"]) == (3, "plan_not_proved")
+    assert reason in info.error["message"]
+    result = rewarp("run", *files, *SCAFFOLD, *plan, "--allow-tested-plan")
+    assert (result.status, result.error["code"]) == (1, "plan_refuted")
+
+
 def test_edge_size_that_the_plan_does_not_fit_is_skipped(rewarp):
     plan = plan_file(rewarp, HEADER + "y[r * cols + c] = reduce(fadd, k <= c, x[r * 70 + k])")
     result = rewarp("run", *CUMSUM, *ASCEND, *plan)

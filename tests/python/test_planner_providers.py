@@ -7,7 +7,9 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
+import yaml
 from conftest import ROOT
 
 CUMSUM = (ROOT / "examples/planner/cumsum.cu", "--spec", ROOT / "examples/planner/spec.yaml")
@@ -59,6 +61,7 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.rewarp = rewarp
         self.url = f"http://127.0.0.1:{self.server_port}/v1/chat/completions"
+        self.kernel = CUMSUM
         self.replies = []
         self.requests = []
         self.ended = threading.Event()
@@ -75,7 +78,7 @@ class Server(ThreadingHTTPServer):
         chosen = ("--allow-llm-plan", f"--llm-provider={provider}", f"--llm-base-url={url}")
         keys = {"OPENAI_API_KEY": "", "DEEPSEEK_API_KEY": ""}
         keys["DEEPSEEK_API_KEY" if provider == "deepseek" else "OPENAI_API_KEY"] = key
-        result = self.rewarp(*command, *CUMSUM, *chosen, *flags, "--json", env=keys | dict(env))
+        result = self.rewarp(*command, *self.kernel, *chosen, *flags, "--json", env=keys | dict(env))
         files = [path.read_text(errors="replace") for path in self.rewarp.folder.rglob("*") if path.is_file()]
         assert not any(KEY[5:15] in text for text in (result.stdout, result.stderr, *files))
         return result
@@ -143,6 +146,22 @@ def test_plausible_plan_is_refuted_and_repaired(server):
     assert not any(b"models_word" in path.read_bytes() for path in project)
 
 
+def test_users_data_is_in_no_counterexample(rewarp, server):
+    """The prover gives up on a plan for too few rows, so it is a run that refutes it."""
+    spec = yaml.safe_load(CUMSUM[2].read_text())
+    spec["source"].pop("files", None)
+    spec["tensors"]["x"]["init"] = {"file": "x.npy"}
+    np.save(rewarp.folder / "x.npy", np.full((6, 70), 4321, np.float32))
+    (rewarp.folder / "spec.yaml").write_text(yaml.safe_dump(spec))
+    server.kernel = CUMSUM[0], "--spec", "spec.yaml"
+    short = plan()
+    short["plan"]["axes"][0]["extent"] = "rows - 1"
+    assert outcomes(server.ask(says(short), says(plan()))) == ["plan_refuted", "proved"]
+    feedback = server.requests[1]["messages"][-1]["content"]
+    assert "x[0, 0] = " in feedback
+    assert "4321" not in feedback
+
+
 def test_person_answers_the_hand_off(rewarp, server):
     result = server.ask(says(plan("reduce(fadd, k, x[r * cols + k])")))
     assert (result.status, result.error["code"], outcomes(result)) == (1, "plan_refuted", ["plan_refuted"] * 2)
@@ -167,6 +186,7 @@ FAILURES = {
     "ill-typed": (says(plan("x[0] + rows")), "invalid_plan", "plan.outputs[0]", 2),
     "out of bounds": (says(plan(f"{SCAN} + x[420] * f32(0)")), "invalid_plan", "x[420]", 2),
     "empty": (says(""), "llm_bad_reply", "is empty", 2),
+    "blank": (says("   "), "llm_bad_reply", "is empty", 2),
     "deep": (says("[" * 30000 + "]" * 30000), "llm_bad_reply", "must be an object", 2),
     "key as a name": (says(plan(KEY[3:])), "invalid_plan", "[key]", 2),
     "question": (says({"annotation_request": "Sorted?\n\x1b[2J"}), "llm_question", r"Sorted?\x0a\x1b[2J", 1),

@@ -49,7 +49,7 @@ void addRun(Grammar& grammar) {
                          "  rewarp run softmax.cu --spec spec.yaml --set rows=8 --input x=x.npy --output y=y.npy\n"
                          "  rewarp run old_reduce.cu --spec spec.yaml --allow data_race",
                          [&flags](Console& console) { return run(flags, console); });
-  addLaunch(grammar, command, flags);
+  addLaunch(command, flags);
   addBudget(command, flags.budget);
   addOptLevel(command, flags.optLevel);
   command.add_flag("--no-edge-cases", flags.noEdgeCases, "Do not try small values of the symbols in shapes");
@@ -66,7 +66,7 @@ void addBench(Grammar& grammar) {
                                          "  rewarp bench softmax.cu --spec spec.yaml --set rows=4096 --explain\n"
                                          "  REWARP_THREADS=1 rewarp bench softmax.cu --spec spec.yaml --repeat 50",
                                          [&flags](Console& console) { return bench(flags, console); });
-  addLaunch(grammar, command, flags);
+  addLaunch(command, flags);
   grammar.ignore(addOptLevel(command, grammar.keep<std::string>()));
   command.add_option("--repeat", flags.repeat, "Time N launches (default: a second's worth)")
       ->check(atLeast(1, "a positive whole number"))

@@ -100,7 +100,7 @@ void addProofTime(CLI::App& command, double& seconds) {
       ->option_text("SECONDS");
 }
 
-void addLaunch(Grammar& grammar, CLI::App& command, LaunchFlags& flags) {
+void addLaunch(CLI::App& command, LaunchFlags& flags) {
   addSource(command, flags.source, true);
   command.add_option("--backend", flags.backend, "cpu (default), another that `rewarp doctor` lists, or auto")
       ->option_text("NAME");

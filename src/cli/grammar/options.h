@@ -21,6 +21,6 @@ void addAllowed(CLI::App& command, std::vector<std::string>& allowed);
 void addBudget(CLI::App& command, uint64_t& budget);
 CLI::Option* addOptLevel(CLI::App& command, std::string& level);
 void addProofTime(CLI::App& command, double& seconds);
-void addLaunch(Grammar& grammar, CLI::App& command, LaunchFlags& flags);
+void addLaunch(CLI::App& command, LaunchFlags& flags);
 
 }  // namespace rewarp::cli

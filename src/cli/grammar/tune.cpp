@@ -35,7 +35,7 @@ void addTune(Grammar& grammar) {
                          "  rewarp tune softmax.cu --spec spec.yaml\n"
                          "  rewarp tune softmax.cu --spec spec.yaml --search-space exhaustive --no-substitute",
                          [&flags](Console& console) { return tune(flags, console); });
-  addLaunch(grammar, command, flags);
+  addLaunch(command, flags);
   addBudget(command, flags.budget);
   addOptLevel(command, flags.optLevel);
   addProfiler(command, flags.profile);

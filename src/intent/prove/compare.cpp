@@ -147,6 +147,8 @@ std::optional<Mismatch> Comparison::compare(const Output& output, const TilePlan
       if (folds.limits.empty()) refuseStray(*element, tensor);
       multipliesMasked = terms_.locationOf(*element);
     }
+    if (const std::optional<TermId> element = isGiven ? stray(expecteds, actuals) : std::nullopt)
+      refuseStray(*element, tensor);
     actuals.clear();
     expecteds.clear();
     evaluator.forget();

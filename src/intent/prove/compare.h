@@ -25,6 +25,8 @@ class Comparison {
   Comparison(Algebra& algebra, std::span<const TilePlan::Parameter> parameters)
       : algebra_(algebra), terms_(algebra.terms()), parameters_(parameters), walker_(terms_, algebra.effort()) {}
 
+  /// A plan that is not read off the kernel may have elements that cancel, too.
+  bool isGiven = false;
   bool isExact = true;
   /// A causal kernel multiplies values that it has masked by zero.
   std::optional<ir::Location> multipliesMasked;

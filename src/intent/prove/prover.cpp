@@ -72,6 +72,14 @@ void requireNothingHidden(const TilePlan& plan, const Comparison& comparison,
   }
 }
 
+/// The algebra takes a rounding for no op, so it would let a plan drop bits that the kernel keeps.
+void requireNoOwnQuantization(const Theorem& theorem) {
+  const auto rounds = [&](const TilePlan::Output& output) { return quantizes(theorem.plan, output); };
+  if (theorem.isExact || std::ranges::none_of(theorem.plan.outputs, rounds)) return;
+  if (std::ranges::count(theorem.differences, "quantizes", &Difference::id) == 0)
+    throw GiveUp("the plan rounds to a type coarser than each of its tensors, and the kernel does not");
+}
+
 Theorem conclude(Algebra& algebra, Trace trace, TilePlan plan, const Comparison& comparison) {
   std::vector<Difference> differences = differencesOf(algebra, trace, comparison, takesMaximum(plan));
   requireNothingHidden(plan, comparison, differences);
@@ -144,6 +152,9 @@ TilePlan fixIntegers(TilePlan plan, const Shape& shape) {
     const auto isKnown = [&](NodeId id) {
       return plan[id].kind == TilePlan::Node::Kind::Constant && !isFloat(plan[id].type);
     };
+    if (node.kind == TilePlan::Node::Kind::Map && node.opcode == ir::Opcode::Select && isKnown(node.operands[0])) {
+      node = plan[node.operands[plan[node.operands[0]].immediate != 0 ? 1 : 2]];
+    }
     if (node.kind != TilePlan::Node::Kind::Map || !std::ranges::all_of(node.operands, isKnown)) continue;
     uint64_t bits[3]{};
     std::ranges::transform(node.operands, bits, [&](NodeId id) { return plan[id].immediate; });
@@ -277,10 +288,13 @@ std::variant<Theorem, Counterexample, Obstacle> prove(const ir::Kernel& kernel, 
       Algebra algebra(terms, effort);
       requireNoRace(algebra, traced);
       Comparison comparison(algebra, plan.parameters);
+      comparison.isGiven = true;
       if (const std::optional<Mismatch> mismatch = comparePlan(traced, fixed, comparison)) {
         return counterexampleFor(algebra, *mismatch, scalarsOf(shape), plan.parameters[mismatch->tensor].name);
       }
-      return conclude(algebra, std::move(traced), plan, comparison);
+      Theorem theorem = conclude(algebra, std::move(traced), plan, comparison);
+      requireNoOwnQuantization(theorem);
+      return theorem;
     });
   } catch (const GiveUp& reason) {
     return reason.obstacle;

@@ -74,14 +74,14 @@ double sensitivityOf(const Workload& input, const Rival& side, std::string_view 
 std::span<const Distribution> distributions() { return kDistributions; }
 
 std::unique_ptr<Workload> generate(const Binding& binding, const SymbolValues& values, const Distribution& distribution,
-                                   uint64_t seed) {
-  Tensors tensors(binding.spec(), values, {.seed = seed});
+                                   uint64_t seed, bool generatedOnly) {
+  Tensors tensors(binding.spec(), values, {.seed = seed, .generatedOnly = generatedOnly});
   Random random(seed);
   for (size_t index = 0; index < tensors.size(); ++index) {
     const TensorSpec& declared = binding.spec().tensors[index];
     const Tensor& tensor = tensors[index];
     const DataType dtype = tensor.type.dtype;
-    if (!isFloat(dtype) || declared.access == Access::Write || declared.init.kind != Init::Kind::Default) continue;
+    if (!isFloat(dtype) || !isFree(declared) || (declared.init.kind == Init::Kind::File && !generatedOnly)) continue;
     for (uint64_t i = 0; i < tensor.type.count(); ++i) {
       const Number value = distribution.shape(static_cast<double>(tensor.at(i)), random);
       storeNumber(std::clamp(value, lowestOf(dtype), highestOf(dtype)), dtype, tensor.data + tensor.type.offsetOf(i));

@@ -25,8 +25,9 @@ struct Distribution {
 /// The first is the spec's own.
 std::span<const Distribution> distributions();
 
+/// With `generatedOnly`, a tensor from a file counts as one that has no `init`.
 std::unique_ptr<Workload> generate(const Binding& binding, const SymbolValues& values, const Distribution& distribution,
-                                   uint64_t seed);
+                                   uint64_t seed, bool generatedOnly = false);
 
 /// An input that the prover chose, as far as the spec allows it.
 struct Exhibit {

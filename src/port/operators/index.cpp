@@ -67,8 +67,7 @@ void checkSource(const Source& source, Checkout& checkout, Lock& lock) {
                 atLicense.diagnostic("license_unconfirmed",
                                      fmt::format("the text of '{}' is not one that rewarp knows", source.licenseFile)));
   }
-  if (found.empty() ||
-      (found[0] != source.license && (isKnownLicense(source.license) || found[0].find('-') != std::string::npos))) {
+  if (found.empty() || !isVersionOf(source.license, found[0])) {
     atLicense.fail("license_mismatch",
                    fmt::format("'{}' is {}, and the lock says {}", source.licenseFile,
                                found.empty() ? "another text" : found[0], source.license),
@@ -94,7 +93,7 @@ std::optional<Exclusion> addContents(Operator& op, Checkout& checkout, const Sou
   const Contents contents = contentsOf(checkout, op.paths);
   op.hash = contents.hash;
   for (const auto& [license, file] : contents.licenses) {
-    if (license == source.license || file == source.licenseFile) continue;
+    if (isVersionOf(source.license, license) || file == source.licenseFile) continue;
     if (!isAllowed(license, lock.allowedLicenses)) return Exclusion{source.id, op.paths.front(), file, license};
     op.licenses.push_back(license);
   }
@@ -112,11 +111,13 @@ void addSource(Index& index, const Source& source) {
     const Origin& origin = entry.node.find("paths")->origin;
     for (const std::string& path : entry.paths) requirePath(checkout, path, origin);
     Operator op{.name = entry.op, .aliases = entry.aliases, .source = source.id, .paths = entry.paths, .hot = i};
-    // The first path that lies in an operator's folder says which definition is meant.
+    // The first path that lies in an operator's folder says which definition is meant. Of nested folders, the innermost
+    // comes last.
     for (const std::string& path : entry.paths) {
-      const auto folder = std::ranges::find_if(
-          folders, [&](const OperatorFolder& other) { return (path + '/').starts_with(other.path + '/'); });
-      if (folder == folders.end()) continue;
+      const auto folder = std::find_if(folders.rbegin(), folders.rend(), [&](const OperatorFolder& other) {
+        return (path + '/').starts_with(other.path + '/');
+      });
+      if (folder == folders.rend()) continue;
       addFolder(op, *folder);
       hot.insert(&*folder);
       break;

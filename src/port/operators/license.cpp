@@ -81,6 +81,10 @@ std::vector<std::string> licensesIn(std::string_view text) {
 
 bool isKnownLicense(std::string_view license) { return std::ranges::count(kPhrases, license, &Phrase::license) != 0; }
 
+bool isVersionOf(std::string_view declared, std::string_view found) {
+  return declared.starts_with(found) && (declared.size() == found.size() || declared[found.size()] == '-');
+}
+
 bool isAllowed(std::string_view license, const std::vector<std::string>& allowed) {
   if (std::ranges::count(allowed, license) != 0) return true;
   if (license.find('(') != std::string_view::npos) return false;

@@ -51,8 +51,8 @@ std::string print(const HotEntry& entry, const std::string& source, size_t rank)
 
 /// Why the entry does not describe this folder's operator; empty if it does.
 std::string misfit(const HotEntry& entry, const OperatorFolder& folder) {
-  const auto definition = std::ranges::find(folder.definitions, false, &Definition::isForAiCpu);
-  if (definition == folder.definitions.end()) return "no definition of it for the AI Core can be read";
+  const Definition* definition = findCoreDefinition(folder.definitions, entry.op);
+  if (definition == nullptr) return "no definition of it for the AI Core can be read";
   Strings names;
   for (const Signature& signature : entry.signatures) {
     for (const Signature::Tensor& input : signature.inputs) names.push_back(input.name);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "port/operators/computation.h"
+#include "port/operators/survey.h"
 #include "port/spec/tensor.h"
 
 namespace rewarp::port::operators {
@@ -19,11 +20,10 @@ bool has(const Range& range, const Item& item) {
 class Fitter {
  public:
   Fitter(const Call& call, const Signature& signature, Candidate& candidate)
-      : call_(call), signature_(signature), candidate_(candidate) {
-    const std::vector<Definition>& all = candidate.op->definitions;
-    const auto found = std::ranges::find(all, false, &Definition::isForAiCpu);
-    if (found != all.end()) definition_ = &*found;
-  }
+      : call_(call),
+        signature_(signature),
+        candidate_(candidate),
+        definition_(findCoreDefinition(candidate.op->definitions, candidate.op->name)) {}
 
   void fit(const Strings& chips) {
     candidate_.differences = call_.differences;
@@ -169,7 +169,7 @@ class Fitter {
   const Call& call_;
   const Signature& signature_;
   Candidate& candidate_;
-  const Definition* definition_ = nullptr;
+  const Definition* definition_;
   std::vector<Bound> bound_;
   bool hasUntyped_ = false;
 };

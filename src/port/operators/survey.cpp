@@ -5,6 +5,7 @@
 
 #include "port/operators/digest.h"
 #include "port/operators/license.h"
+#include "port/operators/lock.h"
 
 namespace rewarp::port::operators {
 namespace {
@@ -83,6 +84,15 @@ std::vector<OperatorFolder> findOperators(Checkout& checkout) {
     all.push_back(std::move(folder));
   }
   return all;
+}
+
+const Definition* findCoreDefinition(const std::vector<Definition>& definitions, std::string_view name) {
+  const Definition* found = nullptr;
+  for (const Definition& definition : definitions) {
+    if (!definition.isForAiCpu && (found == nullptr || normalizeName(definition.name) == normalizeName(name)))
+      found = &definition;
+  }
+  return found;
 }
 
 }  // namespace rewarp::port::operators

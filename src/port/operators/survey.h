@@ -27,4 +27,7 @@ struct OperatorFolder {
 /// In order of their paths.
 std::vector<OperatorFolder> findOperators(Checkout& checkout);
 
+/// The definition for the AI Core that has this name, or else the first. Null if there is none.
+const Definition* findCoreDefinition(const std::vector<Definition>& definitions, std::string_view name);
+
 }  // namespace rewarp::port::operators

@@ -22,8 +22,9 @@ struct Trial {
 Trial runBoth(const Binding& binding, const intent::TilePlan& plan, const Distribution& distribution,
               const RunOptions& options) {
   const uint64_t number = &distribution - distributions().data();
+  // A refutation goes to the provider, so none of the user's data may be in it.
   std::unique_ptr<Workload> input =
-      generate(binding, binding.spec().values(), distribution, options.data.seed + number);
+      generate(binding, binding.spec().values(), distribution, options.data.seed + number, /*generatedOnly=*/true);
   const Reference reference = interpretWhole(*input, options, kBudget);
   if (number == 0 && reference.result.hasErrors()) throw Error(Failure::KernelFault, reference.result.diagnostics);
   if (!reference.finished()) return {};

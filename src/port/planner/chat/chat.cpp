@@ -18,7 +18,7 @@ using std::chrono::seconds;
 constexpr Service kServices[] = {{"openai-compatible", "OPENAI_API_KEY", "https://api.openai.com/v1/chat/completions",
                                   "gpt-4.1", "max_completion_tokens", 4096, true},
                                  {"deepseek", "DEEPSEEK_API_KEY", "https://api.deepseek.com/chat/completions",
-                                  "deepseek-v4-flash", "max_tokens", 32768, false}};
+                                  "deepseek-flash", "max_tokens", 32768, false}};
 
 constexpr unsigned kMaxRequests = 4;
 constexpr seconds kMaxWait{60};
@@ -102,7 +102,9 @@ std::string contentOf(const Chat& chat, const json& reply) {
   if (!ending.empty() && ending != "stop")
     failRequest("llm_reply_cut_off", "the reply ends early, for the reason " + quoteReply(ending, chat.key),
                 "try again");
-  return textOf(member(message, "content"));
+  // DeepSeek puts spaces in place of a reply that is not JSON.
+  const std::string content = textOf(member(message, "content"));
+  return content.find_first_not_of(" \t\r\n") == std::string::npos ? "" : content;
 }
 
 }  // namespace
