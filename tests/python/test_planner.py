@@ -168,6 +168,19 @@ def test_wrong_plan_is_refuted_by_runs_where_the_prover_gives_up(rewarp):
     assert (result.status, result.error["code"]) == (1, "plan_refuted")
 
 
+def test_plan_that_cannot_be_compared_is_not_called_tested(rewarp):
+    source = "__global__ void last(const float* x, float* y) { atomicExch(y, x[threadIdx.x]); }"
+    tensors = {
+        "x": {"dtype": "float32", "shape": [64], "init": {"range": [-1, 1]}},
+        "y": {"dtype": "float32", "shape": [1], "init": "zeros"},
+    }
+    files = rewarp.write(source, {"launch": {"grid": 1, "block": 64}, "tensors": tensors})
+    plan = plan_file(rewarp, "plan(x: f32*, y: f32*)\ny[0] = f32(42)")
+    result = rewarp("run", *files, *SCAFFOLD, *plan, "--allow-tested-plan")
+    assert (result.status, result.json["planner"]["verdict"]) == (3, "none")
+    assert "order of atomics" in result.error["message"]
+
+
 @pytest.mark.parametrize(
     ("value", "status", "code"),
     [

@@ -7,6 +7,7 @@
 #include "intent/plan/given.h"
 #include "port/contract/recognize.h"
 #include "port/equiv/plan_check.h"
+#include "port/verify/compare.h"
 
 namespace rewarp::port::planner {
 namespace {
@@ -15,9 +16,18 @@ namespace {
 constexpr uint64_t kBudget = 100'000'000;
 
 struct Trial {
-  bool isCompared = false;
+  std::string_view obstacle = "the launch is too large to test";  ///< Empty if the results were compared.
   std::optional<Refutation> refutation;
 };
+
+/// A comparison passes over what the order of atomics decides, so no mismatch there is not yet agreement.
+bool agreesWhereOrdered(const Reference& reference, const Tensors& planned) {
+  for (size_t i = 0; i < planned.size(); ++i) {
+    if (reference.result.buffers[i].order != interpreter::OrderDependence::Arbitrary) continue;
+    if (!agree(planned[i], reference.workload->tensors[i], survey(reference, i).tolerance)) return false;
+  }
+  return true;
+}
 
 Trial runBoth(const Binding& binding, const intent::TilePlan& plan, const Distribution& distribution,
               const RunOptions& options) {
@@ -31,8 +41,8 @@ Trial runBoth(const Binding& binding, const intent::TilePlan& plan, const Distri
   const Tensors planned = evaluate(plan, *input);
   const Rival rival{planned, [&](const Workload& other) { return evaluate(plan, other); }};
   std::optional<std::string> mismatch = findMismatch(*input, reference, rival, options);
-  if (!mismatch) return {true};
-  return {true, Refutation{std::move(*mismatch), std::move(input)}};
+  if (mismatch) return {{}, Refutation{std::move(*mismatch), std::move(input)}};
+  return {agreesWhereOrdered(reference, planned) ? "" : "the kernel's result depends on the order of atomics"};
 }
 
 /// A proof is over the reals, and lists only how the kernel rounds. The plan may still overflow where the kernel does
@@ -76,9 +86,9 @@ Judgement judge(const Binding& binding, const intent::TilePlan& plan, const Orig
   for (const Distribution& distribution : distributions()) {
     Trial trial = mayRun ? runBoth(binding, plan, distribution, checks.run) : Trial();
     if (trial.refutation) return std::move(*trial.refutation);
-    if (trial.isCompared) tested.testedOn.emplace_back(distribution.name);
+    if (trial.obstacle.empty()) tested.testedOn.emplace_back(distribution.name);
     if (!tested.testedOn.empty()) continue;
-    obstacle.reason += ", and the launch is too large to test";
+    obstacle.reason += fmt::format(", and {}", trial.obstacle);
     return obstacle;
   }
   if (std::holds_alternative<intent::Obstacle>(admit(tested.theorem, binding.kernel(), shape))) return obstacle;
