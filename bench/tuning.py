@@ -12,7 +12,7 @@ from bench.figures import Figure, number, table
 from bench.race import ROOT
 from bench.solo import KERNELS, MATRIX_PRODUCTS, run_command
 
-EXHAUSTIVE = ("--search-space=exhaustive", "--no-session", "--no-edge-cases", "--budget=10000000")
+EXHAUSTIVE = ("--search-space=exhaustive", "--no-session", "--no-edge-cases")
 
 
 def tune(folder: Path, cache: str, substitute: str) -> Any:

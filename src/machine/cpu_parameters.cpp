@@ -6,9 +6,9 @@ namespace rewarp::machine {
 namespace {
 
 void deriveVectors(Derivation& derivation, const Term& bits, const Term& registers) {
-  derivation.define("lanes", bits / 32);
-  derivation.define("threads_per_pass", Term("cuda_warp", 32));
-  derivation.define("vectors_in_flight", Term("fma_latency", 4) * Term("fma_ports", 2));
+  const Term lanes = derivation.define("lanes", bits / 32);
+  derivation.define("threads_per_pass", max(Term("cuda_warp", 32), lanes * Term("fma_latency", 4)));
+  derivation.define("vectors_in_flight", min(registers / 2, kMostThreadsPerPass / lanes));
   derivation.define("most_live_vectors", registers * 2);
 }
 

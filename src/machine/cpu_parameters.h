@@ -7,6 +7,9 @@
 /// What the CPU back end takes from a shape. docs/tuning.md gives the reason for each formula.
 namespace rewarp::machine {
 
+/// Eight warps.
+inline constexpr uint32_t kMostThreadsPerPass = 256;
+
 /// The compiler starts from these for each loop over threads, and then weighs that loop's own accesses and registers.
 struct VectorParameters {
   uint32_t lanes;

@@ -34,8 +34,9 @@ std::vector<runtime::Tunable> tunablesOf(bool merges) {
   std::vector<int64_t> widths{1};
   for (int64_t lanes = 4; lanes <= vectors.lanes; lanes *= 2) widths.push_back(lanes);
 
-  std::vector<runtime::Tunable> tunables{{kLanes, vectors.lanes, widths, true},
-                                         {kThreadsPerPass, vectors.threadsPerPass, {16, 32, 64, 128, 256}, true}};
+  std::vector<runtime::Tunable> tunables{
+      {kLanes, vectors.lanes, widths, true},
+      {kThreadsPerPass, vectors.threadsPerPass, {16, 32, 64, 128, machine::kMostThreadsPerPass}, true}};
   if (const uint32_t merged = machine::hostParameters().mergedBlocks; merges) {
     tunables.push_back({kMergedBlocks, merged, runtime::multiplesAround(merged)});
   }

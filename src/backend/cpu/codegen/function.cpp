@@ -118,8 +118,7 @@ llvm::AllocaInst* Function::newVariable(llvm::Type* type) {
 
 llvm::Value* Function::laneBuffer(unsigned index) {
   while (laneBuffers_.size() <= index) {
-    laneBuffers_.push_back(
-        newVariable(llvm::ArrayType::get(b.getInt64Ty(), std::max(kTwoWarps, machine.requestedThreads))));
+    laneBuffers_.push_back(newVariable(llvm::ArrayType::get(b.getInt64Ty(), machine.mostThreadsPerPass())));
     laneBuffers_.back()->setAlignment(llvm::Align(kCacheLine));
   }
   return laneBuffers_[index];

@@ -14,6 +14,9 @@ namespace rewarp::cpu {
 namespace {
 
 constexpr uint32_t kFewestLanes = 4;
+/// A loop with this many live vectors keeps the processor busy with one vector of threads, and gains nothing by
+/// spilling.
+constexpr uint32_t kAmpleSums = 16;
 /// A second choice must look this much better, since the costs are rough.
 constexpr double kClearGain = 0.8;
 
@@ -21,9 +24,30 @@ bool exchangesValues(const ir::Kernel& kernel, const ir::Region& body) {
   return ir::anyOp(kernel, body, [](const ir::Op& op) { return op.has(ir::WarpWide) && !op.results.empty(); });
 }
 
-/// Whether every count of threads that the loop may have is made of whole passes of that many.
-bool fillsPasses(const analysis::Range& count, uint32_t threads) {
-  return std::cmp_greater_equal(count.trailingZeros, std::countr_zero(threads));
+/// A pass of more than a warp must divide every count of threads that the loop may have.
+uint32_t mostThreadsFor(const ir::Kernel& kernel, const ir::Op& threadLoop, const analysis::Ranges& ranges) {
+  const bool addsFloats =
+      ir::anyOp(kernel, threadLoop.regions[0], [](const ir::Op& op) { return op.opcode == ir::Opcode::AtomicFAdd; });
+  const uint32_t zeros = std::min<uint32_t>(ranges.of(threadLoop.operands[0]).trailingZeros, 31);
+  return std::min(1U << zeros, addsFloats ? kTwoWarps : machine::kMostThreadsPerPass);
+}
+
+/// In threads, as far as the registers allow.
+uint32_t widestPass(const GangCost& cost, uint32_t lanes, const Machine& machine) {
+  const machine::VectorParameters derived = machine.derived();
+  const uint32_t live = std::max(cost.liveVectors, 1U);
+  uint32_t vectors = 1;
+  if (cost.gathers.empty() || (cost.hasLoop && !cost.probes) || cost.hasRecurrence) {
+    vectors = std::min(derived.threadsPerPass / derived.lanes, derived.mostLiveVectors / live);
+  }
+  if (cost.hasLoop) {
+    // Beside a recurrence, one of each vector's live values is only loaded and used. Any other loop may idle lanes.
+    vectors =
+        std::max(vectors, cost.hasRecurrence
+                              ? std::min(machine.vectorRegisters / std::max(live - 1, 1U), derived.vectorsInFlight)
+                              : std::min(machine.vectorRegisters / live, derived.vectorsInFlight / 2));
+  }
+  return std::bit_floor(std::max(vectors, 1U)) * lanes;
 }
 
 /// For a loop of which the most threads that may run together, up to a warp, are `warp`.
@@ -42,19 +66,28 @@ GangChoice weighCosts(const ir::Kernel& kernel, const ir::Op& threadLoop, uint32
   }
   if (exchangesValues(kernel, body)) return {gang, "lanes exchange values"};
 
-  const Gang twoWarps{kTwoWarps, gang.lanes};
-  const bool fitsTwice = cost.liveVectors * twoWarps.vectors() <= machine.vectorRegisters + twoWarps.vectors();
-  if (cost.hasRecurrence && fitsTwice && twoWarps.vectors() <= derived.vectorsInFlight &&
-      fillsPasses(ranges.of(threadLoop.operands[0]), kTwoWarps) && cost.vector < cost.scalar &&
-      kClearGain * costOf(twoWarps).vector < cost.vector) {
-    return {twoWarps, "more vectors in flight hide the latency of a loop"};
+  const uint32_t allowed = mostThreadsFor(kernel, threadLoop, ranges);
+  if (const Gang block{allowed, gang.lanes}; allowed > warp && kernel.constant(threadLoop.operands[0]) == allowed &&
+                                             cost.branchesOnThreadId && !cost.hasLoop && cost.gathers.empty() &&
+                                             block.vectors() <= derived.vectorsInFlight &&
+                                             cost.liveVectors * block.vectors() <= derived.mostLiveVectors) {
+    return {block, "a single pass knows its branches beforehand"};
   }
-  if (needsLockStep(kernel, body, provenance)) return {gang, "lanes may meet through memory"};
+  const bool staysWhole = needsLockStep(kernel, body, provenance);
+  if (cost.vector < cost.scalar && (cost.hasLoop || !staysWhole)) {
+    const uint32_t most = std::min(allowed, widestPass(cost, gang.lanes, machine));
+    for (Gang wide{most, gang.lanes}; wide.threads > ir::kWarpSize; wide.threads /= 2) {
+      if (kClearGain * costOf(wide).vector < cost.vector) return {wide, "more vectors in flight hide latency"};
+    }
+  }
+  if (staysWhole) return {gang, "lanes may meet through memory"};
   if (cost.scalar < cost.vector) return {.reason = "gathers, scatters or atomics dominate", .causes = cost.gathers};
   if (cost.addsRuns) return {gang};
 
   const Gang widest = gang;
-  while (gang.vectors() > 1 && cost.liveVectors * gang.vectors() > derived.mostLiveVectors) gang.threads /= 2;
+  const bool hidesOwnLatency = cost.hasRecurrence && cost.liveVectors >= kAmpleSums;
+  const uint32_t room = hidesOwnLatency ? machine.vectorRegisters : derived.mostLiveVectors;
+  while (gang.vectors() > 1 && cost.liveVectors * gang.vectors() > room) gang.threads /= 2;
   return {gang, gang == widest ? "" : "more would not fit in registers",
           cost.hasRecurrence && cost.liveVectors > machine.vectorRegisters};
 }
@@ -66,8 +99,7 @@ GangChoice chooseGang(const ir::Kernel& kernel, const ir::Op& threadLoop, const 
   const ir::Region& body = threadLoop.regions[0];
   const bool exchanges = exchangesValues(kernel, body);
   const analysis::Range count = ranges.of(threadLoop.operands[0]);
-  const uint32_t warp =
-      exchanges ? ir::kWarpSize : std::bit_ceil(std::min<uint64_t>(count.high, machine.derived().threadsPerPass));
+  const uint32_t warp = exchanges ? ir::kWarpSize : std::bit_ceil(std::min<uint64_t>(count.high, ir::kWarpSize));
   GangChoice choice = weighCosts(kernel, threadLoop, warp, machine, ranges, provenance);
   if (machine.requestedLanes == 0 && machine.requestedThreads == 0) return choice;
 
@@ -76,13 +108,11 @@ GangChoice chooseGang(const ir::Kernel& kernel, const ir::Op& threadLoop, const 
       machine.requestedLanes == 0 ? choice.gang.lanes : std::min(machine.requestedLanes, machine.lanes());
   if (lanes == 1) return staysWhole ? choice : GangChoice{.reason = "it is tuned so"};
 
-  const bool addsFloats = ir::anyOp(kernel, body, [](const ir::Op& op) { return op.opcode == ir::Opcode::AtomicFAdd; });
   uint32_t threads = machine.requestedThreads != 0 ? machine.requestedThreads
                      : choice.gang.threads == 1    ? warp
                                                    : choice.gang.threads;
   threads = std::max(threads, staysWhole ? warp : lanes);
-  while (threads > warp && (exchanges || !fillsPasses(count, threads) || (addsFloats && threads > kTwoWarps)))
-    threads /= 2;
+  threads = std::min(threads, exchanges ? warp : std::max(warp, mostThreadsFor(kernel, threadLoop, ranges)));
   return {{threads, std::min(threads, lanes)}, "it is tuned so", choice.overflowsRegisters};
 }
 

@@ -10,7 +10,7 @@ using simt::Gang;
 using simt::Shape;
 using simt::Shapes;
 
-/// The cost model never runs more threads in a pass, and no loop that adds floats atomically does.
+/// No loop that adds floats atomically runs more threads in a pass.
 inline constexpr uint32_t kTwoWarps = 64;
 
 }  // namespace rewarp::cpu

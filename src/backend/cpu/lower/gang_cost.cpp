@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <unordered_set>
 
+#include "backend/cpu/lower/address_form.h"
 #include "ir/memory.h"
 #include "ir/walk.h"
 
@@ -21,8 +22,11 @@ constexpr double kGatherCycles = 1.3;
 constexpr double kScatterCycles = 2;
 constexpr double kSlowOpWeight = 20;
 constexpr double kAssumedTrips = 8;
-/// Lanes that leave a loop at different times idle for about half of it.
-constexpr double kDivergentLoopWaste = 2;
+constexpr int kDeepestIndex = 4;
+/// Lanes that data sends out of a loop at different times idle for about half of it. Where their indices alone do, as
+/// at the edge of a window, most lanes agree.
+constexpr double kDataLoopWaste = 2;
+constexpr double kIndexLoopWaste = 1.1;
 
 class Estimator {
  public:
@@ -34,9 +38,10 @@ class Estimator {
       const ir::Op& op = kernel_[id];
       const bool loops = op.opcode == Opcode::Loop;
       const bool idles = loops && shapes_.control().diverges(id);
-      for (const ir::Region& nested : op.regions) {
-        addCycles(nested, runs * (loops ? kAssumedTrips : 1), waste * (idles ? kDivergentLoopWaste : 1));
-      }
+      const double more = !idles ? 1 : followsData(op) ? kDataLoopWaste : kIndexLoopWaste;
+      for (const ir::Region& nested : op.regions) addCycles(nested, runs * (loops ? kAssumedTrips : 1), waste * more);
+      cost.hasLoop |= loops;
+      cost.branchesOnThreadId |= op.opcode == Opcode::If && followsFromThreadId(op.operands[0]);
       if (loops && !idles)
         cost.hasRecurrence |= std::ranges::any_of(op.regions[0].parameters, [&](ir::Value v) { return isVector(v); });
       if (op.has(ir::Reads | ir::Writes)) {
@@ -66,6 +71,41 @@ class Estimator {
  private:
   bool isVector(ir::Value value) const { return shapes_.of(value).kind == Kind::Vector; }
 
+  bool followsData(const ir::Op& loop) const {
+    return ir::anyOp(kernel_, loop.regions[0],
+                     [&](const ir::Op& op) { return op.opcode == Opcode::If && shapes_.of(op.operands[0]).irregular; });
+  }
+
+  /// Whether only an `i ^ c` within a vector varies in it, so that whole vectors serve.
+  bool swapsLanes(ir::Value address) const {
+    int swaps = 0;
+    for (const auto [term, factor] : decomposeAddress(kernel_, address, true).terms) {
+      if (shapes_.isUniform(term)) continue;
+      const ir::Op* swap = kernel_.definition(term, Opcode::Xor);
+      if (swap == nullptr || shapes_.of(swap->operands[0]).kind != Kind::Linear ||
+          kernel_.constant(swap->operands[1]).value_or(UINT64_MAX) >= shapes_.gang().lanes) {
+        return false;
+      }
+      ++swaps;
+    }
+    return swaps == 1;
+  }
+
+  bool pointsIntoParameter(ir::Value address) const {
+    return std::ranges::any_of(decomposeAddress(kernel_, address, false).terms, [&](const auto& term) {
+      return kernel_.typeOf(term.first) == ir::Type::Ptr && kernel_.definition(term.first) == nullptr;
+    });
+  }
+
+  bool followsFromThreadId(ir::Value value, int depth = 0) const {
+    const ir::Op* op = kernel_.definition(value);
+    if (op == nullptr || depth > kDeepestIndex) return false;
+    if (op->operands.empty()) return op->opcode == Opcode::ThreadId || op->opcode == Opcode::Constant;
+    return op->has(ir::Pure) && std::ranges::all_of(op->operands, [&](ir::Value operand) {
+             return followsFromThreadId(operand, depth + 1);
+           });
+  }
+
   /// Such arithmetic mostly vanishes into the access.
   bool formsAddress(const ir::Op& op) const {
     return op.opcode == Opcode::PtrAdd ||
@@ -80,12 +120,14 @@ class Estimator {
                          address.kind == Kind::Linear && address.stride == sizeof(float);
     cost.addsRuns |= addsRun;
     const bool updates = ir::isReadModifyWrite(op.opcode) && !addsRun;
+    if (!updates && address.kind == Kind::Vector && swapsLanes(op.operands[0])) return 2 * kVectorCycles / lanes_;
     if (updates || address.kind != Kind::Linear) cost.gathers.push_back(op.location);
     if (updates) return kScatterCycles;
     const int64_t elements = std::abs(address.stride) / ir::accessSize(kernel_, op);
     if (address.kind == Kind::Linear)
       return std::min(static_cast<double>(elements) * kVectorCycles / lanes_, kProbeCycles);
     const bool probed = address.mayHaveStride(0) || address.mayHaveStride(ir::accessSize(kernel_, op));
+    cost.probes |= probed && pointsIntoParameter(op.operands[0]);
     return probed ? kProbeCycles : op.has(ir::Writes) ? kScatterCycles : kGatherCycles;
   }
 

@@ -12,9 +12,14 @@ struct GangCost {
   /// The most vector values that are live at once where the time goes.
   uint32_t liveVectors = 0;
   std::vector<ir::Location> gathers;  ///< Accesses that go lane by lane, scatters and atomics too.
-  /// A loop that all lanes run together carries a vector from one iteration to the next.
   /// It adds to consecutive floats, which costs least when a gang covers whole cache lines.
   bool addsRuns = false;
+  /// It tests at run time whether a whole gang's addresses in a tensor are consecutive, which a wider gang's are less
+  /// often.
+  bool probes = false;
+  bool hasLoop = false;
+  bool branchesOnThreadId = false;
+  /// A loop that all lanes run together carries a vector from one iteration to the next.
   bool hasRecurrence = false;
 };
 

@@ -74,7 +74,7 @@ void lower(ir::Kernel& kernel, const LowerOptions& options) {
 
   // Without barriers a gang runs to its end before the next starts, so gangs can share their local storage.
   const bool hasBarriers = ir::anyOpHas(kernel, kernel.body, ir::BlockWide);
-  const uint32_t widestGang = std::max(kTwoWarps, options.machine.requestedThreads);
+  const uint32_t widestGang = options.machine.mostThreadsPerPass();
   stripeLocals(kernel, hasBarriers ? threads : std::min(threads, widestGang), threads);
   tidy();
   formThreadLoops(kernel, threads);

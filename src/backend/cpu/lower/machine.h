@@ -27,6 +27,10 @@ struct Machine {
   /// Lanes in a vector. Narrower types leave some of a register unused, and wider ones take two.
   uint32_t lanes() const { return derived().lanes; }
 
+  uint32_t mostThreadsPerPass() const {
+    return std::max({requestedThreads, derived().threadsPerPass, derived().vectorsInFlight * lanes()});
+  }
+
   /// Fewer lanes use the processor's narrower registers throughout.
   void request(uint32_t lanes, uint32_t threads) {
     requestedLanes = lanes;
