@@ -8,6 +8,7 @@
 #include "cli/shape_source.h"
 #include "cli/source.h"
 #include "machine/capture/json.h"
+#include "machine/cpu_parameters.h"
 #include "machine/generate/generate.h"
 #include "support/files.h"
 
@@ -102,7 +103,10 @@ int measureShape(const ShapeFlags& flags, Console& console) {
 int deriveFromShape(const ShapeFlags& flags, Console& console) {
   const machine::Problem problem = problemOf(flags);
   const FoundShape found = findShape(flags, console);
-  const Report report = describe(found, problem, derive(found.shape, problem));
+  Report report = describe(found, problem, derive(found.shape, problem));
+  if (found.shape.kind == machine::Kind::Cpu) {
+    addParameters(report, "the cpu back end", deriveCpuParameters(found.shape), "cpu_parameters", "cpu_formulas");
+  }
   return console.finish(report.text, report.body);
 }
 

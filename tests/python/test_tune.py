@@ -83,3 +83,25 @@ def test_a_faulty_kernel_is_not_tuned(rewarp):
 def test_a_back_end_without_parameters_says_so(rewarp):
     done = rewarp("tune", *rewarp.write(SOURCE, SPEC), "--backend=reference", "--json")
     assert (done.status, done.error["code"]) == (3, "nothing_to_tune")
+
+
+def test_the_search_starts_from_what_derive_shows(rewarp):
+    derived = rewarp("shape", "derive", "--backend=cpu", "--json").json
+    assert derived["cpu_parameters"]["lanes"] == derived["shape"]["vector_bits"] // 32
+    assert derived["cpu_formulas"]["lanes"]["formula"] == "vector_bits / 32"
+
+
+@pytest.mark.parametrize(
+    ("body", "wide", "narrow"),
+    [
+        ("y[i] = x[i] * 3;", 64, 32),
+        ("float sum = 0; for (int k = 0; k < n; ++k) sum += x[k * n + i]; y[i] = sum;", 256, 64),
+        ("if (threadIdx.x & 2) y[i] = x[i];", 256, 32),
+        ("y[i] = x[i / n * 7 + i % n];", 32, 32),
+    ],
+)
+def test_a_pass_is_as_wide_as_the_processor_repays(rewarp, body, wide, narrow):
+    source = SOURCE.replace("if (i < n) y[i] = x[i] * 3;", body)
+    for processor, threads in (("x86-64-v4", wide), ("x86-64-v3", narrow)):
+        remarks = rewarp("emit", *rewarp.write(source, SPEC), "--to=remarks", "--processor", processor).stdout
+        assert f"from here: {threads} threads at once" in remarks

@@ -3,9 +3,8 @@
 #include <fmt/core.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
-#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
-#include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Target/TargetMachine.h>
 
@@ -14,6 +13,7 @@
 #include "backend/cpu/codegen/link.h"
 #include "backend/cpu/codegen/target.h"
 #include "backend/cpu/lower/lower.h"
+#include "backend/llvm/passes.h"
 #include "ir/text.h"
 #include "ir/verify.h"
 
@@ -26,22 +26,6 @@ constexpr const char* kPasses =
     "function(unreachableblockelim,mem2reg,early-cse<memssa>,simplifycfg,adce,"
     "loop-mssa(loop-rotate,licm),instsimplify,early-cse<memssa>,simplifycfg,adce)";
 constexpr const char* kLeastPasses = "function(unreachableblockelim,mem2reg,adce)";
-
-void runPasses(llvm::Module& module, llvm::TargetMachine& machine, const char* pipeline) {
-  llvm::LoopAnalysisManager loops;
-  llvm::FunctionAnalysisManager functions;
-  llvm::CGSCCAnalysisManager components;
-  llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(&machine);
-  builder.registerModuleAnalyses(modules);
-  builder.registerCGSCCAnalyses(components);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, components, modules);
-  llvm::ModulePassManager passes;
-  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline)) internalError(llvm::toString(std::move(error)));
-  passes.run(module, modules);
-}
 
 /// Instruction selection turns `*p = c ? v : *p` into a masked store, which without mask registers can take ten times
 /// as long as the blend. It leaves a volatile store alone.
@@ -73,15 +57,6 @@ void tuneCodeGenerator(const llvm::Module& module, bool overflowsRegisters) {
     setOption("enable-misched", "false");
   }
   setOption("post-RA-scheduler", "false");
-}
-
-std::string emitFile(llvm::Module& module, llvm::TargetMachine& machine, llvm::CodeGenFileType type) {
-  llvm::SmallString<0> bytes;
-  llvm::raw_svector_ostream stream(bytes);
-  llvm::legacy::PassManager passes;
-  if (machine.addPassesToEmitFile(passes, stream, nullptr, type)) internalError("LLVM cannot write this kind of file");
-  passes.run(module);
-  return std::string(bytes);
 }
 
 std::string printRemarks(const ir::Program& program, const Remarks& remarks) {

@@ -1,1 +1,1 @@
-rewarp_component(PUBLIC rewarp_backend_ptx_select rewarp_llvm)
+rewarp_component(PUBLIC rewarp_backend_ptx_select rewarp_backend_llvm)

@@ -2,15 +2,15 @@
 
 #include <fmt/core.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
-#include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include "backend/llvm/passes.h"
 #include "backend/ptx/codegen/body.h"
 #include "backend/ptx/codegen/product_entry.h"
 #include "backend/ptx/codegen/shorten_addresses.h"
@@ -44,33 +44,6 @@ std::unique_ptr<llvm::TargetMachine> createMachine(const Architecture& architect
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
       triple, architecture.name, fmt::format("+ptx{}", architecture.isaVersion), options, std::nullopt));
-}
-
-void runPasses(llvm::Module& module, llvm::TargetMachine& machine, const char* pipeline) {
-  llvm::LoopAnalysisManager loops;
-  llvm::FunctionAnalysisManager functions;
-  llvm::CGSCCAnalysisManager components;
-  llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(&machine);
-  builder.registerModuleAnalyses(modules);
-  builder.registerCGSCCAnalyses(components);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, components, modules);
-  llvm::ModulePassManager passes;
-  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline)) internalError(llvm::toString(std::move(error)));
-  passes.run(module, modules);
-}
-
-std::string print(llvm::Module& module, llvm::TargetMachine& machine) {
-  llvm::SmallString<0> text;
-  llvm::raw_svector_ostream stream(text);
-  llvm::legacy::PassManager passes;
-  if (machine.addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::AssemblyFile)) {
-    internalError("LLVM cannot write PTX");
-  }
-  passes.run(module);
-  return std::string(text);
 }
 
 /// LLVM numbers an entry's parameters. With their own names, the kernel's spec also binds to the PTX.
@@ -149,7 +122,7 @@ std::string generate(ir::Program program, const Target& target, const std::optio
     entry.addFnAttr("nvvm.reqntid", entry.getFnAttribute("nvvm.maxntid").getValueAsString());
     entry.removeFnAttr("nvvm.maxntid");
   }
-  return tidy(print(module, *machine), nameParameters(kernel, entries));
+  return tidy(emitFile(module, *machine, llvm::CodeGenFileType::AssemblyFile), nameParameters(kernel, entries));
 }
 
 }  // namespace rewarp::nvptx

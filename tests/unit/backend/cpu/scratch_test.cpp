@@ -33,7 +33,7 @@ TEST(Scratch, HoldsWhatAnInactiveRowTouchesWhenItsAddressesRunDown) {
   })");
   const TemporaryDirectory cache;
   setenv("REWARP_CACHE_DIR", cache.path().c_str(), 1);
-  const Module module(program, 0, CodeOptions{.variant = {.block = {16, 2}}});
+  const Module module(program, 0, {.block = {16, 2}}, true, settingsFrom({}));
   const size_t page = sysconf(_SC_PAGESIZE);
   const size_t bytes = module.code().info.scratchBytes + abi::kScratchPadding;
   auto* memory = static_cast<std::byte*>(mmap(nullptr, page + bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));

@@ -1,0 +1,1 @@
+rewarp_component(PUBLIC rewarp_llvm PRIVATE rewarp_support)
