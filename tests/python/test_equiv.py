@@ -156,3 +156,13 @@ def test_specs_must_agree_on_tensors(equiv, second_spec, message):
     result = equiv("scale", "scale", SCALE, second_spec=second_spec)
     assert (result.status, result.error["code"]) == (2, "tensor_mismatch")
     assert message in result.error["message"]
+
+
+def test_results_that_cannot_be_compared_do_not_agree(rewarp):
+    source = """
+        __global__ void last(const float* x, float* y) { atomicExch(y, x[threadIdx.x]); }
+        __global__ void fixed(const float* x, float* y) { if (threadIdx.x == 0) *y = 42; }"""
+    y = {"dtype": "float32", "shape": [1], "init": "zeros"}
+    kernels, *spec = rewarp.write(source, spec_of(x=X | {"init": {"range": [-1, 1]}}, y=y))
+    result = rewarp("equiv", kernels, kernels, *spec, "--entry=last", "--entry-b=fixed", "--json")
+    assert (result.status, result.error["code"]) == (3, "order_dependent")

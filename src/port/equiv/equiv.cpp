@@ -71,6 +71,14 @@ class Comparison {
     for (const Distribution& distribution : distributions()) {
       if (report_.verdict == Verdict::Tested) test(distribution);
     }
+    if (report_.verdict == Verdict::Tested && report_.agreed.empty()) {
+      throw Error(
+          Failure::Unsupported,
+          Diagnostic{
+              .code = "order_dependent",
+              .message = "the results differ only where the order of atomics decides them, so they cannot be compared",
+              .location = first_.program().resolve(first_.kernel().location)});
+    }
     return std::move(report_);
   }
 
@@ -230,7 +238,7 @@ class Comparison {
     std::optional<std::string> mismatch = findUnwritten(*runs);
     if (!mismatch) mismatch = findMismatch(*input, runs->first, rivalOf(*runs), options_.run);
     if (mismatch) return refute(std::move(*mismatch), std::move(input));
-    report_.agreed.emplace_back(distribution.name);
+    if (isComparable(*input, runs->first, rivalOf(*runs), options_.run)) report_.agreed.emplace_back(distribution.name);
   }
 
   const Binding& first_;

@@ -69,6 +69,13 @@ double sensitivityOf(const Workload& input, const Rival& side, std::string_view 
   return static_cast<double>(furthest);
 }
 
+Schedules schedulesOf(const Workload& input, const RunOptions& options) {
+  return [&](size_t number) -> std::unique_ptr<Workload> {
+    if (number >= kOtherSchedules) return nullptr;
+    return interpretWith(input, options, {.seed = number + 1, .timeout = options.timeout}).workload;
+  };
+}
+
 }  // namespace
 
 std::span<const Distribution> distributions() { return kDistributions; }
@@ -124,10 +131,7 @@ const Tensor* findTensor(const Tensors& tensors, std::string_view name) {
 
 std::optional<std::string> findMismatch(const Workload& input, const Reference& reference, const Rival& rival,
                                         const RunOptions& options) {
-  const Schedules schedules = [&](size_t number) -> std::unique_ptr<Workload> {
-    if (number >= kOtherSchedules) return nullptr;
-    return interpretWith(input, options, {.seed = number + 1, .timeout = options.timeout}).workload;
-  };
+  const Schedules schedules = schedulesOf(input, options);
   const Rival own{reference.workload->tensors,
                   [&](const Workload& other) { return resultsOf(other, options, 2 * reference.result.operations); }};
   for (size_t i = 0; i < input.tensors.size(); ++i) {
@@ -154,6 +158,17 @@ std::optional<std::string> findMismatch(const Exhibit& exhibit, const intent::Co
     }
   }
   return findMismatch(*exhibit.workload, reference, rival, options);
+}
+
+bool isComparable(const Workload& input, const Reference& reference, const Rival& rival, const RunOptions& options) {
+  for (size_t i = 0; i < input.tensors.size(); ++i) {
+    if (!mayChange(input.binding.spec(), i) ||
+        reference.result.buffers[i].order != interpreter::OrderDependence::Arbitrary)
+      continue;
+    const Tensor& theirs = *findTensor(rival.results, input.tensors[i].name);
+    if (compare(reference, i, theirs, schedulesOf(input, options)).unchecked > 0) return false;
+  }
+  return true;
 }
 
 std::optional<Tensors> resultsOf(const Workload& input, const RunOptions& options, uint64_t budget) {

@@ -58,6 +58,9 @@ std::optional<std::string> findMismatch(const Workload& input, const Reference& 
 std::optional<std::string> findMismatch(const Exhibit& exhibit, const intent::Counterexample& counterexample,
                                         const Reference& reference, const Rival& rival, const RunOptions& options);
 
+/// False if `findMismatch` passes over results that differ, since the order of atomics decides them.
+bool isComparable(const Workload& input, const Reference& reference, const Rival& rival, const RunOptions& options);
+
 /// The tensors as the interpreter leaves them, unless the launch faults or exceeds the budget.
 std::optional<Tensors> resultsOf(const Workload& input, const RunOptions& options, uint64_t budget);
 

@@ -7,7 +7,6 @@
 #include "intent/plan/given.h"
 #include "port/contract/recognize.h"
 #include "port/equiv/plan_check.h"
-#include "port/verify/compare.h"
 
 namespace rewarp::port::planner {
 namespace {
@@ -19,15 +18,6 @@ struct Trial {
   std::string_view obstacle = "the launch is too large to test";  ///< Empty if the results were compared.
   std::optional<Refutation> refutation;
 };
-
-/// A comparison passes over what the order of atomics decides, so no mismatch there is not yet agreement.
-bool agreesWhereOrdered(const Reference& reference, const Tensors& planned) {
-  for (size_t i = 0; i < planned.size(); ++i) {
-    if (reference.result.buffers[i].order != interpreter::OrderDependence::Arbitrary) continue;
-    if (!agree(planned[i], reference.workload->tensors[i], survey(reference, i).tolerance)) return false;
-  }
-  return true;
-}
 
 Trial runBoth(const Binding& binding, const intent::TilePlan& plan, const Distribution& distribution,
               const RunOptions& options) {
@@ -42,7 +32,7 @@ Trial runBoth(const Binding& binding, const intent::TilePlan& plan, const Distri
   const Rival rival{planned, [&](const Workload& other) { return evaluate(plan, other); }};
   std::optional<std::string> mismatch = findMismatch(*input, reference, rival, options);
   if (mismatch) return {{}, Refutation{std::move(*mismatch), std::move(input)}};
-  return {agreesWhereOrdered(reference, planned) ? "" : "the kernel's result depends on the order of atomics"};
+  return {isComparable(*input, reference, rival, options) ? "" : "the kernel's result depends on the order of atomics"};
 }
 
 /// A proof is over the reals, and lists only how the kernel rounds. The plan may still overflow where the kernel does
