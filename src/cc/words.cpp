@@ -4,10 +4,10 @@
 #include <cctype>
 #include <utility>
 
+#include "support/words.h"
+
 namespace rewarp::cc {
 namespace {
-
-constexpr std::string_view kSpecialInQuotes = "\"\\$`";
 
 bool contains(std::string_view letters, char letter) { return letters.find(letter) != std::string_view::npos; }
 
@@ -25,22 +25,7 @@ std::string quoteIfNeeded(const std::string& word) {
 }  // namespace
 
 Words splitWords(std::string_view text, std::string_view separators) {
-  Words words(1);
-  char quote = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char letter = text[i];
-    const bool escapes = letter == '\\' && i + 1 < text.size() &&
-                         (quote == 0 || (quote == '"' && contains(kSpecialInQuotes, text[i + 1])));
-    if (escapes) {
-      if (text[++i] != '\n') words.back() += text[i];
-    } else if (quote == 0 ? contains("\"'", letter) : letter == quote) {
-      quote = quote == 0 ? letter : '\0';
-    } else if (quote == 0 && contains(separators, letter)) {
-      words.emplace_back();
-    } else {
-      words.back() += letter;
-    }
-  }
+  Words words = splitAsShell(text, separators).words;
   std::erase(words, "");
   return words;
 }

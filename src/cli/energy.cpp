@@ -74,6 +74,12 @@ int measureEnergy(const EnergyFlags& flags, Console& console) {
                                         report.busy.seconds),
                  .suggestedFix = "raise --duration"});
   }
+  if (sensor.quantity == Sensor::Quantity::Watts && report.busy.samples == 2) {
+    console.add({.severity = Severity::Warning,
+                 .code = "short_measurement",
+                 .message = "the power was read only before and after the runs, so the figure may be the idle one",
+                 .suggestedFix = "lower --poll-interval"});
+  }
   return console.finish(describe(report, sensor), toJson(report, sensor, flags));
 }
 

@@ -95,11 +95,20 @@ Hints hintsOfAscend(const ascendc::Operator& op) {
   return hints;
 }
 
+Diagnostic noHints(const std::string& obstacle) {
+  return {.severity = Severity::Note, .code = "no_hints", .message = "there are no hints, as " + obstacle};
+}
+
 }  // namespace
 
 std::string addHints(const RunFlags& flags, Launcher& launcher, Console& console) {
   port::Record& record = launcher.record();
-  if (flags.optLevel != "conservative" || !record.verification || !record.verification->passed) return {};
+  if (flags.optLevel != "conservative") return {};
+  if (flags.target == "scaffold") {
+    console.add(noHints("--target scaffold verifies nothing"));
+    return {};
+  }
+  if (!record.verification || !record.verification->passed) return {};
   const std::string_view backend = launcher.backend().name();
   const std::optional<runtime::Substitution>& substitution = record.verification->artifact.substitution;
   Hints& hints = record.hints.emplace();
@@ -118,8 +127,7 @@ std::string addHints(const RunFlags& flags, Launcher& launcher, Console& console
   } else {
     obstacle = fmt::format("the {} back end has no analysis of its code", backend);
   }
-  if (!obstacle.empty())
-    console.add({.severity = Severity::Note, .code = "no_hints", .message = "there are no hints, as " + obstacle});
+  if (!obstacle.empty()) console.add(noHints(obstacle));
 
   std::string text = hints.empty() ? row("hints", "none") : "";
   for (const port::Hint& hint : hints) {

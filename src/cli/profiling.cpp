@@ -8,6 +8,7 @@
 #include "backend/ascendc/backend.h"
 #include "port/profile/profiler.h"
 #include "support/files.h"
+#include "support/words.h"
 
 namespace rewarp::cli {
 namespace {
@@ -57,10 +58,10 @@ void requireSameKernels(const port::Profile& first, const port::Profile& other) 
 
 Profiling::Profiling(const TuneFlags& flags, bool hasNpu) : flags_(flags) {
   if (flags.profile.command) {
-    const std::optional<Words> words = port::splitIntoWords(*flags.profile.command);
-    if (!words) usageError("--profile-command has a quote that is not closed");
-    if (words->empty()) usageError("--profile-command is empty");
-    command_ = *words;
+    const ShellWords split = splitAsShell(*flags.profile.command);
+    if (split.hasOpenQuote) usageError("--profile-command has a quote that is not closed");
+    if (split.words.empty()) usageError("--profile-command is empty");
+    command_ = split.words;
     subject_ = Subject::Command;
     if (needsProjects() && flags.target == "scaffold")
       usageError("--target scaffold verifies no candidate, so none may be timed", "use --target local_cpu");

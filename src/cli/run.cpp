@@ -81,6 +81,7 @@ int scaffold(const RunFlags& flags, Launcher& launcher, Console& console) {
   text += describePlanning(launcher.record());
   text += finishAscendPort(flags, launcher, nullptr, console) + row("project", flags.record.out);
   launcher.record().verification = reportOfScaffold(launcher);
+  text += addHints(flags, launcher, console);
   port::Json body = port::verificationToJson(launcher.record());
   const std::string session = saveRecord(launcher.record(), flags.record, true, console);
   if (!session.empty()) body["session"] = session;

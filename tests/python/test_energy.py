@@ -8,7 +8,6 @@ import pytest
 
 SH = shutil.which("sh")
 SLEEP = shutil.which("sleep")
-BRIEFLY = ("--idle-duration=0.001", "--poll-interval=0.01")
 # The first run outlasts it, so there is exactly one.
 ONCE = "--duration=0.000001"
 RANGE = 262_143_328_850
@@ -50,14 +49,15 @@ def nvml(tmp_path_factory):
 def energy(rewarp, nvml):
     """Runs the command where the only sensors are those that the test makes."""
 
-    def run(*flags, command=(SH, "-c", ":"), mode="no driver", json=True):
+    def run(*flags, command=(SH, "-c", ":"), mode="no driver", json=True, poll=0.01):
         env = {
             "PATH": str(rewarp.folder),
             "REWARP_POWERCAP_DIR": "powercap",
             "LD_LIBRARY_PATH": str(nvml),
             "MODE": mode,
         }
-        return rewarp("shape", "energy", *BRIEFLY, *flags, *["--json"] * json, "--", *command, env=env)
+        briefly = ("--idle-duration=0.001", f"--poll-interval={poll}")
+        return rewarp("shape", "energy", *briefly, *flags, *["--json"] * json, "--", *command, env=env)
 
     return run
 
@@ -97,6 +97,11 @@ def test_power_is_integrated_where_there_is_no_counter(energy, flags, watts):
     assert (report["mean_watts"], report["idle_watts"]) == pytest.approx((watts, watts))
     assert report["joules_per_run"] == pytest.approx(watts * report["seconds"])
     assert report["joules_per_run_above_idle"] == pytest.approx(0, abs=1e-6)
+
+
+def test_power_that_is_never_read_during_a_run_is_a_warning(energy):
+    result = energy(ONCE, mode="power", poll=1000)
+    assert "only before and after" in result.diagnostics("short_measurement")[-1]["message"]
 
 
 @pytest.mark.parametrize(

@@ -70,3 +70,8 @@ def test_ascend_has_the_tiling(rewarp, monkeypatch):
 def test_back_end_without_an_analysis_says_so(rewarp):
     result, hints = hinted(rewarp, "i", "--backend=reference")
     assert (hints, len(result.diagnostics("no_hints"))) == ([], 1)
+
+
+def test_scaffold_says_that_it_has_none(rewarp):
+    result, hints = hinted(rewarp, "i", "--backend=ascendc", "--target=scaffold", "--out=out")
+    assert (hints, len(result.diagnostics("no_hints"))) == (None, 1)

@@ -1,8 +1,10 @@
 """--shape: compiling for a machine that is elsewhere."""
 
 import json
+import platform
 
 import pytest
+import test_ascend_project
 from conftest import ROOT
 
 NVIDIA = ROOT / "tests/fixtures/shapes/nvaccelinfo.txt"
@@ -69,6 +71,32 @@ def test_a_cpu_selects_its_code(rewarp):
     assert use(rewarp, "run", CPU, "--no-session").json["passed"]
     for command, *flags in [("run", "--no-session"), ("export", "-o", "library.so")]:
         assert "abacus" in use(rewarp, command, CPU, *flags, architecture="abacus").error["message"]
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it names an x86 processor")
+@pytest.mark.parametrize(
+    ("command", "flags", "processor", "words"),
+    [
+        ("run", ["--no-session"], "neoverse-n1", "on this x86_64 machine"),
+        ("bench", ["--no-session"], "neoverse-n1", "on this x86_64 machine"),
+        ("export", ["-o", "library.so"], "neoverse-n1", "on this x86_64 machine"),
+        ("run", ["--no-session"], "bdver2", "xop"),  # No later processor has it.
+    ],
+)
+def test_code_that_cannot_be_linked_or_run_is_refused(rewarp, command, flags, processor, words):
+    result = use(rewarp, command, CPU, *flags, architecture=processor)
+    assert (result.status, result.error["code"]) == (3, "unsupported_processor"), result.stdout
+    assert words in result.error["message"]
+
+
+def test_an_npu_gives_the_estimates_their_cores(rewarp):
+    found = rewarp("shape", "measure", "--backend", "ascendc", "--json").json["shape"]
+    (rewarp.folder / "shape.json").write_text(json.dumps(found | {"cube_cores": 20, "cores": 40}))
+    files = rewarp.write(test_ascend_project.SOURCE, test_ascend_project.SPEC)
+    flags = ["--backend=ascendc", "--target=scaffold", "--out=out", "--no-session", "--no-edge-cases", "--budget=1"]
+    report = rewarp("tune", *files, *flags, "--set=n=200000", "--shape=shape.json", "--json").json
+    assert {candidate["parameters"]["cores"] for candidate in report["candidates"]} == {40, 20, 10}
+    assert "40 vector cores" in report["estimate_basis"]
 
 
 def test_an_npu_selects_its_chip(rewarp):

@@ -8,6 +8,7 @@
 #include "backend/ascendc/port.h"
 #include "backend/ascendc/project/templates.h"
 #include "runtime/tuned.h"
+#include "support/environment.h"
 #include "support/hash.h"
 
 // The estimates come from the very code that the project's host runs.
@@ -32,6 +33,12 @@ struct Range {
 
 constexpr Range kRanges[] = {
     {"tile", tiles::kRepeat, tiles::kLongestTile}, {"buffers", 1, 4}, {"cores", 1, kMostBlocks}};
+
+/// 0 for any other text.
+int64_t positiveNumberIn(std::string_view digits) {
+  int64_t value = 0;
+  return std::from_chars(digits.begin(), digits.end(), value).ptr == digits.end() && value > 0 ? value : 0;
+}
 
 runtime::Tuned storeOf(const Operator& op) {
   Hasher identity;
@@ -70,7 +77,16 @@ void estimate(Operator::Kernel& kernel, std::span<const int64_t> values, int64_t
 
 AssumedChip assumedChip() {
   constexpr machine::AscendChip kChip = machine::kAscendA2;
-  return {int64_t{kChip.cubeCores} * machine::AscendChip::kVectorCoresPerCube, kChip.unifiedBufferBytes};
+  int64_t cubeCores = kChip.cubeCores;
+  if (const std::optional<std::string> text = environmentVariable("REWARP_NPU_CORES")) {
+    cubeCores = positiveNumberIn(*text);
+    if (cubeCores == 0 || cubeCores > kMostBlocks) {
+      throw Error(Failure::BadInput,
+                  Diagnostic{.code = "bad_environment",
+                             .message = fmt::format("REWARP_NPU_CORES is '{}', not a number of cube cores", *text)});
+    }
+  }
+  return {cubeCores * machine::AscendChip::kVectorCoresPerCube, kChip.unifiedBufferBytes};
 }
 
 Parameters parseLimits(std::string_view text) {
@@ -82,9 +98,8 @@ Parameters parseLimits(std::string_view text) {
     const size_t equals = std::min(item.find('='), item.size());
     const std::string_view digits = item.substr(std::min(equals + 1, item.size()));
     const Range* range = std::ranges::find(kRanges, item.substr(0, equals), &Range::name);
-    int64_t value = 0;
-    const bool isNumber = std::from_chars(digits.begin(), digits.end(), value).ptr == digits.end();
-    if (range != std::end(kRanges) && isNumber && value > 0 && value <= range->most && value % range->unit == 0 &&
+    const int64_t value = positiveNumberIn(digits);
+    if (range != std::end(kRanges) && value > 0 && value <= range->most && value % range->unit == 0 &&
         limits.emplace(range->name, value).second) {
       continue;
     }

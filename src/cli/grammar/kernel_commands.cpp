@@ -50,9 +50,7 @@ void addRun(Grammar& grammar) {
                          "  rewarp run old_reduce.cu --spec spec.yaml --allow data_race",
                          [&flags](Console& console) { return run(flags, console); });
   addLaunch(command, flags);
-  addBudget(command, flags.budget);
-  addOptLevel(command, flags.optLevel);
-  command.add_flag("--no-edge-cases", flags.noEdgeCases, "Do not try small values of the symbols in shapes");
+  addVerification(command, flags);
   command.add_option("--plan", flags.plan, "For ascendc and tilelang: check this plan, and port it")
       ->option_text("FILE");
   command.add_flag("--allow-tested-plan", flags.allowTestedPlan, "Port a plan that runs agree with, but has no proof");

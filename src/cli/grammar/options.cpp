@@ -93,6 +93,12 @@ CLI::Option* addOptLevel(CLI::App& command, std::string& level) {
       ->option_text("LEVEL");
 }
 
+void addVerification(CLI::App& command, RunFlags& flags) {
+  addBudget(command, flags.budget);
+  addOptLevel(command, flags.optLevel);
+  command.add_flag("--no-edge-cases", flags.noEdgeCases, "Do not try small values of the symbols in shapes");
+}
+
 void addProofTime(CLI::App& command, double& seconds) {
   const std::string help = fmt::format("Give up a proof after this long (default {})", seconds);
   command.add_option("--proof-time", seconds, help)

@@ -20,6 +20,8 @@ void addSeed(CLI::App& command, uint64_t& seed);
 void addAllowed(CLI::App& command, std::vector<std::string>& allowed);
 void addBudget(CLI::App& command, uint64_t& budget);
 CLI::Option* addOptLevel(CLI::App& command, std::string& level);
+/// What `run` and `tune` share.
+void addVerification(CLI::App& command, RunFlags& flags);
 void addProofTime(CLI::App& command, double& seconds);
 void addLaunch(CLI::App& command, LaunchFlags& flags);
 

@@ -36,10 +36,8 @@ void addTune(Grammar& grammar) {
                          "  rewarp tune softmax.cu --spec spec.yaml --search-space exhaustive --no-substitute",
                          [&flags](Console& console) { return tune(flags, console); });
   addLaunch(command, flags);
-  addBudget(command, flags.budget);
-  addOptLevel(command, flags.optLevel);
+  addVerification(command, flags);
   addProfiler(command, flags.profile);
-  command.add_flag("--no-edge-cases", flags.noEdgeCases, "Do not try small values of the symbols in shapes");
   command.add_option("--search-space", flags.searchSpace, "small (default), or exhaustive")
       ->check(CLI::IsMember({"small", "exhaustive"}))
       ->option_text("NAME");

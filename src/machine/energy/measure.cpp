@@ -11,6 +11,9 @@
 namespace rewarp::machine {
 namespace {
 
+/// RAPL's counter may wrap around within minutes, and two wraps between readings look like one.
+constexpr double kLongestGapOfCounter = 10;
+
 struct Sample {
   double time;
   std::vector<double> values;
@@ -57,11 +60,14 @@ EnergyWindow windowOf(const Sensor& sensor, const std::vector<Sample>& samples, 
 double EnergyWindow::joules() const { return std::accumulate(deviceJoules.begin(), deviceJoules.end(), 0.0); }
 
 EnergyReport measureEnergy(const Sensor& sensor, Load& load, const EnergyOptions& options) {
+  const double interval = sensor.quantity == Sensor::Quantity::Joules
+                              ? std::min(options.pollInterval, kLongestGapOfCounter)
+                              : options.pollInterval;
   EnergyReport report;
   std::vector<Sample> samples{takeSample(sensor, load)};
   const double idleEnd = samples.front().time + options.idleDuration;
   do {
-    load.waitUntil(std::min(samples.back().time + options.pollInterval, idleEnd));
+    load.waitUntil(std::min(samples.back().time + interval, idleEnd));
     samples.push_back(takeSample(sensor, load));
   } while (samples.back().time < idleEnd);
   report.idle = windowOf(sensor, samples, samples.front().time, samples.back().time);
@@ -71,7 +77,7 @@ EnergyReport measureEnergy(const Sensor& sensor, Load& load, const EnergyOptions
   load.start(begin + options.duration);
   std::optional<Load::Runs> runs;
   while (!runs) {
-    runs = load.waitUntil(samples.back().time + options.pollInterval);
+    runs = load.waitUntil(samples.back().time + interval);
     samples.push_back(takeSample(sensor, load));
   }
   report.busy = windowOf(sensor, samples, begin, runs->end);

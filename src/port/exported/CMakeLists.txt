@@ -1,12 +1,12 @@
 rewarp_component(PUBLIC rewarp_port_call rewarp_backend_cpu)
 
 # An exported library's host is one object file with all that it uses, but for the C and C++ libraries.
-set(parts port_exported port_call port_spec backend_cpu runtime analysis ir support)
+set(parts port_exported port_call port_spec backend_cpu machine runtime analysis ir support)
 list(TRANSFORM parts PREPEND rewarp_)
 list(TRANSFORM parts REPLACE .+ "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE archives)
 find_library(XXHASH_ARCHIVE libxxhash.a REQUIRED)
 find_library(LIBC_ARCHIVE libc_nonshared.a REQUIRED)
-add_library(rewarp_library_host OBJECT host/entry.cpp host/formatting.cpp host/processor.cpp)
+add_library(rewarp_library_host OBJECT host/entry.cpp host/formatting.cpp)
 target_link_libraries(rewarp_library_host PRIVATE rewarp_port_exported)
 
 set(host ${PROJECT_BINARY_DIR}/libexec/rewarp/library-host.o)

@@ -25,30 +25,6 @@ std::string lastLineOf(const ProcessResult& result) {
 
 }  // namespace
 
-std::optional<std::vector<std::string>> splitIntoWords(std::string_view text) {
-  std::vector<std::string> words;
-  bool isInWord = false;
-  char quote = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char letter = text[i];
-    if (quote == 0 && (letter == ' ' || letter == '\t' || letter == '\n')) {
-      isInWord = false;
-      continue;
-    }
-    if (!isInWord) words.emplace_back();
-    isInWord = true;
-    const char next = i + 1 < text.size() ? text[i + 1] : '\0';
-    if (letter == '\\' && next != 0 && (quote == 0 || (quote == '"' && (next == '"' || next == '\\')))) {
-      words.back() += text[++i];
-    } else if (quote == 0 ? letter == '"' || letter == '\'' : letter == quote) {
-      quote = quote == 0 ? letter : '\0';
-    } else {
-      words.back() += letter;
-    }
-  }
-  return quote == 0 ? std::optional(words) : std::nullopt;
-}
-
 Profile runProfiler(const ProfilerOptions& options, const std::vector<std::string>& command, const fs::path& folder) {
   // msprof refuses a place that others can write to.
   const fs::path output = folder / "output";

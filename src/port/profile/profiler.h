@@ -1,13 +1,8 @@
 #pragma once
 
-#include <string_view>
-
 #include "port/profile/report.h"
 
 namespace rewarp::port {
-
-/// Splits at blanks, with a shell's quotes and backslashes, and expands nothing. None if a quote is not closed.
-std::optional<std::vector<std::string>> splitIntoWords(std::string_view text);
 
 /// Runs `command` under `msprof op`, with no shell, and reads the result. `folder` must be new; it keeps the logs,
 /// whatever happens. Throws an Unsupported Error if the profiler is missing, fails, hangs or captures no launch.

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <span>
 #include <sstream>
 
 #include "support/csv.h"
@@ -37,49 +39,85 @@ std::vector<CsvRow> readTable(const fs::path& file) {
   return rows;
 }
 
-ProfiledLaunch launchIn(const fs::path& file, const CsvRow& header, const CsvRow& row) {
+/// With several launches, a time stamp follows the name.
+std::string tableOf(const fs::path& file) {
+  const std::string stem = file.stem().string();
+  return stem.substr(0, stem.find('_'));
+}
+
+/// Each launch would repeat it.
+void addOnce(std::vector<std::string>& lines, std::string line) {
+  if (std::ranges::count(lines, line) == 0) lines.push_back(std::move(line));
+}
+
+bool isBlank(std::string_view cell) { return cell.empty() || cell == "NA" || cell == "N/A"; }
+
+/// Only a launch's duration decides a verdict, so any other value that cannot be read is no reason to stop.
+void leaveOut(Profile& profile, const fs::path& file, std::string_view column, std::string_view cell,
+              std::string_view what) {
+  addOnce(profile.warnings,
+          fmt::format("in the profiler's {}, `{}` is '{}', so {} is left out", tableOf(file), column, cell, what));
+}
+
+std::optional<int64_t> countInCell(std::string_view cell) {
+  const double value = numberInCell(cell).value_or(-1);
+  if (value < 0 || value > 1e15 || value != std::floor(value)) return std::nullopt;
+  return static_cast<int64_t>(value);
+}
+
+void addLaunch(Profile& profile, const fs::path& file, const CsvRow& header, const CsvRow& row) {
   const auto cell = [&](std::string_view name, bool isRequired = false) {
     const std::optional<size_t> column = header.column(name);
     if (!column && isRequired) refuse(file, header.line, fmt::format("the profiler gives no `{}`", name));
     return column ? row.cells[*column] : std::string();
   };
-  const auto count = [&](std::string_view name) -> std::optional<int64_t> {
-    const std::optional<double> value = numberInCell(cell(name));
-    return value >= 0 && value < 1e15 ? std::optional(static_cast<int64_t>(*value)) : std::nullopt;
+  const auto count = [&](std::string_view name) {
+    const std::optional<int64_t> value = countInCell(cell(name));
+    if (!value && !isBlank(cell(name))) leaveOut(profile, file, name, cell(name), "that value");
+    return value;
   };
   const std::optional<double> microseconds = numberInCell(cell(kDuration, true));
+  const std::string kernel = cell("Op Name", true);
+  if (kernel.empty()) refuse(file, row.line, "this row has no `Op Name`, so it is no launch");
+  if (header.column("Op Type") && cell("Op Type").empty())
+    refuse(file, row.line, fmt::format("the row '{}' has no `Op Type`, so it is no launch", kernel));
   if (!(microseconds > 0))
     refuse(file, row.line, fmt::format("`{}` is '{}', which is no duration", kDuration, cell(kDuration)));
-  return {.kernel = cell("Op Name", true),
-          .type = cell("Op Type"),
-          .microseconds = *microseconds,
-          .blocks = count("Block Dim"),
-          .mixBlocks = count("Mix Block Dim"),
-          .device = count("Device Id"),
-          .megahertz = count("Current Freq"),
-          .ratedMegahertz = count("Rated Freq"),
-          .file = file};
+  profile.launches.push_back({.kernel = kernel,
+                              .type = cell("Op Type"),
+                              .microseconds = *microseconds,
+                              .blocks = count("Block Dim"),
+                              .mixBlocks = count("Mix Block Dim"),
+                              .device = count("Device Id"),
+                              .megahertz = count("Current Freq"),
+                              .ratedMegahertz = count("Rated Freq"),
+                              .file = file});
 }
 
-std::map<std::string, Metric> metricsIn(const fs::path& file) {
+std::map<std::string, Metric> metricsIn(const fs::path& file, Profile& profile) {
   const std::vector<CsvRow> rows = readTable(file);
+  const std::vector<std::string>& names = rows[0].cells;
+  const std::optional<size_t> block = rows[0].column("block_id");
+  const std::optional<size_t> core = rows[0].column("sub_block_id");
   std::map<std::string, Metric> metrics;
-  for (size_t row = 1; row < rows.size(); ++row) {
-    for (size_t column = 0; column < rows[0].cells.size(); ++column) {
-      const std::optional<double> value = numberInCell(rows[row].cells[column]);
-      if (!value || column == rows[0].column("block_id")) continue;
-      Metric& metric = metrics[rows[0].cells[column]];
+  for (const CsvRow& row : std::span(rows).subspan(1)) {
+    if (block && !countInCell(row.cells[*block])) {
+      leaveOut(profile, file, names[*block], row.cells[*block], "that row");
+      continue;
+    }
+    for (size_t column = 0; column < names.size(); ++column) {
+      if (column == block || column == core || isBlank(row.cells[column])) continue;
+      const std::optional<double> value = numberInCell(row.cells[column]);
+      if (!value) {
+        leaveOut(profile, file, names[column], row.cells[column], "that value");
+        continue;
+      }
+      Metric& metric = metrics[names[column]];
       metric.most = ++metric.cores == 1 ? *value : std::max(metric.most, *value);
       metric.mean += (*value - metric.mean) / static_cast<double>(metric.cores);
     }
   }
   return metrics;
-}
-
-/// With several launches, a time stamp follows the name.
-std::string tableOf(const fs::path& file) {
-  const std::string stem = file.stem().string();
-  return stem.substr(0, stem.find('_'));
 }
 
 /// A kernel's launches are in folders with their numbers for names, so shorter paths come first.
@@ -105,11 +143,16 @@ void readTables(const fs::path& folder, Profile& profile) {
     if (tableOf(file) != kBasicTable) continue;
     const std::vector<CsvRow> rows = readTable(file);
     if (rows.size() == 1) refuse(file, rows[0].line, "the profiler's table has one line, and so no launch");
-    for (size_t i = 1; i < rows.size(); ++i) profile.launches.push_back(launchIn(file, rows[0], rows[i]));
-    // The other tables do not say which launch a row is of.
-    if (rows.size() > 2) continue;
-    for (auto [other, end] = others.equal_range(file.parent_path()); other != end; ++other)
-      profile.launches.back().metrics[tableOf(other->second)] = metricsIn(other->second);
+    for (const CsvRow& row : std::span(rows).subspan(1)) addLaunch(profile, file, rows[0], row);
+    for (auto [other, end] = others.equal_range(file.parent_path()); other != end; ++other) {
+      const std::string table = tableOf(other->second);
+      if (rows.size() == 2) {
+        profile.launches.back().metrics[table] = metricsIn(other->second, profile);
+      } else {
+        addOnce(profile.warnings,
+                fmt::format("the profiler's {} is left out, as it does not say which launch a row is of", table));
+      }
+    }
   }
 }
 
@@ -137,11 +180,11 @@ void readOutput(const fs::path& file, Profile& profile) {
     } else if (heading.ends_with("Summary Report:")) {
       const size_t label = line.find_first_not_of("0123456789");
       if (label != std::string::npos && line.compare(label, 2, ") ") == 0) line.erase(0, label + 2);
-      if (std::ranges::count(profile.advice, line) == 0) profile.advice.push_back(line);
+      addOnce(profile.advice, line);
     }
   }
   if (!profile.launches.empty()) return;
-  for (const auto& [names, values] : blocks) profile.launches.push_back(launchIn(file, names, values));
+  for (const auto& [names, values] : blocks) addLaunch(profile, file, names, values);
 }
 
 }  // namespace

@@ -75,7 +75,8 @@ std::string emitObject(llvm::Module& module, llvm::TargetMachine& machine) {
 }
 
 std::string generate(ir::Program program, size_t index, const CodeOptions& options, const std::string& suffix) {
-  Target target = selectTarget(options.processor);
+  const Use use = options.output != OutputKind::SharedObject ? Use::Print : suffix.empty() ? Use::Run : Use::Link;
+  Target target = selectTarget(options.processor, use);
   target.machine.request(options.gang.lanes, options.gang.threads);
   ir::Kernel& kernel = program.kernels.at(index);
   lower(kernel, {options.variant.block, !options.variant.huge, options.variant.disjoint, options.optimize,

@@ -2,26 +2,15 @@
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
-#include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/Target/TargetMachine.h>
-#include <llvm/TargetParser/Host.h>
 
 #include "backend/cpu/codegen/generate.h"
 #include "backend/cpu/codegen/link.h"
 #include "backend/cpu/codegen/target.h"
 #include "backend/cpu/image.h"
-#include "support/diagnostic.h"
 
 namespace rewarp::cpu {
 namespace {
-
-std::string featuresOf(const llvm::TargetMachine& machine) {
-  std::string names = " ";
-  for (const llvm::SubtargetFeatureKV& feature : machine.getMCSubtargetInfo()->getEnabledProcessorFeatures()) {
-    names += std::string(feature.Key) + " ";
-  }
-  return names;
-}
 
 /// Builds the abi::Image and the library's own functions.
 class Glue {
@@ -102,13 +91,7 @@ class Glue {
 }  // namespace
 
 std::string generateLibrary(const LibraryOptions& options) {
-  const Target target = selectTarget(options.processor);
-  if (target.llvm->getTargetTriple().getArch() != llvm::Triple(llvm::sys::getProcessTriple()).getArch()) {
-    throw Error(Failure::Unsupported,
-                Diagnostic{.code = "unsupported_option",
-                           .message = "`" + options.processor + "` has another architecture than this machine",
-                           .suggestedFix = "export the library on a machine of that architecture"});
-  }
+  const Target target = selectTarget(options.processor, Use::Link);
   llvm::LLVMContext context;
   llvm::Module module("library", context);
   module.setTargetTriple(target.llvm->getTargetTriple());

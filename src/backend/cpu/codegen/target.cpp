@@ -9,6 +9,7 @@
 #include <llvm/TargetParser/SubtargetFeature.h>
 #include <llvm/TargetParser/X86TargetParser.h>
 
+#include "backend/cpu/features.h"
 #include "support/diagnostic.h"
 
 namespace rewarp::cpu {
@@ -41,9 +42,25 @@ Machine describeX86(const llvm::MCSubtargetInfo& subtarget) {
 
 constexpr Machine kNeon{.vectorBits = 128, .vectorRegisters = 32, .hasFma = true, .convertsHalves = true};
 
+[[noreturn]] void refuse(const std::string& processor, const std::string& reason) {
+  throw Error(Failure::Unsupported,
+              Diagnostic{.code = "unsupported_processor",
+                         .message = "code for `" + processor + "` " + reason,
+                         .suggestedFix = "choose another with --processor, --shape or $REWARP_CPU, whichever named it; "
+                                         "`rewarp emit --to asm` compiles for any processor"});
+}
+
 }  // namespace
 
-Target selectTarget(const std::string& processor) {
+std::string featuresOf(const llvm::TargetMachine& machine) {
+  std::string names = " ";
+  for (const llvm::SubtargetFeatureKV& feature : machine.getMCSubtargetInfo()->getEnabledProcessorFeatures()) {
+    names += std::string(feature.Key) + " ";
+  }
+  return names;
+}
+
+Target selectTarget(const std::string& processor, Use use) {
   LLVMInitializeX86TargetInfo();
   LLVMInitializeX86Target();
   LLVMInitializeX86TargetMC();
@@ -54,12 +71,16 @@ Target selectTarget(const std::string& processor) {
   LLVMInitializeAArch64AsmPrinter();
 
   const llvm::Triple triple = tripleOf(processor);
+  if (const llvm::Triple own = tripleOf(""); use != Use::Print && triple.getArch() != own.getArch()) {
+    refuse(processor, "can be neither linked nor run on this " + own.getArchName().str() + " machine");
+  }
   std::string problem;
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, problem);
   if (target == nullptr) throw Error(Failure::Unsupported, Diagnostic{.code = "unknown_processor", .message = problem});
 
   llvm::SubtargetFeatures features;
-  if (processor.empty()) {
+  // A virtual machine may hide some of what its processor's name implies.
+  if (processor.empty() || (use == Use::Run && processor == llvm::sys::getHostCPUName())) {
     for (const auto& feature : llvm::sys::getHostCPUFeatures()) features.AddFeature(feature.first(), feature.second);
   }
   // Without it LLVM turns a masked gather into a branch for every lane.
@@ -69,6 +90,10 @@ Target selectTarget(const std::string& processor) {
   const std::shared_ptr<llvm::TargetMachine> machine(
       target->createTargetMachine(triple, processor.empty() ? llvm::sys::getHostCPUName() : llvm::StringRef(processor),
                                   features.getString(), options, llvm::Reloc::PIC_));
+  if (use == Use::Run && !processor.empty()) {
+    const std::string missing = missingFeatures(featuresOf(*machine));
+    if (!missing.empty()) refuse(processor, "cannot run here, as this processor lacks " + missing);
+  }
   return {machine, triple.isX86() ? describeX86(*machine->getMCSubtargetInfo()) : kNeon};
 }
 

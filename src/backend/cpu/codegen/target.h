@@ -17,7 +17,18 @@ struct Target {
   Machine machine;
 };
 
-/// `processor` is an x86-64 or AArch64 name of LLVM's, or empty for this machine's. Throws BadInput for any other.
-Target selectTarget(const std::string& processor);
+/// What becomes of the code on this machine.
+enum class Use : uint8_t {
+  Print,
+  Link,  ///< With this machine's libraries, so it must be of the same family.
+  Run,   ///< This processor must also have its instructions.
+};
+
+/// `processor` is an x86-64 or AArch64 name of LLVM's, or empty for this machine's. Throws BadInput for any other, and
+/// Unsupported for one whose code cannot have that use.
+Target selectTarget(const std::string& processor, Use use = Use::Print);
+
+/// LLVM's names, each between spaces.
+std::string featuresOf(const llvm::TargetMachine& machine);
 
 }  // namespace rewarp::cpu

@@ -73,6 +73,11 @@ TEST_F(Measuring, SubtractsACounter) {
   EXPECT_DOUBLE_EQ(report.idle.watts(), 3);
 }
 
+TEST_F(Measuring, ReadsACounterBeforeItCanWrapTwice) {
+  const Sensor sensor{"stand-in", Sensor::Quantity::Joules, {"a"}, [&] { return std::vector{load.time}; }};
+  EXPECT_EQ(measureEnergy(sensor, load, {.duration = 60, .pollInterval = 1000}).busy.samples, 7);
+}
+
 TEST_F(Measuring, RefusesACounterThatStandsStill) {
   EXPECT_THAT([&] { measure(Sensor::Quantity::Joules, [](double) { return 7; }); },
               ThrowsMessage<Error>(HasSubstr("saw no energy")));

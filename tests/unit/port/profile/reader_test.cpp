@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include "port/profile/profiler.h"
 #include "support/diagnostic.h"
 #include "support/files.h"
 
@@ -82,6 +81,9 @@ TEST_F(Reading, NamesWhatIsWrongWithATable) {
       {"Op Name,Task Duration(us),\nk,NA,\n", "'NA', which is no duration"},
       {"Op Name,Task Duration(us),\nk,-1,\n", "'-1', which is no duration"},
       {"Op Name,Task Duration(us),\nk,1,5,\n", "has 3 cells"},
+      {"Op Name,Op Type,Task Duration(us),\nk,vector,1,\nTotal,,1,\n", "'Total' has no `Op Type`"},
+      {"Op Name,Task Duration(us),\n,1,\n", "no `Op Name`"},
+      {"Op Name,Task Duration(us),\nk,\"1,500\",\n", "'1,500', which is no duration"},
       {"Op Name,Task Duration(us),Pid,\nk,1", "has 2 cells"}};
   for (const auto& [text, words] : cases) {
     write("OpBasicInfo.csv", text);
@@ -89,10 +91,20 @@ TEST_F(Reading, NamesWhatIsWrongWithATable) {
   }
 }
 
-TEST(SplittingIntoWords, FollowsQuotesAndExpandsNothing) {
-  EXPECT_THAT(splitIntoWords(R"( a\ b  'c "d\' "e\"\n"'' "" $(f);* )"),
-              testing::Optional(ElementsAre("a b", R"(c "d\)", R"(e"\n)", "", "$(f);*")));
-  EXPECT_EQ(splitIntoWords("a 'b"), std::nullopt);
+TEST_F(Reading, WarnsOfEachValueThatItLeavesOut) {
+  write("OpBasicInfo.csv", "Op Name,Task Duration(us),Rated Freq,Block Dim,Mix Block Dim\nk,4,\"1,800\",2.5,NA\n");
+  write(
+      "Memory.csv",
+      "block_id,sub_block_id,cycles,share\n0,vector0,10,NA\n1,vector0,\"4,993\",0.5\n2,vector0,20,1.5\nTotal,,30,2\n");
+  const Profile profile = read();
+  EXPECT_THAT(profile.warnings, ElementsAre(HasSubstr("`Block Dim` is '2.5'"), HasSubstr("`Rated Freq` is '1,800'"),
+                                            HasSubstr("`cycles` is '4,993'"), HasSubstr("`block_id` is 'Total'")));
+  EXPECT_EQ(profile.launches[0].blocks, std::nullopt);
+  EXPECT_THAT(profile.launches[0].metrics.at("Memory").at("cycles"), testing::FieldsAre(15, 20, 2));
+  EXPECT_THAT(profile.launches[0].metrics.at("Memory").at("share"), testing::FieldsAre(1, 1.5, 2));
+
+  write("OpBasicInfo.csv", "Op Name,Task Duration(us)\nk,4\nk,5\n");
+  EXPECT_THAT(read().warnings, ElementsAre(HasSubstr("Memory is left out")));
 }
 
 }  // namespace
