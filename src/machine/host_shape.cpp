@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <fstream>
 
+#include "machine/features.h"
+
 namespace rewarp::machine {
 namespace {
 
@@ -13,10 +15,10 @@ namespace fs = std::filesystem;
 
 void readVectors(MachineShape& shape) {
 #if defined(__x86_64__)
-  const bool v2 = __builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt");
-  const bool v3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
-  const bool v4 = v3 && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
-                  __builtin_cpu_supports("avx512dq");
+  // An exported library has this code, and is linked without the archive that __builtin_cpu_supports needs.
+  const bool v2 = missingFeatures(" sse4.2 popcnt ").empty();
+  const bool v3 = missingFeatures(" avx avx2 fma bmi2 ").empty();
+  const bool v4 = v3 && missingFeatures(" avx512f avx512vl avx512bw avx512dq ").empty();
   shape.architecture = v4 ? "x86-64-v4" : v3 ? "x86-64-v3" : v2 ? "x86-64-v2" : "x86-64";
   shape.vectorBits = measured(v4 ? 512 : v3 ? 256 : 128);
   shape.vectorRegisters = measured(v4 ? 32 : 16);

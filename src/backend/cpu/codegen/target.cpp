@@ -9,7 +9,7 @@
 #include <llvm/TargetParser/SubtargetFeature.h>
 #include <llvm/TargetParser/X86TargetParser.h>
 
-#include "backend/cpu/features.h"
+#include "machine/features.h"
 #include "support/diagnostic.h"
 
 namespace rewarp::cpu {
@@ -91,7 +91,7 @@ Target selectTarget(const std::string& processor, Use use) {
       target->createTargetMachine(triple, processor.empty() ? llvm::sys::getHostCPUName() : llvm::StringRef(processor),
                                   features.getString(), options, llvm::Reloc::PIC_));
   if (use == Use::Run && !processor.empty()) {
-    const std::string missing = missingFeatures(featuresOf(*machine));
+    const std::string missing = rewarp::machine::missingFeatures(featuresOf(*machine));
     if (!missing.empty()) refuse(processor, "cannot run here, as this processor lacks " + missing);
   }
   return {machine, triple.isX86() ? describeX86(*machine->getMCSubtargetInfo()) : kNeon};

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "backend/cpu/features.h"
 #include "backend/cpu/image.h"
 #include "backend/cpu/schedule.h"
 #include "backend/cpu/specialization.h"
 #include "machine/cpu_parameters.h"
+#include "machine/features.h"
 #include "port/call/callable.h"
 #include "port/exported/description.h"
 #include "support/diagnostic_text.h"
@@ -33,7 +33,7 @@ class LinkedPipeline final : public runtime::Pipeline {
       : binding_(binding),
         variants_(std::move(variants)),
         merged_(cpu::gainsFromMerging(binding.kernel()) ? machine::hostParameters().mergedBlocks : 1) {
-    if (const std::string missing = cpu::missingFeatures(rewarpImage.features); !missing.empty()) {
+    if (const std::string missing = machine::missingFeatures(rewarpImage.features); !missing.empty()) {
       refuse("unsupported_processor",
              fmt::format("kernel {} was exported for {}, and this processor lacks {}", binding.kernel().name,
                          rewarpImage.processor, missing),

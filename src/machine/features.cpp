@@ -1,4 +1,4 @@
-#include "backend/cpu/features.h"
+#include "machine/features.h"
 
 #include <cstdint>
 
@@ -8,7 +8,7 @@
 #include <sys/auxv.h>
 #endif
 
-namespace rewarp::cpu {
+namespace rewarp::machine {
 namespace {
 
 #ifdef __x86_64__
@@ -98,4 +98,4 @@ std::string missingFeatures(std::string_view features) {
   return missing;
 }
 
-}  // namespace rewarp::cpu
+}  // namespace rewarp::machine

@@ -3,9 +3,9 @@
 #include <string>
 #include <string_view>
 
-namespace rewarp::cpu {
+namespace rewarp::machine {
 
 /// Those of LLVM's `features`, each between spaces, whose instructions this processor cannot run; empty if none.
 std::string missingFeatures(std::string_view features);
 
-}  // namespace rewarp::cpu
+}  // namespace rewarp::machine
