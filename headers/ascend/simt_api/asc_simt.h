@@ -1,4 +1,4 @@
-// The model of the Ascend 950's SIMT programming, for the subset that docs/ascend-simt.md lists.
+// The model of the Ascend 950's SIMT programming, for the subset that docs/ascend-model.md lists.
 #pragma once
 
 #include "device_atomic_functions.h"

@@ -4,7 +4,7 @@
 #include "ir/program.h"
 #include "support/dim3.h"
 
-/// Ascend C for the SIMT unit of the Ascend 950. docs/ascend-simt.md describes it.
+/// Ascend C for the SIMT unit of the Ascend 950. docs/ascend.md describes it.
 namespace rewarp::ascendc::simt {
 
 /// The program's one kernel, thread for thread, for any grid of such blocks.
