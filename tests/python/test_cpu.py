@@ -62,6 +62,21 @@ def test_maths_keeps_its_bound_over_all_magnitudes(tmp_path, name, exact, bound)
     assert not np.isnan(y[finite]).any()
 
 
+@pytest.mark.parametrize("threads", [4, 17, 32])
+def test_a_narrow_store_by_one_lane_leaves_its_neighbours(rewarp, threads):
+    stores = [
+        f"{{ auto* p = ({narrow}*)(y + {{}}) + t; {store.format(f'({narrow})(({wide})x[t] * n >> 3)')} }}"
+        for narrow, wide in [("char", "int"), ("short", "int"), ("short", "long"), ("int", "long")]
+        for store in ["*p = {};", "if (t == 0) *p = {};", "if (t + n == n) *p = {};", "*p = t == 1 ? {} : *p;"]
+    ]
+    body = "\n".join(store.replace("{}", str(40 * row)) for row, store in enumerate(stores))
+    source = f"__global__ void k(const int* x, int* y, int n) {{ int t = threadIdx.x;\n{body} }}"
+    tensors = {name: {"dtype": "int32", "shape": [640], "access": "read_write"} for name in "xy"}
+    spec = {"version": 1, "launch": {"grid": [1], "block": [threads]}, "symbols": {"n": 123457}, "tensors": tensors}
+    result = rewarp.run(source, spec)
+    assert (result.status, result.json["max_abs_diff"]) == (0, 0), result.json["diagnostics"]
+
+
 def test_overlapping_arrays_get_the_general_code(tmp_path):
     kernel = load(tmp_path, "if (i < n) { y[i] = x[i] + 1; y[i] += x[i]; }")
     x, y = np.ones(100, np.float32), np.zeros(100, np.float32)

@@ -1,8 +1,6 @@
 #include "backend/cpu/codegen/generate.h"
 
 #include <fmt/core.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/CommandLine.h>
@@ -10,6 +8,7 @@
 
 #include "backend/cpu/abi.h"
 #include "backend/cpu/codegen/entry.h"
+#include "backend/cpu/codegen/guard_stores.h"
 #include "backend/cpu/codegen/link.h"
 #include "backend/cpu/codegen/target.h"
 #include "backend/cpu/lower/lower.h"
@@ -26,18 +25,6 @@ constexpr const char* kPasses =
     "function(unreachableblockelim,mem2reg,early-cse<memssa>,simplifycfg,adce,"
     "loop-mssa(loop-rotate,licm),instsimplify,early-cse<memssa>,simplifycfg,adce)";
 constexpr const char* kLeastPasses = "function(unreachableblockelim,mem2reg,adce)";
-
-/// Instruction selection turns `*p = c ? v : *p` into a masked store, which without mask registers can take ten times
-/// as long as the blend. It leaves a volatile store alone.
-void keepBlendsBeforeStores(llvm::Module& module) {
-  for (llvm::Function& function : module) {
-    for (llvm::Instruction& instruction : llvm::instructions(function)) {
-      auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
-      if (store == nullptr || !store->getValueOperand()->getType()->isVectorTy()) continue;
-      if (llvm::isa<llvm::SelectInst>(store->getValueOperand())) store->setVolatile(true);
-    }
-  }
-}
 
 void setOption(const char* name, const char* value) {
   llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup(name);
@@ -92,7 +79,7 @@ std::string generate(ir::Program program, size_t index, const CodeOptions& optio
   if (options.output == OutputKind::Remarks) return printRemarks(program, remarks);
   runPasses(module, *target.llvm, options.optimize ? kPasses : kLeastPasses);
   tuneCodeGenerator(module, overflowsRegisters);
-  if (!target.machine.hasMaskRegisters) keepBlendsBeforeStores(module);
+  guardStores(module, target.machine);
 
   std::string text;
   llvm::raw_string_ostream stream(text);
