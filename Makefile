@@ -22,7 +22,7 @@ install = $(if $(missing),$(SUDO) apt-get update && \
 environment = $(if $(shell command -v micromamba),$(MAKE) .venv/$(1)/.installed,@echo "micromamba is not on the PATH, so $(2)")
 
 .PHONY: build demo test test-all setup bench report lint format clean packages drivers lint-packages configure torch real-packages \
-	tilelang
+	tilelang soak
 .NOTPARALLEL:
 
 # The command and the Python package. The environment points into the build tree, so it never goes stale.
@@ -43,6 +43,10 @@ test-all: real-packages tilelang test
 	REWARP_RANDOM_SEED=1000 REWARP_RANDOM_COUNT=300 build/tests/random_test
 	REWARP_RANDOM_SEED=13 REWARP_RANDOM_COUNT=100 build/tests/gpu_test --gtest_filter='*Random*'
 	REWARP_MUTATION_SEED=1000 REWARP_MUTATION_COUNT=10000 build/tests/mutation_test
+
+soak: configure drivers tilelang
+	cmake --build build -j $(JOBS)
+	$(BIN)/python tests/random/soak.py $(SOAK_FLAGS)
 
 # Everything optional: the linters, the environments of released packages and of TileLang, and the benchmark's peers.
 setup: build drivers lint-packages torch real-packages tilelang
