@@ -10,12 +10,23 @@
 #include "runtime/cache.h"
 #include "runtime/compiler.h"
 #include "support/cccl.h"
+#include "support/environment.h"
 #include "support/installation.h"
+#include "support/process.h"
 
 namespace rewarp::cli {
 namespace {
 
 using runtime::DeviceStatus;
+
+template <typename Check>
+DeviceStatus attempt(const Check& check) {
+  try {
+    return check();
+  } catch (const Error& error) {
+    return {false, error.what(), error.diagnostics().front().suggestedFix};
+  }
+}
 
 DeviceStatus checkCompiler(const runtime::CompilerDescription& compiler) {
   return {true, fmt::format("LLVM {}, for {} with {}-bit vectors", compiler.llvmVersion, compiler.processor,
@@ -23,10 +34,32 @@ DeviceStatus checkCompiler(const runtime::CompilerDescription& compiler) {
 }
 
 DeviceStatus checkClang(const runtime::CompilerDescription& compiler) {
-  if (compiler.clang && compiler.clangVersion)
-    return {true, fmt::format("{} ({})", *compiler.clang, *compiler.clangVersion)};
-  return {false, fmt::format("{} does not run", installation::clang().string()),
-          "install clang-22, or set REWARP_CLANG to its path"};
+  const char* const remedy = "install clang-22, or set REWARP_CLANG to its path";
+  if (!compiler.clang) return {false, fmt::format("there is no Clang at {}", installation::clang().string()), remedy};
+  if (!compiler.clangVersion) return {false, fmt::format("{} does not run", *compiler.clang), remedy};
+  if (!compiler.clangVersion->starts_with("22."))
+    return {false, fmt::format("{} is version {}, not Clang 22", *compiler.clang, *compiler.clangVersion), remedy};
+  return {true, fmt::format("{} ({})", *compiler.clang, *compiler.clangVersion)};
+}
+
+DeviceStatus checkLinker(const runtime::CompilerDescription& compiler) {
+  if (compiler.linker) return {true, *compiler.linker};
+  return {false, fmt::format("there is no LLD at {}", installation::linker().string()),
+          "install lld-22, or set REWARP_LLD to the path of ld.lld"};
+}
+
+DeviceStatus checkHostCompiler() {
+  std::filesystem::path program = environmentVariable("NVCC_CCBIN").value_or("g++");
+  std::error_code ignored;
+  if (program.has_parent_path() && is_directory(program, ignored)) program /= "g++";
+  DeviceStatus status = attempt([&] {
+    const ProcessResult result = runProcess({program, "-dumpversion"});
+    const std::string version = result.output.substr(0, result.output.find('\n'));
+    return DeviceStatus{result.succeeded(),
+                        fmt::format("{} ({})", program.string(), result.succeeded() ? version : result.ending())};
+  });
+  if (!status.available) status.remedy = "for `rewarp cc` and `rewarp patch`, install g++ or set NVCC_CCBIN";
+  return status;
 }
 
 DeviceStatus checkCccl() {
@@ -49,15 +82,6 @@ std::vector<std::string> listDevices(std::string_view name) {
   return port::Json::parse(ending.text);
 }
 
-template <typename Check>
-DeviceStatus attempt(const Check& check) {
-  try {
-    return check();
-  } catch (const Error& error) {
-    return {false, error.what(), error.diagnostics().front().suggestedFix};
-  }
-}
-
 }  // namespace
 
 int doctor(Console& console) {
@@ -78,7 +102,11 @@ int doctor(Console& console) {
   std::optional<runtime::CompilerDescription> compiler;
   report("tools", "compiler", attempt([&] { return checkCompiler(compiler.emplace(runtime::describeCompiler())); }),
          true);
-  if (compiler) report("tools", "clang", checkClang(*compiler), true);
+  if (compiler) {
+    report("tools", "clang", checkClang(*compiler), true);
+    report("tools", "lld", checkLinker(*compiler), true);
+  }
+  report("tools", "c++", checkHostCompiler(), false);
   report("tools", "cache", attempt(checkCache), true);
   report("tools", "cccl", checkCccl(), false);
   text += "back ends\n";

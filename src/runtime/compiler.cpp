@@ -155,6 +155,14 @@ std::string runCompiler(std::vector<std::string> arguments) {
   if (isFailure && diagnostics && !diagnostics->empty()) {
     throw Error(static_cast<Failure>(result.exitCode), std::move(*diagnostics));
   }
+  constexpr int kLoaderFailure = 127;
+  if (result.exitCode == kLoaderFailure && !result.errors.empty()) {
+    throw Error(Failure::Unsupported,
+                Diagnostic{.code = "missing_tool",
+                           .message = result.errors.substr(0, result.errors.find('\n')),
+                           .suggestedFix = "install that library, or add its folder to LD_LIBRARY_PATH; rewarp needs "
+                                           "those of LLVM 22, SLEEF, fmt, xxHash, yaml-cpp and Nettle"});
+  }
   constexpr size_t kQuotedBytes = 2000;
   internalError(fmt::format("`rewarp-compile {}` {}{}{}", arguments[1], result.ending(),
                             result.errors.empty() ? "" : ":\n", result.errors.substr(0, kQuotedBytes)));

@@ -6,6 +6,7 @@
 
 #include "support/diagnostic.h"
 #include "support/environment.h"
+#include "support/programs.h"
 
 namespace rewarp::installation {
 namespace {
@@ -35,6 +36,20 @@ fs::path findPrefix() {
                          .suggestedFix = "link to the installed file instead of copying it, or install rewarp again"});
 }
 
+using Found = std::optional<fs::path>;
+
+Found namedBy(const char* variable) {
+  const Found named = environmentVariable(variable);
+  return !named || named->has_parent_path() ? named : findOnPath(*named).value_or(*named);
+}
+
+/// Every distribution of LLVM has its linker in the folder of Clang's real file.
+Found linkerBeside(const fs::path& clang) {
+  std::error_code error;
+  const fs::path linker = fs::canonical(clang, error).replace_filename("ld.lld");
+  return !error && canRun(linker) ? Found(linker) : std::nullopt;
+}
+
 }  // namespace
 
 std::string_view version() { return REWARP_VERSION; }
@@ -48,8 +63,17 @@ fs::path compiler() { return prefix() / "libexec/rewarp/rewarp-compile"; }
 
 fs::path cudaHeaders() { return prefix() / "share/rewarp/cuda/include"; }
 
-fs::path clang() { return environmentVariable("REWARP_CLANG").value_or(REWARP_CLANG); }
+fs::path clang() {
+  if (const Found named = namedBy("REWARP_CLANG")) return *named;
+  const fs::path configured = REWARP_CLANG;
+  return canRun(configured) ? configured : findOnPath("clang-22").value_or(configured);
+}
 
-fs::path linker() { return environmentVariable("REWARP_LLD").value_or(REWARP_LLD); }
+fs::path linker() {
+  if (const Found named = namedBy("REWARP_LLD")) return *named;
+  const fs::path configured = REWARP_LLD;
+  if (canRun(configured)) return configured;
+  return findOnPath("ld.lld-22").value_or(linkerBeside(clang()).value_or(configured));
+}
 
 }  // namespace rewarp::installation

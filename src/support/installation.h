@@ -14,13 +14,13 @@ const std::filesystem::path& prefix();
 /// libexec/rewarp/rewarp-compile
 std::filesystem::path compiler();
 
-/// share/rewarp/headers/cuda
+/// share/rewarp/cuda/include
 std::filesystem::path cudaHeaders();
 
-/// $REWARP_CLANG, else the Clang found when rewarp was configured. Nothing checks that it exists.
+/// $REWARP_CLANG, else the Clang found when rewarp was configured, else clang-22 on the PATH. It may not exist.
 std::filesystem::path clang();
 
-/// $REWARP_LLD, else the ld.lld found when rewarp was configured.
+/// $REWARP_LLD, else the ld.lld found then, else ld.lld-22 on the PATH, else the one beside Clang. It may not exist.
 std::filesystem::path linker();
 
 }  // namespace rewarp::installation

@@ -5,6 +5,7 @@
 #include <llvm/Support/Regex.h>
 
 #include "support/cccl.h"
+#include "support/installation.h"
 
 namespace rewarp::frontend {
 namespace {
@@ -90,6 +91,18 @@ void rejectLibraries(llvm::StringRef text) {
   }
 }
 
+/// An older Clang fails on rewarp's flags, which is no fault of the source.
+void rejectOtherVersions() {
+  const std::string clang = installation::clang();
+  const ProcessResult version = runProcess({clang, "-dumpversion"});
+  if (!version.succeeded() || version.output.starts_with("22.")) return;
+  throw Error(Failure::Unsupported,
+              Diagnostic{.code = "missing_tool",
+                         .message = fmt::format("compiling CUDA needs Clang 22, and {} is version {}", clang,
+                                                llvm::StringRef(version.output).trim().str()),
+                         .suggestedFix = "install clang-22, or set REWARP_CLANG to where it is"});
+}
+
 }  // namespace
 
 std::vector<Diagnostic> errorsOf(const ProcessResult& clang) {
@@ -99,6 +112,7 @@ std::vector<Diagnostic> errorsOf(const ProcessResult& clang) {
   rejectDeviceLaunches(errors);
   rejectLackingCalls(errors);
   if (errors.empty()) {
+    rejectOtherVersions();
     errors.push_back(
         {.code = "compile_error",
          .message = fmt::format("Clang {}: {}", clang.ending(), llvm::StringRef(clang.errors).trim().str())});

@@ -2,15 +2,12 @@
 
 #include <fmt/core.h>
 #include <iconv.h>
-#include <unistd.h>
-
-#include <sstream>
 
 #include "machine/capture/json.h"
 #include "machine/capture/listing.h"
 #include "support/child.h"
-#include "support/environment.h"
 #include "support/files.h"
+#include "support/programs.h"
 
 namespace rewarp::machine {
 namespace {
@@ -74,13 +71,7 @@ Capture readCapture(const std::filesystem::path& path, std::optional<Tool> tool)
   return parse(listing, found);
 }
 
-bool isInstalled(Tool tool) {
-  std::istringstream folders(environmentVariable("PATH").value_or(""));
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    if (access((std::filesystem::path(folder) / nameOf(tool)).c_str(), X_OK) == 0) return true;
-  }
-  return false;
-}
+bool isInstalled(Tool tool) { return findOnPath(nameOf(tool)).has_value(); }
 
 Capture runTool(Tool tool, std::chrono::duration<double> timeout) {
   const std::string name = nameOf(tool);

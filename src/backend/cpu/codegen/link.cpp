@@ -9,20 +9,25 @@
 #include "support/installation.h"
 #include "support/process.h"
 
+extern "C" double Sleef_sin_u10(double);  // NOLINT(readability-identifier-naming)
+
 namespace rewarp::cpu {
 namespace {
 
 /// The one that this process runs with, so that linking needs no development package.
-std::string libraryOf(const char* function) {
+std::string libraryAt(const void* function) {
   Dl_info info{};
-  if (dladdr(dlsym(RTLD_DEFAULT, function), &info) == 0) internalError(std::string("no library has ") + function);
+  if (dladdr(function, &info) == 0) internalError("a library that kernels need is not loaded");
   return info.dli_fname;
 }
+
+std::string libraryOf(const char* function) { return libraryAt(dlsym(RTLD_DEFAULT, function)); }
 
 std::string link(std::string_view object, const TemporaryDirectory& directory, const std::vector<std::string>& more) {
   const std::filesystem::path input = directory.path() / "kernel.o";
   const std::filesystem::path output = directory.path() / "kernel.so";
-  const std::filesystem::path sleef = REWARP_SLEEF;
+  // Taking the address is what makes this process load it.
+  const std::filesystem::path sleef = libraryAt(reinterpret_cast<const void*>(&Sleef_sin_u10));
   writeFile(input, object);
   std::vector<std::string> command{installation::linker(),
                                    "-shared",
