@@ -35,6 +35,7 @@ demo: build
 test: configure drivers torch
 	cmake --build build -j $(JOBS)
 	ctest --test-dir build -j $(JOBS) --output-on-failure --no-tests=error --timeout 900
+	@sed -n '/: Skipped$$/,/^\[  SKIPPED \]/p' build/Testing/Temporary/LastTest.log
 	$(BIN)/pytest -n $(JOBS) $(PYTEST_FLAGS)
 
 # Also the tests that are marked slow, such as that of `pip install`, and many more random kernels and mutants.
@@ -74,7 +75,7 @@ format: lint-packages .venv/.installed
 	$(BIN)/ruff format
 
 clean:
-	rm -rf build .venv
+	rm -rf build build-cpython-* .venv
 
 packages:
 	$(call install,$(PACKAGES))

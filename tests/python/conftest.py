@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import subprocess
 import textwrap
 from dataclasses import dataclass
@@ -72,6 +74,27 @@ class Rewarp:
     def info(self, source, spec, *flags):
         """`rewarp info --json` on this source and spec."""
         return self("info", *self.write(source, spec), "--json", *flags)
+
+
+def refuse_skip(report):
+    """In CI, a skip is a failure if its reason names something that `make test` sets up."""
+    if not (os.environ.get("CI") and report.skipped) or hasattr(report, "wasxfail"):
+        return report
+    provided = "cpu back end|reference back end|ptx|opencl|pocl|vulkan|webgpu|wgpu|ascend"
+    reason = report.longrepr[2]
+    if re.search(provided + ("|torch" if shutil.which("micromamba") else ""), reason, re.IGNORECASE):
+        report.outcome, report.longrepr = "failed", f"`make test` provides this, so CI may not skip it. {reason}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return refuse_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return refuse_skip((yield))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,5 +1,7 @@
 """rewarp.load: calls on the caller's own arrays."""
 
+import os
+import subprocess
 import sys
 import threading
 import weakref
@@ -8,6 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tvm_ffi
+from conftest import ROOT
 
 from rewarp import CallError, InputError, KernelFault, SpecWarning, load
 
@@ -110,12 +114,24 @@ def test_a_producer_of_older_dlpack(saxpy):
     assert y.tolist() == [3, 5]
 
 
-@pytest.mark.parametrize("library", ["tvm_ffi", "torch"])
-def test_a_producer_with_the_exchange_api(saxpy, library):
+def test_a_producer_with_the_exchange_api(saxpy):
     y = floats(1, 1)
-    tensor = pytest.importorskip(library).from_dlpack(y)
-    saxpy(floats(1, 2), tensor)
+    saxpy(floats(1, 2), tvm_ffi.from_dlpack(y))
     assert y.tolist() == [3, 5]
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="the module is built for another Python than 3.11")
+def test_pytorch_tensors(rewarp, torch_python):
+    rewarp.write(SAXPY, SAXPY_SPEC)
+    program = """if True:
+        import rewarp, torch
+        for backend in "cpu", "reference":
+            y = torch.ones(2)
+            rewarp.load("kernel.cu", "spec.yaml", backend)(torch.tensor([1.0, 2.0]), y)
+            assert y.tolist() == [3, 5]
+    """
+    path = {"PYTHONPATH": f"{ROOT / 'python'}:{rewarp.command.resolve().parents[1] / 'lib'}"}
+    subprocess.run([torch_python, "-c", program], cwd=rewarp.folder, env=os.environ | path, check=True)
 
 
 def test_threads_share_a_kernel(saxpy):
