@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
+include(cmake/Compiler.cmake)
 project(rewarp VERSION 0.1.0 LANGUAGES C CXX)
 
 option(REWARP_BUILD_TESTS "Build the unit tests" ON)

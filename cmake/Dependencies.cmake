@@ -1,5 +1,6 @@
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
+# From version 11, fmt::format and fmt::join are in other headers.
+find_package(fmt 9...<11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(CLI11 REQUIRED)

@@ -11,6 +11,9 @@ else()
   endforeach()
 endif()
 
+# Dependencies outside the system's folders are found where they were.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
 # Everything but the tests.
 add_custom_target(product)
 
@@ -22,7 +25,8 @@ function(rewarp_place target folder)
   set_target_properties(${target} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
-    INSTALL_RPATH_USE_LINK_PATH ON)
+    # Otherwise CMake leaves room for the installed search path as empty entries, which mean the working directory.
+    BUILD_WITH_INSTALL_RPATH ON)
   set(destination ${destination_${folder}})
   get_target_property(type ${target} TYPE)
   if(type STREQUAL SHARED_LIBRARY)

@@ -16,6 +16,6 @@ function(rewarp_cuda_library name)
   file(CONFIGURE OUTPUT ${exports} CONTENT "REWARP { global: ${name}*; };\n")
   target_link_options(${name} PRIVATE LINKER:--no-undefined LINKER:-z,nodelete
     LINKER:--exclude-libs=ALL LINKER:--version-script=${exports})
-  set_target_properties(${name} PROPERTIES OUTPUT_NAME rewarp_${name} BUILD_WITH_INSTALL_RPATH ON)
+  set_target_properties(${name} PROPERTIES OUTPUT_NAME rewarp_${name})
   rewarp_place(${name} lib)
 endfunction()

@@ -1,3 +1,5 @@
 nanobind_add_module(_rewarp NOMINSIZE NB_SUPPRESS_WARNINGS borrower.cpp module.cpp)
 target_link_libraries(_rewarp PRIVATE rewarp_backend_catalog rewarp_backend_registry rewarp_port_call rewarp_port_contract)
 rewarp_place(_rewarp lib)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/python/rewarp DESTINATION ${destination_lib} PATTERN __pycache__ EXCLUDE)
+install(FILES ${PROJECT_SOURCE_DIR}/python/_rewarp.pyi DESTINATION ${destination_lib})
