@@ -40,7 +40,7 @@ CLI::Option* addList(CLI::App& command, const char* name, std::vector<std::strin
 }
 
 void addSource(CLI::App& command, SourceFlags& flags, bool needsSpec) {
-  command.add_option("SOURCE", flags.source, "A .cu file, or a Program: .rir text or binary")
+  command.add_option("SOURCE", flags.source, "A .cu or .ptx file, or a Program: .rir text or binary")
       ->required()
       ->option_text(" ");
   command.add_option("--spec", flags.spec, "The launch and the tensors, as YAML")
