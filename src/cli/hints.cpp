@@ -29,7 +29,7 @@ port::Hint hintAt(const SourceLocation& location, std::string kind, std::string 
   return hint;
 }
 
-Hints hintsOfCpu(Launcher& launcher) {
+Hints hintsOfCpu(Launcher& launcher, const runtime::Parameters& tuned) {
   // The remarks that tell of something slow, by their words.
   constexpr std::pair<std::string_view, const char*> kKinds[] = {{"atomic: lane by lane", "serial_atomic"},
                                                                  {": lane by lane", "strided_access"},
@@ -38,7 +38,7 @@ Hints hintsOfCpu(Launcher& launcher) {
                                                                  {"left scalar", "scalar_code"}};
   const auto input = port::Workload::ofSpec(launcher.binding(), launcher.options().data);
   Hints hints;
-  for (const port::Remark& remark : explain(*input, launcher.options().compile)) {
+  for (const port::Remark& remark : explain(*input, launcher.options().compile, tuned)) {
     const auto* kind = std::ranges::find_if(
         kKinds, [&](const auto& entry) { return remark.text.find(entry.first) != std::string::npos; });
     if (kind != std::end(kKinds))
@@ -116,7 +116,7 @@ std::string addHints(const RunFlags& flags, Launcher& launcher, Console& console
   if (substitution && !substitution->replacement.empty()) {
     obstacle = fmt::format("{} runs in place of the kernel's own code", substitution->replacement);
   } else if (backend == "cpu") {
-    hints = hintsOfCpu(launcher);
+    hints = hintsOfCpu(launcher, record.verification->artifact.parameters);
   } else if (backend == "ptx") {
     hints = hintsOfPtx(flags);
   } else if (backend == "ascendc") {

@@ -40,17 +40,6 @@ std::string describe(const port::Search& search) {
          row("candidates", fmt::format("{}: {}", report.candidates.size(), fmt::join(parts, ", "))) + finalists;
 }
 
-/// A kernel's own code and its replacement are tuned apart, and neither search undoes the other.
-void keep(const port::Search& search, const port::Binding& binding, Dim3 block) {
-  const runtime::Tuned tuned = cpu::tunedFor(binding.program(), binding.kernelIndex());
-  runtime::Parameters parameters = tuned.find(block);
-  for (const runtime::Tunable& tunable : search.tunables) parameters.erase(tunable.name);
-  const runtime::Parameters& best =
-      search.report.candidates[search.report.isKept ? search.report.verdict->fastest : 0].parameters;
-  parameters.insert(best.begin(), best.end());
-  tuned.keep(block, parameters);
-}
-
 }  // namespace
 
 int tuneCpu(const TuneFlags& flags, Console& console) {
@@ -80,7 +69,9 @@ int tuneCpu(const TuneFlags& flags, Console& console) {
   console.add(search.warnings);
   search.report.searchSpace = flags.searchSpace;
   search.report.isKept = search.report.verdict->beatsBaseline;
-  keep(search, binding, baseline.results->launch.block);
+  const Candidate& best = search.report.candidates[search.report.isKept ? search.report.verdict->fastest : 0];
+  cpu::tunedFor(binding.program(), binding.kernelIndex())
+      .replace(baseline.results->launch.block, search.tunables, best.parameters);
   launcher.record().tuning = search.report;
 
   const std::string text =

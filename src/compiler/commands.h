@@ -21,6 +21,7 @@ extern Command libraryCommand;
 extern Command linkCommand;
 extern Command objectCommand;
 extern Command ptxCommand;
+extern Command vectorsCommand;
 
 inline void writePathList(const std::string& destination, const std::vector<std::filesystem::path>& paths) {
   std::string text;

@@ -16,8 +16,8 @@ void run(int argc, char** argv) {
   std::string problem;
   llvm::raw_string_ostream stream(problem);
   if (llvm::cl::ParseCommandLineOptions(argc, argv, "rewarp's compiler\n", &stream)) {
-    for (const Command* command :
-         {&cpuCommand, &cudaCommand, &describeCommand, &libraryCommand, &linkCommand, &objectCommand, &ptxCommand}) {
+    for (const Command* command : {&cpuCommand, &cudaCommand, &describeCommand, &libraryCommand, &linkCommand,
+                                   &objectCommand, &ptxCommand, &vectorsCommand}) {
       if (*command) return command->run();
     }
   }

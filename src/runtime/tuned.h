@@ -22,9 +22,12 @@ class Tuned {
   Parameters find(Dim3 block) const;
   /// Keeping none goes back to the derived ones.
   void keep(Dim3 block, const Parameters& parameters) const;
+  /// Leaves what other searches have kept: a kernel's own code and its replacement are tuned apart.
+  void replace(Dim3 block, std::span<const Tunable> searched, Parameters best) const;
 
  private:
   std::string nameOf(Dim3 block) const;
+  Parameters read(Dim3 block) const;
 
   std::string key_;
 };

@@ -1,8 +1,13 @@
 """`rewarp tune` on the CPU. Nothing here depends on which candidate is the fastest."""
 
+import ctypes
 import json
+import subprocess
 
+import numpy as np
 import pytest
+
+from rewarp import load
 
 SOURCE = """
     __global__ void scale(const float* x, float* y, int n) {
@@ -16,6 +21,22 @@ SPEC = """
     tensors:
       x: {dtype: float32, shape: [n], access: read}
       y: {dtype: float32, shape: [n], access: write}
+"""
+# A file's other variables and literals come before those of the kernel that is tuned.
+PROGRAM = """
+    __device__ int calls;
+    __global__ void other() { printf("call %d\\n", ++calls); }
+    static __global__ void scale(const float* x, float* y, int n) {
+      int i = blockIdx.x * blockDim.x + threadIdx.x;
+      if (n < 0) printf("negative\\n");
+      if (16 * i < n) y[i] = x[16 * i] * 3;
+    }
+    int main() {
+      float* both;
+      cudaMalloc(&both, 2048);
+      scale<<<1, 256>>>(both, both + 256, 256);
+      return cudaDeviceSynchronize();
+    }
 """
 PRODUCT = """
     __global__ void product(const float* a, const float* b, float* c, int n) {
@@ -46,6 +67,23 @@ def names_in(report):
     return {name for candidate in report["candidates"] for name in candidate["parameters"]}
 
 
+class Hash(ctypes.Structure):
+    _fields_ = (("low", ctypes.c_uint64), ("high", ctypes.c_uint64))
+
+
+def hash_of(text):
+    xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_128bits
+    xxh3.restype = Hash
+    bits = xxh3(text.encode(), ctypes.c_size_t(len(text)))
+    return f"{bits.high:016x}{bits.low:016x}"
+
+
+def declare_winner(cache, lines):
+    """Rewrites what `tune` has kept, since no candidate is sure to win."""
+    [entry] = cache.rglob("*.tuned")
+    entry.write_text(lines + hash_of(hash_of(entry.name) + hash_of(lines)))
+
+
 def test_candidates_are_real_and_the_verdict_reaches_the_next_run(rewarp):
     kernel = rewarp.write(SOURCE, SPEC)
     done = rewarp("tune", *kernel, "--no-substitute", "--no-edge-cases", "--out=out", "--json")
@@ -65,6 +103,33 @@ def test_candidates_are_real_and_the_verdict_reaches_the_next_run(rewarp):
     later = rewarp("run", *kernel, "--no-substitute", "--no-edge-cases", "--json").json
     assert later["passed"]
     assert later["tuned_parameters"] == candidates[report["winner"] or 0]["parameters"]
+
+
+def test_a_winner_reaches_every_kind_of_launch(rewarp, monkeypatch):
+    kernel = (*rewarp.write(PROGRAM, SPEC.replace("access: write", "access: read_write") + "    entry: scale\n"), "--no-substitute", "--json")
+    cache = rewarp.folder / "cache"
+    flags = ("--no-edge-cases", "--opt-level=conservative", "--out=out")
+    hints = rewarp.folder / "out/optimization_hints.json"
+    assert rewarp("tune", *kernel, *flags).status == 0
+    assert json.loads(hints.read_text())["hints"] != []
+    declare_winner(cache, "lanes 1\n")
+    report = rewarp("run", *kernel, *flags).json
+    assert (report["passed"], report["tuned_parameters"]) == (True, {"lanes": 1})
+    assert json.loads(hints.read_text())["hints"] == [], "scalar code has no strided vectors"
+    assert rewarp("bench", *kernel).json["tuned_parameters"] == {"lanes": 1}
+
+    assert rewarp("cc", "kernel.cu").status == 0
+    x = np.zeros(256, np.float32)
+    for launch in (
+        lambda: subprocess.run(rewarp.folder / "a.out", check=True),
+        lambda: load(rewarp.folder / "kernel.cu", rewarp.folder / "spec.yaml")(x=x, y=x.copy()),
+    ):
+        for code in cache.rglob("*.so"):
+            code.unlink()
+        for tuned, variants in (("0", 1), ("1", 2)):
+            monkeypatch.setenv("REWARP_TUNED", tuned)
+            launch()
+            assert len(list(cache.rglob("*.so"))) == variants
 
 
 def test_a_replaced_kernel_has_its_tiles_tuned(rewarp):

@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "backend/cpu/compilation.h"
 #include "backend/cpu/host.h"
 #include "backend/cpu/worker_pool.h"
 #include "machine/cpu_parameters.h"
 #include "machine/host_shape.h"
+#include "runtime/compiler.h"
 
 namespace rewarp::cpu {
 namespace {
@@ -20,17 +22,19 @@ constexpr const char* kMergedBlocks = "merged_blocks";
 
 uint32_t derivedChunkDivisor() { return machine::hostParameters().chunksPerWorker * WorkerPool::shared().threads(); }
 
-}  // namespace
-
-runtime::Tuned tunedFor(const ir::Program& program, size_t kernel) {
-  return {fmt::format("cpu {} {} {}", processorIdentity(), requestedProcessor(), WorkerPool::shared().threads()),
-          program, kernel};
+machine::VectorParameters vectorsOfHost() {
+  return machine::vectorParameters(machine::hostShape().vectorBits.value, machine::hostShape().vectorRegisters.value);
 }
 
-std::vector<runtime::Tunable> tunablesOf(bool merges) {
-  const machine::MachineShape& shape = machine::hostShape();
-  const machine::VectorParameters vectors =
-      machine::vectorParameters(shape.vectorBits.value, shape.vectorRegisters.value);
+/// Only LLVM knows the registers of another processor.
+machine::VectorParameters vectorsOf(const std::string& processor) {
+  uint32_t bits = 0;
+  uint32_t registers = 0;
+  std::istringstream(runtime::runCompiler({"vectors", "--processor=" + processor})) >> bits >> registers;
+  return machine::vectorParameters(bits, registers);
+}
+
+std::vector<runtime::Tunable> tunablesWith(const machine::VectorParameters& vectors, bool merges) {
   std::vector<int64_t> widths{1};
   for (int64_t lanes = 4; lanes <= vectors.lanes; lanes *= 2) widths.push_back(lanes);
 
@@ -47,8 +51,22 @@ std::vector<runtime::Tunable> tunablesOf(bool merges) {
   return tunables;
 }
 
+}  // namespace
+
+runtime::Tuned tunedFor(const ir::Program& program, size_t kernel) {
+  return {fmt::format("cpu {} {} {}", processorIdentity(), requestedProcessor(), WorkerPool::shared().threads()),
+          program, kernel};
+}
+
+std::vector<runtime::Tunable> tunablesOf(bool merges) {
+  const std::string processor = requestedProcessor();
+  return tunablesWith(processor.empty() ? vectorsOfHost() : vectorsOf(processor), merges);
+}
+
 Settings settingsFrom(const runtime::Parameters& parameters) {
-  runtime::Parameters given = parameters.empty() ? parameters : runtime::select(parameters, tunablesOf(true));
+  // No code that runs here is wider than the host, and a launch from the cache starts no compiler to ask.
+  runtime::Parameters given =
+      parameters.empty() ? parameters : runtime::select(parameters, tunablesWith(vectorsOfHost(), true));
   const auto get = [&](const char* name, uint32_t derived) {
     return static_cast<uint32_t>(runtime::valueOr(given, name, derived));
   };

@@ -99,6 +99,7 @@ std::map<std::string, Metric> metricsIn(const fs::path& file, Profile& profile) 
   const std::vector<std::string>& names = rows[0].cells;
   const std::optional<size_t> block = rows[0].column("block_id");
   const std::optional<size_t> core = rows[0].column("sub_block_id");
+  if (rows.size() == 1) addOnce(profile.warnings, fmt::format("the profiler's {} has only a header", tableOf(file)));
   std::map<std::string, Metric> metrics;
   for (const CsvRow& row : std::span(rows).subspan(1)) {
     if (block && !countInCell(row.cells[*block])) {

@@ -20,6 +20,7 @@ class Tuning : public testing::Test {
   ~Tuning() override {
     unsetenv("REWARP_CACHE_DIR");
     unsetenv("REWARP_TUNED");
+    unsetenv("REWARP_CPU");
   }
 
   runtime::Artifact prepare(uint32_t threads, const runtime::CompileOptions& options = {}) {
@@ -50,6 +51,36 @@ TEST_F(Tuning, ReachesLaterLaunchesOfThatBlockSizeAlone) {
   EXPECT_TRUE(prepare(256, {.parameters = Parameters()}).parameters.empty());
   setenv("REWARP_TUNED", "0", 1);
   EXPECT_EQ(readFile(prepare(256).path), derivedCode);
+}
+
+TEST_F(Tuning, ReachesTheKernelInAFileWithMoreVariables) {
+  const auto with = [](const std::string& globals, const std::string& source) {
+    return tunedFor(
+        ir::parse(globals + "kernel k(%y: ptr) { %p = global_address " + source + " %x: i32 = load %p store %y, %x }"),
+        0);
+  };
+  with("global @0 literal size 4 ", "@0").keep({256}, tuned_);
+  const std::string more = "global @other device size 8 global @1 literal size 4 ";
+  EXPECT_EQ(with(more, "@1").find({256}), tuned_);
+  EXPECT_TRUE(with(more, "@other").find({256}).empty());
+}
+
+TEST_F(Tuning, LeavesWhatAnotherSearchKeptEvenWhileThatIsIgnored) {
+  const runtime::Tuned tuned = tunedFor(*program_, 0);
+  tuned.keep({256}, {{"lanes", 4}, {"threads_per_pass", 16}, {"tile_edge", 128}});
+  setenv("REWARP_TUNED", "0", 1);
+  tuned.replace({256}, tunablesOf(false), {{"lanes", 1}});
+  unsetenv("REWARP_TUNED");
+  EXPECT_EQ(tuned.find({256}), (Parameters{{"lanes", 1}, {"tile_edge", 128}}));
+}
+
+TEST_F(Tuning, CentresOnTheProcessorThatTheCodeIsFor) {
+  for (const auto& [processor, lanes] : {std::pair("x86-64-v2", 4), std::pair("x86-64-v4", 16)}) {
+    setenv("REWARP_CPU", processor, 1);
+    const runtime::Tunable width = tunablesOf(false).front();
+    EXPECT_EQ(width.derived, lanes);
+    EXPECT_EQ(width.values.back(), lanes);
+  }
 }
 
 TEST_F(Tuning, RefusesAValueThatNoCodeCanHave) {

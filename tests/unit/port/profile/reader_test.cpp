@@ -103,6 +103,8 @@ TEST_F(Reading, WarnsOfEachValueThatItLeavesOut) {
   EXPECT_THAT(profile.launches[0].metrics.at("Memory").at("cycles"), testing::FieldsAre(15, 20, 2));
   EXPECT_THAT(profile.launches[0].metrics.at("Memory").at("share"), testing::FieldsAre(1, 1.5, 2));
 
+  write("Memory.csv", "block_id,cycles\n");
+  EXPECT_THAT(read().warnings, testing::Contains(HasSubstr("only a header")));
   write("OpBasicInfo.csv", "Op Name,Task Duration(us)\nk,4\nk,5\n");
   EXPECT_THAT(read().warnings, ElementsAre(HasSubstr("Memory is left out")));
 }
