@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "runtime/cache_warning.h"
 #include "support/diagnostic_text.h"
 #include "support/environment.h"
 
@@ -26,7 +27,9 @@ bool write(std::FILE* stream, std::string_view text) {
 }  // namespace
 
 Console::Console(bool json, bool judges)
-    : json_(json), judges_(judges), isTerminal_(isatty(STDERR_FILENO) != 0 && environmentVariable("TERM") != "dumb") {}
+    : json_(json), judges_(judges), isTerminal_(isatty(STDERR_FILENO) != 0 && environmentVariable("TERM") != "dumb") {
+  runtime::deferCacheWarning();
+}
 
 void Console::add(const std::vector<Diagnostic>& diagnostics) {
   diagnostics_.insert(diagnostics_.end(), diagnostics.begin(), diagnostics.end());
@@ -54,6 +57,7 @@ void Console::printAside(std::string_view text) {
 
 int Console::finish(std::string_view text, const port::Json& body, int status) {
   clearProgress();
+  if (std::optional<Diagnostic> warning = runtime::deferredCacheWarning()) add(std::move(*warning));
   const bool color = isTerminal_ && !environmentVariable("NO_COLOR");
   for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
     for (const Diagnostic& diagnostic : diagnostics_) {

@@ -4,10 +4,10 @@
 #include <nlohmann/json.hpp>
 
 #include "backend/catalog/catalog.h"
+#include "cli/cache.h"
 #include "cli/launch.h"
 #include "port/verify/isolate.h"
 #include "rewarp/backend.h"
-#include "runtime/cache.h"
 #include "runtime/compiler.h"
 #include "support/cccl.h"
 #include "support/environment.h"
@@ -67,10 +67,7 @@ DeviceStatus checkCccl() {
   return {false, "CUB, Thrust and libcu++ are not installed", std::string(installation::kCcclRemedy)};
 }
 
-DeviceStatus checkCache() {
-  const runtime::Cache cache;
-  return {true, fmt::format("{} ({:.1f} MB)", cache.directory().string(), cache.usage().bytes / 1e6)};
-}
+DeviceStatus checkCache() { return {true, summarizeCache()}; }
 
 /// A driver that crashes has none.
 std::vector<std::string> listDevices(std::string_view name) {

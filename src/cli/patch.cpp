@@ -7,6 +7,7 @@
 
 #include "cli/commands.h"
 #include "port/harness/harness.h"
+#include "port/session/retention.h"
 #include "runtime/substitution.h"
 #include "support/files.h"
 
@@ -62,14 +63,57 @@ std::string summarize(const port::HarnessReport& report) {
   return text;
 }
 
+/// Where the command's record goes: the folder that was named, a session, or a scratch folder.
+class RecordFolder {
+ public:
+  RecordFolder(const RecordFlags& flags, Console& console) : path_(flags.out) {
+    if (!path_.empty()) return;
+    if (!flags.noSession) startSession(flags, console);
+    if (path_.empty()) path_ = scratch_.emplace().path();
+  }
+  RecordFolder(const RecordFolder&) = delete;
+  RecordFolder& operator=(const RecordFolder&) = delete;
+
+  /// A session goes again if it is still empty, as when the command does not start.
+  ~RecordFolder() {
+    std::error_code notEmpty;
+    if (retention_) fs::remove(path_, notEmpty);
+  }
+
+  const fs::path& path() const { return path_; }
+  bool isKept() const { return !scratch_; }
+
+  void finish() const {
+    if (!retention_) return;
+    port::sealRecord(path_);
+    port::pruneRecords(path_.parent_path(), *retention_);
+  }
+
+ private:
+  void startSession(const RecordFlags& flags, Console& console) {
+    const port::Retention retention = port::Retention::fromEnvironment();
+    const fs::path session = port::nameSession(fs::path(flags.rootOrDefault()));
+    try {
+      port::createRecordFolder(session);
+    } catch (const Error& error) {
+      if (!flags.sessionRoot.empty()) throw;
+      return console.add(port::sessionNotSaved(error));
+    }
+    path_ = session;
+    retention_ = retention;
+  }
+
+  fs::path path_;
+  std::optional<TemporaryDirectory> scratch_;
+  std::optional<port::Retention> retention_;  ///< Only for a session.
+};
+
 }  // namespace
 
 int patch(const PatchFlags& flags, Console& console) {
   if (flags.command.empty()) usageError("no command is given to patch", "try `rewarp patch python train.py`");
-  std::optional<TemporaryDirectory> scratch;
-  const fs::path folder = !flags.record.out.empty() ? fs::path(flags.record.out)
-                          : flags.record.noSession  ? scratch.emplace().path()
-                                                    : port::nameSession(flags.record.rootOrDefault());
+  const RecordFolder record(flags.record, console);
+  const fs::path& folder = record.path();
   const port::PatchMode mode = flags.captureOnly       ? port::PatchMode::CaptureOnly
                                : flags.executeOriginal ? port::PatchMode::ExecuteOriginal
                                                        : port::PatchMode::Port;
@@ -88,10 +132,11 @@ int patch(const PatchFlags& flags, Console& console) {
   const fs::path saved = folder / "model_harness_report.json";
   createDirectories(folder);
   writeFile(saved, port::printDocument(body, console.diagnostics()));
+  record.finish();
   const bool differs = countOf(report, Verdict::Differs) != 0;
   const int status =
       console.finish("", body, report.status == 0 && differs ? static_cast<int>(Failure::KernelFault) : report.status);
-  console.printAside(summarize(report) + row("report", scratch ? "" : saved.string()));
+  console.printAside(summarize(report) + row("report", record.isKept() ? saved.string() : ""));
   return status;
 }
 

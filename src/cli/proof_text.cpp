@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/console.h"
+#include "port/session/retention.h"
 #include "port/spec/npy.h"
 #include "support/files.h"
 
@@ -39,13 +40,20 @@ std::string describe(const port::NoProof& obstacle) {
 }
 
 SavedInput::SavedInput(const port::Workload& input, std::filesystem::path folder) {
-  if (folder.empty()) folder = port::nameSession(".rewarp/counterexamples");
+  const bool isRecord = folder.empty();
+  if (isRecord) {
+    folder = port::nameSession(".rewarp/counterexamples");
+    port::createRecordFolder(folder);
+  }
   createDirectories(folder);
   for (const port::Tensor& tensor : input.tensors) {
     if (!tensor.initialized) continue;
     files.emplace_back(tensor.name, folder / (tensor.name + ".npy"));
     port::writeNpy(files.back().second, tensor);
   }
+  if (!isRecord) return;
+  port::sealRecord(folder);
+  port::pruneRecords(folder.parent_path(), port::Retention::fromEnvironment());
 }
 
 std::string SavedInput::flags() const {

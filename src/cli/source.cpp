@@ -1,6 +1,7 @@
 #include "cli/source.h"
 
 #include <fmt/format.h>
+#include "port/session/retention.h"
 
 namespace rewarp::cli {
 
@@ -57,11 +58,8 @@ std::string saveRecord(port::Record& record, const RecordFlags& flags, bool succ
   try {
     return port::saveSession(record, flags.rootOrDefault());
   } catch (const Error& error) {
-    // Nobody asked for this folder, so a directory that is read-only does not fail the command.
-    console.add({.severity = Severity::Warning,
-                 .code = "session_not_saved",
-                 .message = error.what(),
-                 .suggestedFix = "pass --session-root DIR or --no-session"});
+    if (error.diagnostics().front().code == "bad_environment") throw;
+    console.add(port::sessionNotSaved(error));
     return {};
   }
 }

@@ -10,6 +10,7 @@
 #include "ir/binary_format.h"
 #include "ir/text.h"
 #include "runtime/cache.h"
+#include "runtime/cache_warning.h"
 #include "runtime/source_record.h"
 #include "support/diagnostic_json.h"
 #include "support/environment.h"
@@ -148,6 +149,7 @@ CompilerDescription describeCompiler() {
 std::string runCompiler(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), installation::compiler());
   ProcessResult result = runProcess(arguments);
+  relayCacheWarning(result.errors);
   if (result.succeeded()) return std::move(result.output);
 
   auto diagnostics = parseDiagnosticsJson(result.output);

@@ -58,7 +58,7 @@ Parameters Tuned::read(Dim3 block) const {
 void Tuned::keep(Dim3 block, const Parameters& parameters) const {
   std::string lines;
   for (const auto& [name, value] : parameters) lines += fmt::format("{} {}\n", name, value);
-  Cache().store(nameOf(block), lines);
+  Cache().storeOrThrow(nameOf(block), lines);
 }
 
 void Tuned::replace(Dim3 block, std::span<const Tunable> searched, Parameters best) const {

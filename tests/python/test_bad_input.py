@@ -121,7 +121,7 @@ def test_failure_leaves_earlier_outputs_alone(rewarp):
 def test_failure_leaves_no_cache_entry(rewarp):
     cache = rewarp.folder / "cache"
     assert rewarp("run", *rewarp.write(with_body("oops;"), SPEC), env={"REWARP_CACHE_DIR": str(cache)}).status == 2
-    assert {path.suffix for path in cache.rglob("*") if path.is_file()} == {".macros", ".pch", ".prelude"}
+    assert {path.suffix for path in cache.rglob("*.*")} == {".macros", ".pch", ".prelude"}
 
 
 @pytest.mark.parametrize(

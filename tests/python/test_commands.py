@@ -115,6 +115,7 @@ def test_session_record(rewarp):
         "build/artifact.json",
         "verification_report.json",
         "logs/command.log",
+        ".seal",
     }
     saved = {path.stem: json.loads(path.read_text()) for path in session.glob("*.json")}
     assert saved["verification_report"] | {"session": result.json["session"]} == result.json

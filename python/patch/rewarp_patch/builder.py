@@ -9,7 +9,6 @@ import shlex
 import subprocess
 import sys
 import sysconfig
-import tempfile
 import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -131,6 +130,7 @@ def _run(extension: Extension, commands: Sequence[Sequence[str]]) -> str:
         result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
         if extension.verbose:
             print(result.stdout, end="", flush=True)
+        cache.relay_warning(result.stdout)
         if result.returncode == 0:
             return result.stdout
     raise RuntimeError(f"Error building extension '{extension.name}':\n{result.stdout}")
@@ -150,27 +150,27 @@ def _compile(extension: Extension, source: Path) -> _Object:
     commands = _commands(extension, source)
     environment = [os.environ.get(name) for name in ("NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CPATH")]
     key = cache.digest(_toolchain().identity, commands[-1], environment)
-    manifest = cache.folder() / f"{key}.json"
+    manifest = f"manifest-{key}.json"
 
-    def object_of(files: Sequence[str]) -> Path:
-        return cache.folder() / f"{cache.digest(key, _contents(files))}.o"
+    def object_of(state: object) -> str:
+        return f"object-{cache.digest(key, state)}.o"
 
-    with cache.locked(key):
-        known = json.loads(manifest.read_bytes()) if manifest.exists() else None
-        if known and (path := object_of(known["files"])).exists():
-            return _Object(path, known["warnings"])
-        with tempfile.TemporaryDirectory(dir=cache.folder()) as scratch:
-            fresh, rule, start = Path(scratch, "object"), Path(scratch, "rule"), time.time_ns()
+    with cache.locked(manifest):
+        known = json.loads(cache.read(manifest) or "null")
+        if known and cache.read(name := object_of(_contents(known["files"]))) is not None:
+            return _Object(cache.use(name), known["warnings"])
+        with cache.draft() as scratch:
+            fresh, rule, start = scratch / "object", scratch / "rule", time.time_ns()
             outputs = ["-o", str(fresh), "-MMD", "-MF", str(rule), "-MT", "object"]
             warnings = _KERNEL_WARNING.findall(_run(extension, [[*command, *outputs] for command in commands]))
             files = _prerequisites(os.fsdecode(rule.read_bytes()))
-            path = object_of(files)
+            name = object_of(_contents(files))
             if any(Path(file).stat().st_ctime_ns > start for file in files):
                 # What was edited meanwhile does not name this object.
-                return _Object(fresh.replace(path.with_stem(cache.digest(key, start))), warnings)
-            fresh.replace(path)
+                return _Object(cache.store(object_of(start), fresh), warnings)
+            path = cache.store(name, fresh)
             rule.write_text(json.dumps({"files": files, "warnings": warnings}), encoding="utf-8")
-            rule.replace(manifest)
+            cache.store(manifest, rule)
     return _Object(path, warnings)
 
 

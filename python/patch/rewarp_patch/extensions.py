@@ -47,9 +47,14 @@ def _load_inline(original: Function, *arguments: Any, **keywords: Any) -> Any:
     if not (given["cuda_sources"] or given["with_cuda"]):
         return original(*arguments, **keywords)
     name = f"inline-{cache.digest({key: value for key, value in given.items() if key != 'verbose'})}"
+    folder = cache.use(name)
     with cache.locked(name):
-        (cache.folder() / name).mkdir(exist_ok=True)
-        return original(**{**given, "build_directory": str(cache.folder() / name), "use_pch": False})
+        folder.mkdir(exist_ok=True)
+        # PyTorch reads each as text, and writes it again if it differs.
+        for source in folder.glob("*.c*"):
+            if "\N{REPLACEMENT CHARACTER}" in source.read_text(encoding="utf-8", errors="replace"):
+                source.unlink()
+        return original(**{**given, "build_directory": str(folder), "use_pch": False})
 
 
 def _compile_and_load(original: Function, *arguments: Any, **keywords: Any) -> Any:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 PATCH = Path(__file__).absolute().parents[1]
 PREFIX = PATCH.parents[2]
+COMMAND = PREFIX / "bin/rewarp"
 TORCH_HEADERS = PREFIX / "share/rewarp/torch"
 TOOLKIT = PREFIX / "share/rewarp/cuda"
 RUNTIME = PREFIX / "lib/librewarp_cudart.so"

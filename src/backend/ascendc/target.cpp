@@ -128,7 +128,7 @@ std::string Target::describe() const {
 
 fs::path Target::build(const Operator& op, const fs::path& folder) const {
   const std::vector<fs::path> sources = writeProgram(op, folder);
-  return mode.empty() ? buildWithModel(sources, architecture) : buildWithToolkit(folder, mode);
+  return mode.empty() ? buildWithModel(sources, architecture, folder / "run-case") : buildWithToolkit(folder, mode);
 }
 
 void Target::run(const Operator& op, Case& launch) const {

@@ -7,25 +7,19 @@
 #include "runtime/cache.h"
 
 namespace rewarp::cpu {
-namespace {
-
-runtime::Artifact findOrCompile(const Compilation& compilation) {
-  const runtime::Cache cache;
-  const std::string key = compilation.key();
-  const std::string name = key + ".so";
-  if (const auto entry = cache.find(name)) return {key, entry->path, true};
-  return {key, cache.store(name, compilation.run()).path, false};
-}
-
-}  // namespace
 
 Module::Module(const ir::Program& program, size_t kernel, const Variant& variant, bool optimize,
                const Settings& settings)
-    : variant_(variant),
-      settings_(settings),
-      artifact_(findOrCompile(
-          Compilation(program, kernel, {.variant = variant, .optimize = optimize, .gang = settings.gang}))),
-      library_(dlopen(artifact_.path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+    : variant_(variant), settings_(settings) {
+  const Compilation compilation(program, kernel, {.variant = variant, .optimize = optimize, .gang = settings.gang});
+  const runtime::Cache cache;
+  const std::string key = compilation.key();
+  const std::string name = key + ".so";
+  const std::optional<runtime::Cache::Entry> found = cache.find(name);
+  // Once it is loaded, the file may go.
+  const runtime::Cache::Entry entry = found ? *found : cache.storeOrThrow(name, compilation.run());
+  artifact_ = {key, entry.path, found.has_value()};
+  library_.reset(dlopen(entry.path.c_str(), RTLD_NOW | RTLD_LOCAL));
   if (!library_) {
     throw Error(Failure::Unsupported,
                 Diagnostic{.code = "cannot_load",

@@ -4,10 +4,28 @@
 
 #include <utility>
 
+#include "cli/cache.h"
 #include "cli/commands.h"
 #include "support/installation.h"
 
 namespace rewarp::cli {
+namespace {
+
+void addCache(Grammar& grammar) {
+  auto& flags = grammar.keep<CacheFlags>();
+  CLI::App& command = grammar.addCommand("cache", "Show what the cache holds, or clear it",
+                                         "  rewarp cache\n"
+                                         "  rewarp cache clear\n"
+                                         "  rewarp cache clear headers extensions\n"
+                                         "  REWARP_CACHE_SIZE=500M rewarp cache trim",
+                                         [&flags](Console& console) { return manageCache(flags, console); });
+  command.add_option("ACTION", flags.action, "show (the default), clear, or trim it to $REWARP_CACHE_SIZE")
+      ->check(CLI::IsMember({"show", "clear", "trim"}))
+      ->option_text(" ");
+  command.add_option("KIND", flags.kinds, "Clear only these")->option_text("...");
+}
+
+}  // namespace
 
 Grammar::Grammar(std::string commandLine) : commandLine_(std::move(commandLine)) {
   app_.set_version_flag("--version", "rewarp " + std::string(installation::version()));
@@ -33,6 +51,7 @@ Grammar::Grammar(std::string commandLine) : commandLine_(std::move(commandLine))
   addPatch(*this);
   addShape(*this);
   addLibrary(*this);
+  addCache(*this);
   addCommand("doctor", "Show which tools and back ends work here", "  rewarp doctor", doctor);
 }
 

@@ -4,8 +4,6 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
-#include <llvm/Support/FileUtilities.h>
-#include <llvm/Support/raw_ostream.h>
 
 #include "frontend/cuda/clang_errors.h"
 #include "frontend/cuda/prelude_flags.h"
@@ -64,6 +62,7 @@ struct Precompiled {
   fs::path header;
   Files files;
   MacroNames tested;
+  std::shared_ptr<const void> lease;
 };
 
 std::optional<Precompiled> find(const std::string& key, const runtime::Cache& cache) {
@@ -74,7 +73,7 @@ std::optional<Precompiled> find(const std::string& key, const runtime::Cache& ca
   const std::optional<runtime::Cache::Entry> tested = cache.find(name + ".macros");
   const std::optional<runtime::Cache::Entry> header = tested ? cache.find(name + ".pch") : std::nullopt;
   if (!header) return std::nullopt;
-  return Precompiled{header->path, std::move(files), parted<MacroNames>(tested->contents)};
+  return Precompiled{header->path, std::move(files), parted<MacroNames>(tested->contents), header->lease};
 }
 
 Precompiled precompile(Arguments command, const std::string& key, const runtime::Cache& cache) {
@@ -91,7 +90,9 @@ Precompiled precompile(Arguments command, const std::string& key, const runtime:
   Precompiled made{.files = readHeaderList(included)};
   made.tested = testedMacros(made.files);
   const std::string name = entryName(key, made.files);
-  made.header = cache.store(name + ".pch", readFile(output)).path;
+  const runtime::Cache::Entry header = cache.storeOrThrow(name + ".pch", readFile(output));
+  made.header = header.path;
+  made.lease = header.lease;
   cache.store(name + ".macros", joined(made.tested));
   // A file that was saved meanwhile may not be what Clang read.
   const auto isFresh = [&, end = fs::file_time_type::clock::now()](const fs::path& file) {
@@ -108,14 +109,7 @@ Precompiled findOrPrecompile(const Arguments& command) {
   const std::string key = keyOf(command);
   if (std::optional<Precompiled> found = find(key, cache)) return std::move(*found);
 
-  const fs::path lockFile = cache.directory() / (key + ".lock");
-  std::error_code error;
-  llvm::raw_fd_ostream stream(lockFile.native(), error);
-  if (error) throw fs::filesystem_error("cannot lock", lockFile, error);
-  llvm::Expected<llvm::sys::fs::FileLocker> lock = stream.lock();
-  // A file system without locks only makes the jobs repeat each other's work.
-  llvm::consumeError(lock.takeError());
-  const llvm::FileRemover remover(lockFile.native());
+  const auto making = cache.lockToMake(key);
   std::optional<Precompiled> found = find(key, cache);
   return found ? std::move(*found) : precompile(command, key, cache);
 }
@@ -144,7 +138,9 @@ Prelude precompiledPrelude(Side side, const Arguments& flags, const std::vector<
     precompiled = findOrPrecompile(command);
   } while (kept.areOfLibrary() && kept.keep(precompiled.tested));
 
-  Prelude prelude{.flags = {"-include-pch", precompiled.header.string()}, .files = std::move(precompiled.files)};
+  Prelude prelude{.flags = {"-include-pch", precompiled.header.string()},
+                  .files = std::move(precompiled.files),
+                  .lease = precompiled.lease};
   // Clang would refuse another level of optimisation.
   if (kept.areOfLibrary()) prelude.flags.insert(prelude.flags.end(), {"-Xclang", "-fno-validate-pch"});
   return prelude;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,7 @@ namespace rewarp::frontend {
 struct Prelude {
   Arguments flags;
   std::vector<std::filesystem::path> files;  ///< Those that Clang does not list, as it does not read them again.
+  std::shared_ptr<const void> lease;         ///< Keeps the precompiled header in the cache.
 };
 
 Prelude textualPrelude(Side side, const std::vector<std::string>& headers);

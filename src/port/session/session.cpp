@@ -9,6 +9,7 @@
 
 #include "ir/text.h"
 #include "port/session/json.h"
+#include "port/session/retention.h"
 #include "support/diagnostic_text.h"
 #include "support/files.h"
 
@@ -94,11 +95,20 @@ fs::path saveSession(const Record& record, const fs::path& root) {
     files["build/artifact.json"] = printDocument({{"artifact_hash", artifact->hash}, {"path", artifact->path}});
   }
 
-  createDirectories(root);
-  const TemporaryDirectory draft(root);
-  writeAll(files, draft.path() / "session");
+  const Retention retention = Retention::fromEnvironment();
   fs::path folder = nameSession(root);
-  fs::rename(draft.path() / "session", folder);
+  const fs::path draft = draftOf(folder);
+  createRecordFolder(draft);
+  try {
+    writeAll(files, draft);
+    sealRecord(draft);
+  } catch (const Error&) {
+    std::error_code ignored;
+    fs::remove_all(draft, ignored);
+    throw;
+  }
+  fs::rename(draft, folder);
+  pruneRecords(root, retention);
   return folder;
 }
 

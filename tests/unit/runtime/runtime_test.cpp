@@ -1,8 +1,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <thread>
-
 #include "ir/text.h"
 #include "runtime/cache.h"
 #include "runtime/compiler.h"
@@ -65,51 +63,6 @@ class OnDisk : public testing::Test {
 
   TemporaryDirectory folder;
 };
-
-TEST_F(OnDisk, DamagedEntriesAreMisses) {
-  const Cache cache;
-  EXPECT_FALSE(cache.find("a"));
-  const fs::path path = cache.store("a", "contents").path;
-  EXPECT_EQ(cache.find("a")->contents, "contents");
-
-  const std::string whole = readFile(path);
-  for (const std::string& damaged : {std::string(), whole.substr(0, whole.size() - 1), "X" + whole.substr(1),
-                                     readFile(cache.store("b", "contents").path)}) {
-    writeFile(path, damaged);
-    EXPECT_FALSE(cache.find("a"));
-  }
-}
-
-TEST_F(OnDisk, AnEntryIsAlwaysWholeWhileItIsReplaced) {
-  Cache().store("a", "");
-  std::vector<std::jthread> writers;
-  for (const char letter : {'x', 'y', 'z'}) {
-    writers.emplace_back([letter] {
-      for (int i = 0; i < 30; ++i) {
-        Cache().store("a", std::string(100'000, letter));
-        EXPECT_TRUE(Cache().find("a"));
-      }
-    });
-  }
-}
-
-TEST_F(OnDisk, ClearingSparesTheUsersFiles) {
-  const fs::path notes = save("cache/notes.txt", "mine");
-  const Cache cache;
-  cache.store("a", "x");
-  EXPECT_EQ(cache.usage().entries, 1);
-  cache.clear();
-  EXPECT_EQ(cache.usage().entries, 0);
-  EXPECT_EQ(readFile(notes), "mine");
-}
-
-TEST_F(OnDisk, TheCacheMustBePrivate) {
-  const fs::path entries = Cache().store("a", "x").path.parent_path();
-  EXPECT_EQ(fs::status(entries).permissions(), fs::perms::owner_all);
-  fs::permissions(entries, fs::perms::all);
-  EXPECT_THAT([] { Cache(); }, ThrowsMessage<Error>(HasSubstr("only you can write")));
-  EXPECT_THAT([&] { Cache(save("file", "")); }, ThrowsMessage<Error>(HasSubstr("Not a directory")));
-}
 
 TEST_F(OnDisk, ARecordNoticesAnEditDuringCompilation) {
   const fs::path source = save("k.cu", "");

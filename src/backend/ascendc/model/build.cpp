@@ -82,7 +82,7 @@ class Builder {
                          fs::last_write_time(installation::clang(), ignored).time_since_epoch().count());
   }
 
-  fs::path compile(const fs::path& source) const {
+  fs::path compile(const fs::path& source) {
     const bool isDeviceCode = source.extension() == ".asc";
     const std::string folder = source.parent_path().string() + "/";
     const fs::path headers = modelFolder() / "include";
@@ -116,7 +116,7 @@ class Builder {
     });
   }
 
-  fs::path link(const std::vector<fs::path>& objects) const {
+  fs::path link(const std::vector<fs::path>& objects) {
     const fs::path library = modelFolder() / "libmodel.a";
     Hasher key;
     Arguments arguments{"-fuse-ld=lld", "--ld-path=" + installation::linker().string(), "-pthread"};
@@ -138,22 +138,23 @@ class Builder {
   }
 
  private:
-  fs::path cached(Hasher key, const char* extension, const std::function<void(const fs::path&)>& make) const {
+  fs::path cached(Hasher key, const char* extension, const std::function<void(const fs::path&)>& make) {
     const std::string name = key.add(tools_).digest() + extension;
-    if (const auto entry = cache_.find(name)) return entry->path;
+    if (auto entry = cache_.find(name)) return inUse_.emplace_back(std::move(*entry)).path;
     const TemporaryDirectory scratch;
     make(scratch.path() / name);
-    return cache_.store(name, readFile(scratch.path() / name)).path;
+    return inUse_.emplace_back(cache_.storeOrThrow(name, readFile(scratch.path() / name))).path;
   }
 
   std::string architecture_;
   std::string tools_;
   runtime::Cache cache_;
+  std::vector<runtime::Cache::Entry> inUse_;
 };
 
 }  // namespace
 
-fs::path buildWithModel(std::span<const fs::path> sources, std::string_view npuArch) {
+fs::path buildWithModel(std::span<const fs::path> sources, std::string_view npuArch, const fs::path& copy) {
   if (npuArch != "dav-2201" && npuArch != "dav-3510") {
     throw Error(Failure::BadInput, Diagnostic{.code = "bad_usage",
                                               .message = fmt::format("the model has no chip '{}'", npuArch),
@@ -163,10 +164,14 @@ fs::path buildWithModel(std::span<const fs::path> sources, std::string_view npuA
   requireTool(installation::linker(), "install lld-22, or set REWARP_LLD to the path of ld.lld");
   requireTool(modelFolder() / "libmodel.a", "install rewarp again");
 
-  const Builder builder(npuArch);
+  Builder builder(npuArch);
   std::vector<fs::path> objects;
   for (const fs::path& source : sources) objects.push_back(builder.compile(fs::absolute(source)));
-  return builder.link(objects);
+  fs::path program = builder.link(objects);
+  if (copy.empty()) return program;
+  writeFile(copy, readFile(program));
+  fs::permissions(copy, fs::perms::owner_all);
+  return copy;
 }
 
 std::optional<Trap> trapOf(const ProcessResult& result) {
