@@ -1,5 +1,6 @@
 """`rewarp tune --backend ascendc`. Scripts stand in for msprof and for CANN's build, and make up the times."""
 
+import itertools
 import json
 import os
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from test_ascend_project import CMAKE, SOURCE, SPEC
+from test_tune import PRODUCT, PRODUCT_SPEC
 
 FLAGS = ("--backend=ascendc", "--no-session", "--no-edge-cases")
 # $TIMES maps a line of the candidate's tile-limits.h to the microseconds of its launches, or has them under "".
@@ -93,6 +95,20 @@ def test_without_a_device_there_are_estimates_and_no_winner(rewarp, tune):
     assert ("not measured" in report["estimate_basis"], list(report["hint_digests"])) == (True, ["scale.asc"])
     assert json.loads((rewarp.folder / "out/tuning_report.json").read_text())["candidates"] == report["candidates"]
     assert not (rewarp.folder / "out/performance_report.json").exists()
+
+
+def test_exhaustive_search_has_every_combination(tune):
+    report = tune("--search-space=exhaustive", "--target=scaffold", "--out=out").json
+    points = sorted(tuple(candidate["parameters"].values()) for candidate in report["candidates"])
+    assert points == list(itertools.product([1, 2, 3, 4], [1, 2], [64, 128]))
+
+
+@pytest.mark.parametrize("cores", [1, 5])
+def test_cube_kernel_is_right_on_few_cores(rewarp, cores):
+    result = rewarp.run(PRODUCT, PRODUCT_SPEC, *FLAGS, f"--npu-tiling=cores={cores}", "--out=out")
+    assert (result.status, result.json["level"]) == (0, "golden")
+    assert "__cube__" in (rewarp.folder / "out/product.asc").read_text()
+    assert f"kCoreLimit = {cores};" in (rewarp.folder / "out/tile-limits.h").read_text()
 
 
 def test_winner_is_kept_until_a_tie_replaces_it(rewarp, tune, npu):

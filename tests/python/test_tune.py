@@ -106,7 +106,11 @@ def test_candidates_are_real_and_the_verdict_reaches_the_next_run(rewarp):
 
 
 def test_a_winner_reaches_every_kind_of_launch(rewarp, monkeypatch):
-    kernel = (*rewarp.write(PROGRAM, SPEC.replace("access: write", "access: read_write") + "    entry: scale\n"), "--no-substitute", "--json")
+    kernel = (
+        *rewarp.write(PROGRAM, SPEC.replace("access: write", "access: read_write") + "    entry: scale\n"),
+        "--no-substitute",
+        "--json",
+    )
     cache = rewarp.folder / "cache"
     flags = ("--no-edge-cases", "--opt-level=conservative", "--out=out")
     hints = rewarp.folder / "out/optimization_hints.json"
