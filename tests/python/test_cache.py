@@ -209,6 +209,7 @@ def test_with_no_room_anywhere_a_warm_kernel_runs_and_a_cold_one_says_why(user):
         assert (result.status, "No space left on device" in result.error["message"]) == (2, True), result.stdout
 
 
+@only("command", "binding", pytest.param("program", marks=pytest.mark.slow))
 def test_a_changed_header_of_the_same_size_and_time(user):
     header = user.folder / "value.h"
     assert user.run() == (7, [])

@@ -68,9 +68,9 @@ TEST_F(Caching, DamagedEntriesAreMisses) {
 }
 
 TEST_F(Caching, AnEntryIsWholeAndStaysWhileOthersReplaceAndEvict) {
-  std::vector<std::jthread> writers;
+  std::vector<std::jthread> writers(8);
   for (int writer = 0; writer < 8; ++writer) {
-    writers.emplace_back([writer] {
+    writers[writer] = std::jthread([writer] {
       for (int i = 0; i < 12; ++i) {
         const std::string name = nameOf((i + writer / 2) % 7);
         const Cache::Entry held = Cache().store(name, std::string(kLarge, static_cast<char>('a' + writer)));
