@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bench import builds, chart, checks, extensions, plans, solo, substitution, tuning
+from bench import builds, chart, checks, extensions, growth, plans, solo, substitution, tuning
 from bench.figures import Figure, table
 from bench.race import ROOT, add_peers_option, require_peers
 from bench.races import Suite, empty_launch, race_suite
@@ -20,6 +20,7 @@ SOLO = {
     "first": solo.first_launch,
     "proof": substitution.first_call,
     "scaling": solo.scaling,
+    "growth": growth.figures,
     "cold": solo.cold_run,
     "cc": builds.small_program,
     "checks": checks.three_tensors,

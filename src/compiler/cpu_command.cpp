@@ -41,8 +41,7 @@ static void compileForCpu() {
       .processor = processor,
       .output = kind,
       .gang = {lanes, threadsPerPass}};
-  writeFile(output.getValue(),
-            cpu::generate(ir::parse(readTextFile(input.getValue()), input), kernel, options, suffix));
+  writeFile(output.getValue(), cpu::generate(ir::parse(readFile(input.getValue()), input), kernel, options, suffix));
 }
 
 }  // namespace rewarp::compiler

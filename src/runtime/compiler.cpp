@@ -11,13 +11,14 @@
 #include "ir/text.h"
 #include "runtime/cache.h"
 #include "runtime/cache_warning.h"
+#include "runtime/compiler_limits.h"
 #include "runtime/source_record.h"
 #include "support/diagnostic_json.h"
 #include "support/environment.h"
 #include "support/files.h"
 #include "support/hash.h"
 #include "support/installation.h"
-#include "support/process.h"
+#include "support/limits.h"
 
 namespace rewarp::runtime {
 namespace {
@@ -122,12 +123,13 @@ void refuseIfHuge(const fs::path& source) {
 }  // namespace
 
 LoadedProgram loadProgram(const fs::path& source, const SourceOptions& options) {
-  refuseIfHuge(source);
-  const std::string bytes = readFile(source);
+  const bool isStored = source.extension() == ".rwp" || source.extension() == ".rir" || source.extension() == ".ir";
+  if (isStored) refuseIfHuge(source);
+  const std::string bytes = readFileUpTo(source, isStored ? ir::binary::kMaxBytes : kMaxTextBytes);
   if (ir::isBinary(bytes) || source.extension() == ".rwp")
     return stored(ir::decode(bytes, source.native()), source, bytes);
-  if (source.extension() == ".rir" || source.extension() == ".ir") {
-    const std::string text = readTextFile(source);
+  if (isStored) {
+    const std::string text = readTextFileUpTo(source, ir::binary::kMaxBytes);
     return stored(ir::parse(text, source.native()), source, text);
   }
   return loadCuda(source, options);
@@ -148,7 +150,7 @@ CompilerDescription describeCompiler() {
 
 std::string runCompiler(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), installation::compiler());
-  ProcessResult result = runProcess(arguments);
+  ProcessResult result = runWithinCompileLimits(arguments);
   relayCacheWarning(result.errors);
   if (result.succeeded()) return std::move(result.output);
 
@@ -165,6 +167,7 @@ std::string runCompiler(std::vector<std::string> arguments) {
                            .suggestedFix = "install that library, or add its folder to LD_LIBRARY_PATH; rewarp needs "
                                            "those of LLVM 22, SLEEF, fmt, xxHash, yaml-cpp and Nettle"});
   }
+  throwIfOutOfMemory("the compiler", result);
   constexpr size_t kQuotedBytes = 2000;
   internalError(fmt::format("`rewarp-compile {}` {}{}{}", arguments[1], result.ending(),
                             result.errors.empty() ? "" : ":\n", result.errors.substr(0, kQuotedBytes)));

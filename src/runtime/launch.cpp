@@ -10,6 +10,7 @@ constexpr Dim3 kMaxBlock{1024, 1024, 64};
 constexpr uint64_t kMaxThreads = 1024;
 constexpr uint64_t kMaxStaticSharedBytes = 48 * 1024;
 constexpr uint64_t kMaxSharedBytes = 163 * 1024;
+constexpr uint64_t kMaxLocalBytes = 512 * 1024;
 
 }  // namespace
 
@@ -43,6 +44,12 @@ void validateLaunch(const ir::Program& program, const ir::Kernel& kernel, const 
   uint64_t staticBytes = 0;
   for (const ir::Variable& variable : kernel.variables) {
     if (variable.space == ir::Variable::Space::Shared) staticBytes += variable.size;
+    // A GPU limits their sum, but there the locals of different calls share their memory, and here they do not.
+    if (variable.space == ir::Variable::Space::Local && variable.size > kMaxLocalBytes) {
+      refuse(fmt::format("`{}` takes {} bytes in each thread, and the limit is {}", variable.name, variable.size,
+                         kMaxLocalBytes),
+             "pass the kernel a buffer for it");
+    }
   }
   if (staticBytes > kMaxStaticSharedBytes) {
     refuse(

@@ -41,11 +41,28 @@ std::string contentsOf(const Descriptor& file) {
   return contents;
 }
 
-pid_t spawn(const std::vector<std::string>& arguments, int output, int errors) {
-  std::vector<char*> argv;
-  argv.reserve(arguments.size() + 1);
-  for (const std::string& argument : arguments) argv.push_back(const_cast<char*>(argument.c_str()));
-  argv.push_back(nullptr);
+std::vector<char*> pointersTo(const std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::vector<char*> environmentWith(const std::vector<std::string>& variables) {
+  std::vector<char*> all = pointersTo(variables);
+  for (char** own = environ; own != nullptr && *own != nullptr; ++own) {
+    const std::string_view name(*own, std::string_view(*own).find('=') + 1);
+    const auto replaces = [&](const std::string& variable) { return variable.starts_with(name); };
+    if (std::ranges::none_of(variables, replaces)) all.insert(all.end() - 1, *own);
+  }
+  return all;
+}
+
+pid_t spawn(const std::vector<std::string>& arguments, const std::vector<std::string>& variables, int output,
+            int errors) {
+  const std::vector<char*> argv = pointersTo(arguments);
+  const std::vector<char*> environment = environmentWith(variables);
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -53,34 +70,50 @@ pid_t spawn(const std::vector<std::string>& arguments, int output, int errors) {
   posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   pid_t child = 0;
-  const int error = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
+  const int error = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environment.data());
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) fail("run", arguments[0], error);
   return child;
 }
 
-/// A process group would be simpler, but the terminal's Ctrl-C would then miss the child.
-void killTree(pid_t process) {
+std::vector<pid_t> childrenOf(pid_t process) {
   namespace fs = std::filesystem;
-  kill(process, SIGSTOP);
+  std::vector<pid_t> found;
   std::error_code error;
   for (fs::directory_iterator task(fmt::format("/proc/{}/task", process), error); task != fs::directory_iterator();
        task.increment(error)) {
     std::ifstream children(task->path() / "children");
-    for (pid_t child = 0; children >> child;) killTree(child);
+    for (pid_t child = 0; children >> child;) found.push_back(child);
   }
+  return found;
+}
+
+/// A process group would be simpler, but the terminal's Ctrl-C would then miss the child.
+void killTree(pid_t process) {
+  kill(process, SIGSTOP);
+  for (const pid_t child : childrenOf(process)) killTree(child);
   kill(process, SIGKILL);
+}
+
+uint64_t privatePagesOfTree(pid_t process) {
+  uint64_t mapped = 0;
+  uint64_t resident = 0;
+  uint64_t ofFiles = 0;
+  std::ifstream(fmt::format("/proc/{}/statm", process)) >> mapped >> resident >> ofFiles;
+  uint64_t pages = resident - ofFiles;
+  for (const pid_t child : childrenOf(process)) pages += privatePagesOfTree(child);
+  return pages;
 }
 
 }  // namespace
 
-Child::Child(const std::vector<std::string>& arguments, Output output)
+Child::Child(const std::vector<std::string>& arguments, Output output, const std::vector<std::string>& variables)
     : program_(arguments[0]),
       output_(memfd_create("stdout", MFD_CLOEXEC)),
       errors_(memfd_create("stderr", MFD_CLOEXEC)) {
   if (!output_ || !errors_) fail("run", program_, errno);
-  process_ = output == Output::Captured ? spawn(arguments, output_.get(), errors_.get())
-                                        : spawn(arguments, STDERR_FILENO, STDERR_FILENO);
+  process_ = output == Output::Captured ? spawn(arguments, variables, output_.get(), errors_.get())
+                                        : spawn(arguments, variables, STDERR_FILENO, STDERR_FILENO);
 }
 
 Child::~Child() {
@@ -124,6 +157,12 @@ ProcessResult Child::stop() {
   if (std::optional<ProcessResult> result = waitFor(kTimeToDie)) return *result;
   process_ = 0;
   return {.exitCode = -1, .signal = SIGKILL, .output = contentsOf(output_), .errors = contentsOf(errors_)};
+}
+
+uint64_t Child::privateBytes() const { return privatePagesOfTree(process_) * sysconf(_SC_PAGESIZE); }
+
+void killChildren() {
+  for (const pid_t child : childrenOf(getpid())) killTree(child);
 }
 
 }  // namespace rewarp

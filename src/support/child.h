@@ -18,7 +18,9 @@ class Child {
  public:
   enum class Output : uint8_t { Captured, ToOurErrors };
 
-  explicit Child(const std::vector<std::string>& arguments, Output output = Output::Captured);
+  /// Each of `variables` is NAME=VALUE, and takes the place of this process's own.
+  explicit Child(const std::vector<std::string>& arguments, Output output = Output::Captured,
+                 const std::vector<std::string>& variables = {});
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child();
@@ -28,6 +30,8 @@ class Child {
   std::optional<ProcessResult> waitFor(std::chrono::duration<double> timeout);
   /// Kills it, and returns what it has printed.
   ProcessResult stop();
+  /// The memory that it and all that it has started hold now, apart from mapped files.
+  uint64_t privateBytes() const;
 
  private:
   std::optional<ProcessResult> reap(int flags);
@@ -38,5 +42,8 @@ class Child {
   const Descriptor errors_;
   pid_t process_ = 0;  ///< 0 once it has ended.
 };
+
+/// Kills the processes that this one has started, and all of theirs.
+void killChildren();
 
 }  // namespace rewarp

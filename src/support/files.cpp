@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdlib>
@@ -12,6 +13,7 @@
 #include "support/descriptor.h"
 #include "support/diagnostic.h"
 #include "support/environment.h"
+#include "support/limits.h"
 
 namespace rewarp {
 namespace {
@@ -22,6 +24,13 @@ namespace fs = std::filesystem;
   throw Error(Failure::BadInput, Diagnostic{.code = "file_error",
                                             .message = fmt::format("cannot {} '{}': {}", action, path.string(),
                                                                    std::generic_category().message(error))});
+}
+
+/// 0 for a pipe or a device.
+size_t knownSize(const fs::path& path) {
+  std::error_code unknown;
+  const uintmax_t size = fs::file_size(path, unknown);
+  return unknown ? 0 : size;
 }
 
 /// Returns 0, or the error number.
@@ -41,21 +50,44 @@ int writeTo(const fs::path& path, int flags, std::string_view contents) {
 
 }  // namespace
 
-std::string readFile(const fs::path& path) {
+std::string readFile(const fs::path& path) { return readStartOf(path, SIZE_MAX); }
+
+std::string readStartOf(const fs::path& path, size_t count) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) fail("read", path, errno);
   std::string contents;
+  contents.reserve(std::min(knownSize(path), count));
   std::array<char, 16384> chunk;
-  while (const ssize_t count = read(file.get(), chunk.data(), chunk.size())) {
-    if (count < 0 && errno != EINTR) fail("read", path, errno);
-    if (count > 0) contents.append(chunk.data(), count);
+  while (const ssize_t got = read(file.get(), chunk.data(), std::min(chunk.size(), count - contents.size()))) {
+    if (got < 0 && errno != EINTR) fail("read", path, errno);
+    if (got > 0) contents.append(chunk.data(), got);
   }
   return contents;
 }
 
-std::string readTextFile(const fs::path& path) {
+std::string readFileUpTo(const fs::path& path, size_t limit) {
+  if (knownSize(path) <= limit) {
+    if (std::string contents = readStartOf(path, limit + 1); contents.size() <= limit) return contents;
+  }
+  throw Error(Failure::BadInput,
+              Diagnostic{.code = "file_error",
+                         .message = fmt::format("cannot read '{}': it is larger than the limit of {} MiB",
+                                                path.string(), limit >> 20),
+                         .suggestedFix = "check that this is the right file"});
+}
+
+std::string readTextFile(const fs::path& path) { return readTextFileUpTo(path, kMaxTextBytes); }
+
+std::string readTextFileUpTo(const fs::path& path, size_t limit) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  const std::string bytes = readFile(path);
+  const std::string bytes = readFileUpTo(path, limit);
+  // Windows PowerShell's `>` writes it.
+  if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
+    throw Error(Failure::BadInput,
+                Diagnostic{.code = "file_error",
+                           .message = fmt::format("cannot read '{}': it is in UTF-16", path.string()),
+                           .suggestedFix = "save it as UTF-8"});
+  }
   std::string text;
   text.reserve(bytes.size());
   for (size_t i = bytes.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0; i < bytes.size(); ++i) {

@@ -73,11 +73,17 @@ def test_a_warm_run_starts_no_compiler_until_it_changes(prefix):
 
 
 def test_a_crash_of_the_compiler_is_a_bug_report(prefix):
-    prefix.set_compiler("echo last words >&2; kill -KILL $$")
+    prefix.set_compiler("echo last words >&2; kill -ABRT $$")
     status, report = prefix.run()
     assert status == 4
-    assert "signal 9" in report["diagnostics"][0]["message"]
+    assert "signal 6" in report["diagnostics"][0]["message"]
     assert "last words" in report["diagnostics"][0]["message"]
+
+
+def test_a_compiler_that_the_system_kills_is_out_of_memory(prefix):
+    prefix.set_compiler("kill -KILL $$")
+    status, report = prefix.run()
+    assert (status, report["diagnostics"][0]["code"]) == (3, "out_of_memory")
 
 
 def test_a_missing_compiler_is_named(prefix):

@@ -10,6 +10,7 @@
 #include <charconv>
 #include <fstream>
 
+#include "support/control_groups.h"
 #include "support/diagnostic.h"
 #include "support/environment.h"
 
@@ -76,18 +77,8 @@ AffinityMask processAffinity() {
 
 std::optional<uint32_t> cgroupCoreLimit(const fs::path& root) {
   std::optional<uint32_t> least;
-  std::ifstream memberships(root / "proc/self/cgroup");
-  std::string id;
-  std::string controllers;  // Empty in version 2.
-  std::string path;
-  while (std::getline(memberships, id, ':') && std::getline(memberships, controllers, ':') &&
-         std::getline(memberships, path)) {
-    // A group's ancestors limit it too, and in a container only the topmost may be visible.
-    fs::path group = root / "sys/fs/cgroup" / controllers;
-    for (const fs::path& step : fs::path(path)) {
-      group /= step.relative_path();
-      if (const auto limit = coreLimitOf(group)) least = std::min(*limit, least.value_or(*limit));
-    }
+  for (const fs::path& group : controlGroups(root)) {
+    if (const auto limit = coreLimitOf(group)) least = std::min(*limit, least.value_or(*limit));
   }
   return least;
 }

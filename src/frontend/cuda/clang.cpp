@@ -9,6 +9,7 @@
 #include "frontend/cuda/overlay.h"
 #include "frontend/cuda/prelude.h"
 #include "support/files.h"
+#include "support/limits.h"
 
 namespace rewarp::frontend {
 namespace {
@@ -60,7 +61,7 @@ TranslationUnit runInAnyStandard(const std::string& source, CudaOptions options,
 }  // namespace
 
 TranslationUnit runClang(const std::string& source, const CudaOptions& options, std::string_view epilogue) {
-  const std::string contents = readFile(source);
+  const std::string contents = readFileUpTo(source, kMaxTextBytes);
   Overlay overlay;
   if (!epilogue.empty()) overlay.replace(source, fmt::format("{}\n\n{}", contents, epilogue));
   return runInAnyStandard(source, options, {"-c", "-emit-llvm", "-o", "-"}, overlay);

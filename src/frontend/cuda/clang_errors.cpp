@@ -4,8 +4,11 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Regex.h>
 
+#include <csignal>
+
 #include "support/cccl.h"
 #include "support/installation.h"
+#include "support/limits.h"
 
 namespace rewarp::frontend {
 namespace {
@@ -107,10 +110,17 @@ void rejectOtherVersions() {
 
 std::vector<Diagnostic> errorsOf(const ProcessResult& clang) {
   if (clang.succeeded()) return {};
+  throwIfOutOfMemory("Clang", clang);
   rejectLibraries(clang.errors);
   std::vector<Diagnostic> errors = locatedErrors(clang.errors);
   rejectDeviceLaunches(errors);
   rejectLackingCalls(errors);
+  if (errors.empty() && clang.signal == SIGSEGV) {
+    throw Error(Failure::BadInput,
+                Diagnostic{.code = "compile_error",
+                           .message = "Clang crashed, as it does when an expression nests too deep for its stack",
+                           .suggestedFix = "split any expression of thousands of terms, or raise `ulimit -s`"});
+  }
   if (errors.empty()) {
     rejectOtherVersions();
     errors.push_back(

@@ -5,6 +5,7 @@
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/SaveAndRestore.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/CallPromotionUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -96,6 +97,7 @@ class Inliner {
       return;
     }
     enter_(function);
+    const llvm::SaveAndRestore level(depth_, depth_ + 1);
     // Simplifying comes first, since it removes calls and turns indirect ones into direct.
     do {
       simplify(function);
@@ -111,6 +113,10 @@ class Inliner {
     llvm::SmallVector<llvm::CallInst*> calls;
     for (llvm::CallInst* call : findCalls(caller, hasBody)) {
       Function& callee = *call->getCalledFunction();
+      if (depth_ == kMaxCallDepth) {
+        tooLarge_.insert(&caller);
+        return false;
+      }
       inlineInto(callee);
       if (isRecursive(&callee)) continue;
       size += callee.getInstructionCount();
@@ -133,6 +139,7 @@ class Inliner {
   llvm::DenseSet<const Function*> finished_;
   llvm::DenseSet<const Function*> recursive_;
   llvm::DenseSet<const Function*> tooLarge_;
+  unsigned depth_ = 0;
 };
 
 void removeCycles(llvm::Module& module, const Inliner& inliner) {

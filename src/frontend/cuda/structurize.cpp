@@ -4,6 +4,7 @@
 
 #include "frontend/cuda/structurize.h"
 
+#include <fmt/core.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 #include <unordered_map>
@@ -56,6 +57,13 @@ class Structurizer {
     }
   }
 
+  /// Counts one more open construct while the result lives.
+  [[nodiscard]] llvm::SaveAndRestore<size_t> descend() {
+    if (depth_ < ir::kMaxNesting) return {depth_, depth_ + 1};
+    throw Inexpressible{"nesting", fmt::format("its branches and loops nest over {} deep", ir::kMaxNesting),
+                        "replace a long chain of `else if`, or of cases that fall through, by a table"};
+  }
+
   bool dominates(Block first, Block second) const { return nest_.dominators().dominates(first, second); }
   bool isJumpedTo(Block block) { return labels_[block].construct || block == return_; }
 
@@ -103,6 +111,7 @@ class Structurizer {
                        llvm::function_ref<Arrival(Builder&, Block)> emitInnermost) {
     const Block last = followers.back();
     if (followers.size() == 1) return emitInnermost(builder, last);
+    const auto level = descend();
     const OpId block = builder.block(phiTypes(last));
     const llvm::SaveAndRestore label(labels_[last], {block});
     Builder inside = builder.inside(block);
@@ -115,6 +124,7 @@ class Structurizer {
     const Block header = entry.block;
     const auto emitBody = [&](Builder& at, Block after) -> Arrival {
       translator_.locate(at, *header->getTerminator());
+      const auto level = descend();
       const OpId loop = at.loop(entry.values, after ? phiTypes(after) : std::vector<ir::Type>{});
       const llvm::SaveAndRestore returns(labels_[return_], {});
       const llvm::SaveAndRestore breaks(labels_[after], {loop});
@@ -157,6 +167,7 @@ class Structurizer {
   }
 
   Arrival emitIf(Builder& builder, const llvm::BranchInst& branch, Block after) {
+    const auto level = descend();
     const OpId construct = builder.ifElse(translator_.read(builder, branch.getCondition())[0], phiTypes(after));
     const llvm::SaveAndRestore label(labels_[after], {construct});
     for (const unsigned side : {0, 1}) {
@@ -177,6 +188,7 @@ class Structurizer {
     if (goesOn[0] && goesOn[1] && !returnsEarly) return emitIf(builder, branch, next);
 
     const unsigned leaving = goesOn[0] != goesOn[1] ? goesOn[0] : isAfterIf(arms[0]) || isJumpedTo(arms[1]);
+    const auto level = descend();
     const OpId construct = builder.ifElse(translator_.read(builder, branch.getCondition())[0]);
     Builder arm = builder.inside(construct, leaving);
     emitFrom(arm, follow(arm, branch.getParent(), arms[leaving]), nullptr);
@@ -192,6 +204,7 @@ class Structurizer {
   llvm::DenseMap<Block, Blocks> afterBranch_;
   llvm::DenseMap<Block, Blocks> afterLoop_;
   std::unordered_map<Block, Label> labels_;
+  size_t depth_ = 0;
 };
 
 }  // namespace

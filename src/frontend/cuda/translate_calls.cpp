@@ -53,7 +53,9 @@ Inexpressible remainingCall(const llvm::CallInst& call) {
             "add the file that defines it to the sources"};
   }
   if (callee->isVarArg()) return {"variadic_function", "C-style variadic functions are not supported"};
-  return {"kernel_size", fmt::format("with every call inlined, the kernel has over {} instructions", kMaxInstructions),
+  return {"kernel_size",
+          fmt::format("with every call inlined, the kernel has over {} instructions or {} levels of calls",
+                      kMaxInstructions, kMaxCallDepth),
           "call its functions from loops rather than from many places"};
 }
 

@@ -6,7 +6,7 @@
 #include "machine/capture/json.h"
 #include "machine/capture/listing.h"
 #include "support/child.h"
-#include "support/files.h"
+#include "support/limits.h"
 #include "support/programs.h"
 
 namespace rewarp::machine {
@@ -44,7 +44,7 @@ const char* nameOf(Tool tool) { return tool == Tool::Rocminfo ? "rocminfo" : "nv
 
 Capture readCapture(const std::filesystem::path& path, std::optional<Tool> tool) {
   const std::string name = path.string();
-  const std::string text = inUtf8(readFile(path));
+  const std::string text = inUtf8(readFileUpTo(path, kMaxTextBytes));
   if (text.find('\0') != std::string::npos) {
     fail(Failure::BadInput, "bad_capture",
          fmt::format("'{}' is not text in UTF-8, or in UTF-16 with a byte order mark", name), "save it as UTF-8");

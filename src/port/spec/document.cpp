@@ -18,13 +18,16 @@ namespace {
 constexpr size_t kMaxDepth = 32;
 /// Aliases of aliases grow exponentially.
 constexpr size_t kMaxAliasedNodes = 100'000;
+/// A value takes some hundreds of bytes once it is parsed.
+constexpr size_t kMaxBytes = 1 << 20;
 
 SourceLocation locate(const std::string& file, const YAML::Mark& mark) {
   return {file, static_cast<uint32_t>(mark.line + 1), static_cast<uint32_t>(mark.column + 1)};
 }
 
+/// Long text counts as the nodes that would fill its room.
 size_t countNodes(const Node& node) {
-  size_t count = 1;
+  size_t count = 1 + (node.name.size() + node.text.size()) / sizeof(Node);
   for (const Node& item : node.items) count += countNodes(item);
   return count;
 }
@@ -53,7 +56,8 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     if (!anchors_.contains(anchor)) fail(mark, "an alias refers to a value that holds it");
     aliasedNodes_ += countNodes(anchors_[anchor]);
-    if (aliasedNodes_ > kMaxAliasedNodes) fail(mark, "the aliases expand to too many values");
+    if (aliasedNodes_ > kMaxAliasedNodes)
+      fail(mark, fmt::format("the aliases expand to too many values: over {}", kMaxAliasedNodes));
     add(anchors_[anchor], YAML::NullAnchor);
   }
 
@@ -87,7 +91,8 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   void open(Node::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor, YAML::EmitterStyle::value style) {
-    if (open_.size() == kMaxDepth) fail(mark, "the values are nested too deeply");
+    if (open_.size() == kMaxDepth)
+      fail(mark, fmt::format("the values are nested too deeply: over {} levels", kMaxDepth));
     open_.push_back({make(kind, mark), anchor, style == YAML::EmitterStyle::Flow});
   }
 
@@ -153,13 +158,14 @@ void merge(Node& map) {
 void assignKeys(Node& node) {
   const std::string& key = node.origin.key;
   merge(node);
+  std::map<std::string_view, const Node*> named;
   for (size_t i = 0; i < node.items.size(); ++i) {
     Node& item = node.items[i];
     if (node.kind == Node::Kind::List) {
       item.origin.key = fmt::format("{}[{}]", key, i);
     } else {
       item.origin.key = key.empty() ? item.name : fmt::format("{}.{}", key, item.name);
-      if (const Node* first = node.find(item.name); first != &item) {
+      if (const Node* first = named.try_emplace(item.name, &item).first->second; first != &item) {
         item.origin.fail("duplicate_key",
                          fmt::format("it is given twice, first on line {}", first->origin.location.line),
                          "remove one of them");
@@ -171,9 +177,14 @@ void assignKeys(Node& node) {
 
 /// A lone CR is a line break in YAML, though not to yaml-cpp. Text pasted from a web page has no-break spaces.
 std::string normalize(std::string_view text) {
-  std::string result(text);
-  for (const auto& [from, to] : {std::pair<std::string_view, char>("\r\n", '\n'), {"\r", '\n'}, {"\u00a0", ' '}}) {
-    for (size_t at = 0; (at = result.find(from, at)) != std::string::npos;) result.replace(at, from.size(), 1, to);
+  constexpr std::pair<std::string_view, char> kSpellings[] = {{"\r\n", '\n'}, {"\r", '\n'}, {"\u00a0", ' '}};
+  std::string result;
+  while (!text.empty()) {
+    const auto* other =
+        std::ranges::find_if(kSpellings, [&](const auto& pair) { return text.starts_with(pair.first); });
+    const bool isPlain = other == std::end(kSpellings);
+    result += isPlain ? text.front() : other->second;
+    text.remove_prefix(isPlain ? 1 : other->first.size());
   }
   return result;
 }
@@ -181,6 +192,10 @@ std::string normalize(std::string_view text) {
 }  // namespace
 
 Node parseDocument(std::string_view text, const std::string& file) {
+  if (text.size() > kMaxBytes) {
+    Origin{.location = {file}}.fail("bad_yaml", fmt::format("it is larger than the limit of {} MiB", kMaxBytes >> 20),
+                                    "give long lists of numbers as tensors, from .npy files");
+  }
   TreeBuilder builder(file);
   std::istringstream stream(normalize(text));
   try {

@@ -9,6 +9,7 @@
 #include "port/spec/document.h"
 #include "port/spec/element.h"
 #include "support/files.h"
+#include "support/limits.h"
 
 namespace rewarp::port {
 namespace {
@@ -17,6 +18,7 @@ static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr size_t kHeaderAlignment = 64;
+constexpr size_t kMaxHeaderBytes = 1 << 20;
 
 /// NumPy's code without its byte order, such as "f4".
 std::string codeOf(DataType dtype) {
@@ -82,7 +84,8 @@ void readNpy(const std::filesystem::path& path, const Tensor& tensor, const Orig
   };
   std::string file;
   try {
-    file = readFile(path);
+    // The header is near the start, so a file or a stream of another kind is found out before all of it is read.
+    file = readStartOf(path, kMaxHeaderBytes + tensor.type.count() * sizeOf(tensor.type.dtype));
   } catch (const Error& error) {
     origin.fail(error.diagnostics().front().code, error.what());
   }

@@ -10,6 +10,7 @@
 
 #include "port/spec/initialize.h"
 #include "port/spec/tensor.h"
+#include "support/control_groups.h"
 
 namespace rewarp::port {
 namespace {
@@ -51,7 +52,7 @@ void requireKnownInputs(const Spec& spec, const TensorOptions& options) {
 class Tensors::Allocation {
  public:
   Allocation(const Tensor& largest, Sharing sharing) : size_(largest.type.bytes()) {
-    const uint64_t installed = sysconf(_SC_PHYS_PAGES) * pageSize();
+    static const uint64_t installed = usableMemory();
     if (liveBytes + size_ > installed) {
       outOfMemory(largest, fmt::format("this machine has {:.1f} GiB, and other tensors take {:.1f}",
                                        gibibytes(installed), gibibytes(liveBytes)));

@@ -1,0 +1,155 @@
+"""Input past a limit of docs/limits.md is refused by name, also where memory is capped."""
+
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from bench.growth import SPEC, kernel, repeat
+
+MACRO_BOMB = f"#define MANY(x) {'x ' * 1000}\n" + kernel("MANY(MANY(MANY(MANY(;))))")
+
+
+def refusal(rewarp, *arguments, cap=2 << 30, **variables):
+    capped = ["prlimit", f"--as={cap}", f"--stack={8 << 20}"]
+    command = [*capped, rewarp.command, "run", *arguments, "--json", "--no-session"]
+    environment = os.environ | variables
+    done = subprocess.run(command, cwd=rewarp.folder, env=environment, capture_output=True, timeout=300, check=False)
+    error = json.loads(done.stdout)["diagnostics"][0]
+    return done.returncode, error["code"], error["message"]
+
+
+def readers_of(file):
+    """The processes that have `file` on their command line."""
+    found = []
+    for words in Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            if bytes(file) in words.read_bytes():
+                found.append(words.read_bytes())
+        except OSError:
+            continue
+    return found
+
+
+def wait_until(condition):
+    for _ in range(6000):
+        if condition():
+            return
+        time.sleep(0.01)
+    pytest.fail("it never happened")
+
+
+@pytest.fixture
+def endless(rewarp):
+    """Arguments for a source whose header never comes."""
+    os.mkfifo(rewarp.folder / "pipe.h")
+    source, *rest = rewarp.write('#include "pipe.h"\n' + kernel(""), SPEC)
+    return rewarp.folder / source, *rest
+
+
+@pytest.mark.parametrize(("name", "words"), [("k.cu", "64 MiB"), ("k.ptx", "64 MiB"), ("k.rir", "1073741824")])
+def test_huge_source(rewarp, name, words):
+    arguments = rewarp.write("", SPEC)[1:]
+    with (rewarp.folder / name).open("w") as file:
+        file.truncate(1 << 33)
+    status, code, message = refusal(rewarp, name, *arguments)
+    assert (status, code) == (2, "file_error")
+    assert words in message
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["/dev/zero", "--spec=spec.yaml"], "'/dev/zero': it is larger than the limit"),
+        (["kernel.cu", "--spec=/dev/zero"], "'/dev/zero': it is larger than the limit"),
+        (["kernel.cu", "--spec=spec.yaml", "--input=x=/dev/zero"], "/dev/zero is not a .npy file"),
+    ],
+)
+def test_endless_file(rewarp, arguments, words):
+    rewarp.write(kernel(""), SPEC)
+    status, _, message = refusal(rewarp, *arguments)
+    assert status == 2
+    assert words in message
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("a0: &a0 x\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(60)), "aliases expand"),
+        (f"a: &a {'x' * 500_000}\nb: [{'*a, ' * 90_000}]", "aliases expand"),
+        ("a: " + "[" * 100 + "]" * 100, "over 32 levels"),
+        ("a: [" + "1, " * 400_000 + "]", "limit of 1 MiB"),
+    ],
+    ids=["aliases of aliases", "aliases of long text", "deep", "long"],
+)
+def test_huge_spec(rewarp, text, words):
+    status, code, message = refusal(rewarp, *rewarp.write(kernel(""), SPEC + text))
+    assert (status, code) == (2, "bad_yaml")
+    assert words in message
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "code", "words"),
+    [
+        (repeat(2100, "if (i == #) a = #; else") + ";", 3, "unsupported_construct", "nest over 2000 deep"),
+        ("float v[1 << 28]; v[i] = a; a = v[n];", 2, "invalid_launch", "`v` takes 1073741824 bytes"),
+        ("a = a" + " + a" * 300_000 + ";", 2, "compile_error", "nests too deep"),
+    ],
+    ids=["nesting", "local array", "expression"],
+)
+def test_huge_kernel(rewarp, body, status, code, words):
+    found = refusal(rewarp, *rewarp.write(kernel(body), SPEC))
+    assert found[:2] == (status, code)
+    assert words in found[2]
+
+
+def test_long_chain_of_calls(rewarp):
+    chain = "".join(f"__device__ void f{i + 1}() {{ f{i}(); }}\n" for i in range(10_100))
+    arguments = rewarp.write("__device__ void f0() {}\n" + chain + kernel("f10100();"), SPEC)
+    status, code, message = refusal(rewarp, *arguments, "--entry=k0")
+    assert (status, code) == (3, "unsupported_construct")
+    assert "5000 levels of calls" in message
+
+
+@pytest.mark.parametrize("elements", [1 << 30, 1 << 50], ids=["for the cap", "for the machine"])
+def test_huge_tensor(rewarp, elements):
+    status, code, message = refusal(rewarp, *rewarp.write(kernel(""), SPEC.replace("65536", str(elements))))
+    assert (status, code) == (3, "out_of_memory")
+    assert "tensor `x`" in message
+
+
+def test_compiler_is_stopped_at_its_memory_and_leaves_nothing(rewarp):
+    source, *rest = rewarp.write(MACRO_BOMB, SPEC)
+    (scratch := rewarp.folder / "scratch").mkdir()
+    found = refusal(rewarp, rewarp.folder / source, *rest, REWARP_COMPILE_GIB="0.125", TMPDIR=str(scratch))
+    assert found == (3, "compile_limit", "the compiler was stopped at its limit of 0.125 GiB of memory")
+    assert list(scratch.iterdir()) == []
+    wait_until(lambda: not readers_of(rewarp.folder / source))
+
+
+def test_clang_that_meets_the_cap_is_out_of_memory(rewarp):
+    found = refusal(rewarp, *rewarp.write(MACRO_BOMB, SPEC), cap=600 << 20)
+    assert found == (3, "out_of_memory", "Clang ran out of memory")
+
+
+def test_compiler_is_stopped_at_its_time(rewarp, endless):
+    found = refusal(rewarp, *endless, REWARP_COMPILE_SECONDS="0.5")
+    assert found == (3, "compile_limit", "the compiler was stopped at its limit of 0.5 s")
+    wait_until(lambda: not readers_of(endless[0]))
+
+
+def test_clang_ends_when_the_command_is_killed(rewarp, endless):
+    environment = os.environ | {"TMPDIR": str(rewarp.folder)}
+    with subprocess.Popen([rewarp.command, "run", *endless], cwd=rewarp.folder, env=environment) as command:
+        wait_until(lambda: any(b"-emit-llvm" in words for words in readers_of(endless[0])))
+        command.kill()
+    wait_until(lambda: not readers_of(endless[0]))
+
+
+@pytest.mark.parametrize("value", ["0", "8G", "nan"])
+def test_limit_that_is_no_number(rewarp, value):
+    found = refusal(rewarp, *rewarp.write(kernel(""), SPEC), REWARP_COMPILE_GIB=value)
+    assert found == (2, "bad_environment", f"REWARP_COMPILE_GIB is '{value}', not a number above 0")
