@@ -15,6 +15,7 @@
 #include "runtime/source_record.h"
 #include "support/diagnostic_json.h"
 #include "support/environment.h"
+#include "support/extension.h"
 #include "support/files.h"
 #include "support/hash.h"
 #include "support/installation.h"
@@ -113,7 +114,7 @@ void refuseIfHuge(const fs::path& source) {
   const uintmax_t size = fs::file_size(source, unknown);
   if (unknown || size <= ir::binary::kMaxBytes) return;
   throw Error(Failure::BadInput,
-              Diagnostic{.code = source.extension() == ".rwp" ? "invalid_binary" : "file_error",
+              Diagnostic{.code = extensionOf(source) == ".rwp" ? "invalid_binary" : "file_error",
                          .message = fmt::format("cannot load this Program: it has {} bytes, and the limit is {}", size,
                                                 ir::binary::kMaxBytes),
                          .location = {source.string()},
@@ -123,11 +124,11 @@ void refuseIfHuge(const fs::path& source) {
 }  // namespace
 
 LoadedProgram loadProgram(const fs::path& source, const SourceOptions& options) {
-  const bool isStored = source.extension() == ".rwp" || source.extension() == ".rir" || source.extension() == ".ir";
+  const std::string extension = extensionOf(source);
+  const bool isStored = extension == ".rwp" || extension == ".rir" || extension == ".ir";
   if (isStored) refuseIfHuge(source);
   const std::string bytes = readFileUpTo(source, isStored ? ir::binary::kMaxBytes : kMaxTextBytes);
-  if (ir::isBinary(bytes) || source.extension() == ".rwp")
-    return stored(ir::decode(bytes, source.native()), source, bytes);
+  if (ir::isBinary(bytes) || extension == ".rwp") return stored(ir::decode(bytes, source.native()), source, bytes);
   if (isStored) {
     const std::string text = readTextFileUpTo(source, ir::binary::kMaxBytes);
     return stored(ir::parse(text, source.native()), source, text);

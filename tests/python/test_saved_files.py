@@ -81,7 +81,7 @@ def test_run_follows_an_edited_header(saved, rewarp):
     np.testing.assert_allclose(output_of(saved, rewarp, SOURCE), X * 5 + 1e-5, rtol=1e-6)
 
 
-@pytest.mark.parametrize(("form", "suffix"), [("ir", ".rir"), ("ptx", ".ptx")])
+@pytest.mark.parametrize(("form", "suffix"), [("ir", ".rir"), ("ir", ".RIR"), ("ptx", ".PTX")])
 def test_emitted_code_saved_again(saved, rewarp, form, suffix):
     path = rewarp.folder / FOLDER / f"émis 1{suffix}"
     saved("emit", SOURCE, *WITH_SPEC, "--to", form, "-o", path)

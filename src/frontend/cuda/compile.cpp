@@ -7,6 +7,7 @@
 #include "frontend/cuda/kernel_templates.h"
 #include "frontend/cuda/modules.h"
 #include "frontend/ptx/module.h"
+#include "support/extension.h"
 #include "support/files.h"
 
 namespace rewarp::frontend {
@@ -63,7 +64,7 @@ std::vector<TranslationUnit> compileSources(const CudaOptions& options, std::vec
   return units;
 }
 
-bool isPtx(const fs::path& source) { return source.extension() == ".ptx"; }
+bool isPtx(const fs::path& source) { return extensionOf(source) == ".ptx"; }
 
 /// Sources of other kinds are what the PTX was made from, and are not read.
 Compilation compilePtx(const CudaOptions& options) {
