@@ -49,9 +49,9 @@ struct Limit {
 ProcessResult runWithinCompileLimits(const std::vector<std::string>& command) {
   const Limit time("REWARP_COMPILE_SECONDS", "s", 1800);
   const Limit memory("REWARP_COMPILE_GIB", "GiB of memory", 8);
-  // A process that is killed cannot remove its own files.
+  // A process that is killed cannot remove its own files. $TMPDIR must stay, as the spare cache is there.
   const TemporaryDirectory scratch;
-  Child child(command, Child::Output::Captured, {"TMPDIR=" + scratch.path().native()});
+  Child child(command, Child::Output::Captured, {"REWARP_SCRATCH=" + scratch.path().native()});
   // Counting the looks leaves out the time for which the job is suspended.
   for (Seconds waited = kBetweenLooks;; waited += kBetweenLooks) {
     if (std::optional<ProcessResult> result = child.waitFor(kBetweenLooks)) return std::move(*result);

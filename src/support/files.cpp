@@ -126,7 +126,10 @@ void createDirectories(const fs::path& path) {
   if (error) fail("create the directory", path, error.value());
 }
 
-TemporaryDirectory::TemporaryDirectory() : TemporaryDirectory(environmentVariable("TMPDIR").value_or("/tmp")) {}
+// rewarp-compile is given a folder that its parent removes.
+TemporaryDirectory::TemporaryDirectory()
+    : TemporaryDirectory(
+          environmentVariable("REWARP_SCRATCH").value_or(environmentVariable("TMPDIR").value_or("/tmp"))) {}
 
 TemporaryDirectory::TemporaryDirectory(const fs::path& parent) {
   std::string pattern = fs::absolute(parent / "rewarp-XXXXXX");
