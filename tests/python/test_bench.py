@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from bench import chart, plans, solo
+from bench import chart, growth, plans, solo
 from bench.cases import Case
 from bench.race import ROOT, race, speedup
 from bench.races import Suite
@@ -57,6 +57,19 @@ def test_the_same_figures_give_the_same_chart(tmp_path):
 def test_the_footprint_leaves_out_the_tensors():
     tensor_bytes = 2 * 4 * Case(solo.KERNELS / "saxpy").symbols["n"]
     assert 0 < solo.run_probe("footprint", solo.KERNELS / "saxpy", "1")["bytes"] < tensor_bytes
+
+
+def test_a_stage_that_is_quadratic_misses_its_target(monkeypatch):
+    def measure(source, folder, scale=1):
+        return {stage: growth.Cost(scale ** (2 if stage == "prove" else 1), 1e6) for stage in growth.STAGES}
+
+    monkeypatch.setattr(growth, "measure", measure)
+    assert [(figure.value, figure.met) for figure in growth.figures(["loops"])] == [
+        (10, True),
+        (10, True),
+        (100, False),
+        (10, True),
+    ]
 
 
 def test_the_fused_chain_is_right_and_gets_a_figure(capfd):
