@@ -7,8 +7,9 @@ target_include_directories(rewarp_library SYSTEM PUBLIC ${PROJECT_SOURCE_DIR}/he
 # unloaded, because its workers and its queued work outlive any call.
 function(rewarp_cuda_library name)
   add_library(${name} SHARED $<TARGET_OBJECTS:rewarp_${name}>)
-  # The runtime has no soname, so linking its target would record a path in the build tree.
-  target_link_libraries(${name} PRIVATE rewarp_${name} -lrewarp_cudart)
+  # The runtime has no soname, so linking its target would record a path in the build tree. It follows all that
+  # use it, for linkers that default to --as-needed.
+  target_link_libraries(${name} PRIVATE rewarp_${name} rewarp_library -lrewarp_cudart)
   target_link_directories(${name} PRIVATE $<TARGET_FILE_DIR:cudart>)
   add_dependencies(${name} cudart)
   # The version keeps a caller from binding to NVIDIA's library, which a CUDA build of PyTorch loads for all to see.
