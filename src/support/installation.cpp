@@ -71,7 +71,7 @@ fs::path clang() {
 
 fs::path linker() {
   if (const Found named = namedBy("REWARP_LLD")) return *named;
-  const fs::path configured = REWARP_LLD;
+  fs::path configured = REWARP_LLD;
   if (canRun(configured)) return configured;
   return findOnPath("ld.lld-22").value_or(linkerBeside(clang()).value_or(configured));
 }
