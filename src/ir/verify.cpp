@@ -5,6 +5,8 @@
 #include <bit>
 
 #include "ir/builder.h"
+#include "ir/keywords.h"
+#include "ir/layout_fit.h"
 
 namespace rewarp::ir {
 namespace {
@@ -64,6 +66,9 @@ class Verifier {
       if (!owns(parameter.value, ValueInfo::Kind::KernelParameter, {}, i)) return fail("a parameter has no value");
       if ((parameter.aggregateSize != 0 || parameter.isRestrict) && kernel_.typeOf(parameter.value) != Type::Ptr) {
         return fail(fmt::format("parameter `{}` must be a ptr", parameter.name));
+      }
+      if (!fitsIn(parameter.layout, argumentSize(parameter, kernel_.typeOf(parameter.value)))) {
+        return fail(fmt::format("the layout of parameter `{}` does not fit it", parameter.name));
       }
       visible_[parameter.value.index] = true;
     }
@@ -189,7 +194,7 @@ class Verifier {
       case Opcode::Continue: return checkJump(op);
       default:
         if (op.has(Immediate)) return require(op.immediate < 3, "names no axis");
-        return !op.has(Reads | Writes) ||
+        return !keywords::usesAccess(op) ||
                require(std::has_single_bit(op.access.alignment), "needs a power of two as its alignment");
     }
   }
@@ -210,6 +215,7 @@ std::optional<Flaw> findFlaw(const Program& program, const Global& global) {
   if (!std::has_single_bit(global.alignment)) return Flaw{"the alignment is not a power of two"};
   if (global.size > kMaxVariableBytes) return Flaw{"the global is larger than any address space"};
   if (global.initializer.size() > global.size) return Flaw{"the initialiser is larger than the global"};
+  if (!fitsIn(global.layout, global.size)) return Flaw{"the layout does not fit the global"};
   for (const auto& [offset, target] : global.relocations) {
     if (offset > global.size || global.size - offset < sizeOf(Type::Ptr)) return Flaw{"a relocation is out of bounds"};
     if (target >= program.globals.size()) return Flaw{"a relocation names no global"};

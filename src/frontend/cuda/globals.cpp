@@ -10,6 +10,7 @@
 #include <llvm/Support/xxhash.h>
 
 #include "frontend/cuda/debug_info.h"
+#include "ir/layout_fit.h"
 
 namespace rewarp::frontend {
 namespace {
@@ -95,7 +96,9 @@ uint32_t Globals::indexOf(const llvm::GlobalVariable& variable) {
                       .alignment = static_cast<uint32_t>(layout.getPreferredAlign(&variable).value())});
   ir::Global global = globals_.back();
   global.alignment = variable.getAlign() ? variable.getAlign()->value() : global.alignment;
-  if (const llvm::DIVariable* declaration = declarationOf(variable)) global.layout = layoutOf(declaration->getType());
+  if (const llvm::DIVariable* declaration = declarationOf(variable)) {
+    global.layout = ir::cutToFit(layoutOf(declaration->getType()), global.size);
+  }
   if (global.space != ir::Global::Space::Literal) global.symbol = variable.getName();
   write(*variable.getInitializer(), 0, global);
   globals_[index] = std::move(global);

@@ -7,6 +7,7 @@
 #include "frontend/cuda/builtins.h"
 #include "frontend/cuda/entry.h"
 #include "frontend/cuda/structurize.h"
+#include "ir/layout_fit.h"
 
 namespace rewarp::frontend {
 namespace {
@@ -28,11 +29,13 @@ ir::Parameter describe(const llvm::Argument& argument) {
 
 void addParameters(const llvm::Function& function, Translator& translator, ir::Builder& body) {
   for (const llvm::Argument& argument : function.args()) {
-    const ir::Parameter parameter = describe(argument);
+    ir::Parameter parameter = describe(argument);
     const std::optional<ir::Type> type = scalarType(argument.getType());
     // A bool arrives as the byte that the host stores.
     const bool isBool = type == ir::Type::I1;
-    const ir::Value value = body.kernel().addParameter(parameter, isBool ? ir::Type::I8 : type.value_or(ir::Type::I64));
+    const ir::Type stored = isBool ? ir::Type::I8 : type.value_or(ir::Type::I64);
+    parameter.layout = ir::cutToFit(parameter.layout, ir::argumentSize(parameter, stored));
+    const ir::Value value = body.kernel().addParameter(parameter, stored);
     translator.bind(&argument, {isBool ? body.withConstant(ir::Opcode::Ne, value, 0) : value});
     if (!type) {
       translator.reject({"type", fmt::format("the parameter `{}` has a type that cannot be passed", parameter.name),

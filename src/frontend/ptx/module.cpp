@@ -9,6 +9,7 @@
 #include "frontend/ptx/layouts.h"
 #include "frontend/ptx/parser.h"
 #include "frontend/ptx/variables.h"
+#include "ir/layout_fit.h"
 
 namespace rewarp::ptx {
 namespace {
@@ -211,10 +212,14 @@ std::unique_ptr<llvm::Module> readModule(const std::string& path, std::string_vi
 
 void applyLayouts(const Layouts& layouts, ir::Program& program) {
   for (ir::Kernel& kernel : program.kernels) {
-    for (auto [parameter, layout] : llvm::zip(kernel.parameters, layouts.at(kernel.symbol))) parameter.layout = layout;
+    for (auto [parameter, layout] : llvm::zip(kernel.parameters, layouts.at(kernel.symbol))) {
+      parameter.layout = ir::cutToFit(layout, ir::argumentSize(parameter, kernel.typeOf(parameter.value)));
+    }
   }
   for (ir::Global& global : program.globals) {
-    if (const auto found = layouts.find(global.symbol); found != layouts.end()) global.layout = found->second.front();
+    if (const auto found = layouts.find(global.symbol); found != layouts.end()) {
+      global.layout = ir::cutToFit(found->second.front(), global.size);
+    }
   }
 }
 

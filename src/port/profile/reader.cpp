@@ -18,6 +18,8 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kBasicTable = "OpBasicInfo";
 constexpr std::string_view kDuration = "Task Duration(us)";
+/// The profiler prints six decimals.
+constexpr double kLeastMicroseconds = 1e-6;
 
 [[noreturn]] void refuse(const fs::path& file, uint32_t line, std::string message) {
   throw Error(Failure::Unsupported, Diagnostic{.code = "bad_profile",
@@ -81,7 +83,7 @@ void addLaunch(Profile& profile, const fs::path& file, const CsvRow& header, con
   if (kernel.empty()) refuse(file, row.line, "this row has no `Op Name`, so it is no launch");
   if (header.column("Op Type") && cell("Op Type").empty())
     refuse(file, row.line, fmt::format("the row '{}' has no `Op Type`, so it is no launch", kernel));
-  if (!(microseconds > 0))
+  if (!(microseconds >= kLeastMicroseconds))
     refuse(file, row.line, fmt::format("`{}` is '{}', which is no duration", kDuration, cell(kDuration)));
   profile.launches.push_back({.kernel = kernel,
                               .type = cell("Op Type"),
@@ -115,7 +117,8 @@ std::map<std::string, Metric> metricsIn(const fs::path& file, Profile& profile) 
       }
       Metric& metric = metrics[names[column]];
       metric.most = ++metric.cores == 1 ? *value : std::max(metric.most, *value);
-      metric.mean += (*value - metric.mean) / static_cast<double>(metric.cores);
+      // The difference of two finite values may overflow.
+      metric.mean = std::lerp(metric.mean, *value, 1 / static_cast<double>(metric.cores));
     }
   }
   return metrics;

@@ -48,6 +48,7 @@ std::optional<Number> parseNumber(std::string_view text) {
 std::string formatNumber(Number value) {
   if (const auto integer = toInteger(value)) return std::to_string(*integer);
   if (fits(value, DataType::UInt64)) return std::to_string(static_cast<uint64_t>(value));
+  if (fits(-value, DataType::UInt64)) return '-' + formatNumber(-value);
   return fmt::format("{}", static_cast<double>(value));
 }
 

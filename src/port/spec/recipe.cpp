@@ -258,13 +258,6 @@ void Recipe::Scalar::store(const SymbolValues& values, std::byte* object) const 
 Recipe makeRecipe(const std::string& name, const ir::Layout& layout, uint64_t size, const Node& argument, Spec& spec,
                   std::vector<Recipe>& tables) {
   Recipe recipe{.name = name, .size = size};
-  for (const ir::Field& field : layout.fields) {
-    if ((field.indirections == 0 && !field.element) || field.offset > size ||
-        field.count > (size - field.offset) / elementSize(field)) {
-      argument.origin.fail("argument_mismatch",
-                           fmt::format("the layout of `{}` does not fit its {} bytes", name, size));
-    }
-  }
   RecipeMaker(name, layout, spec, tables).bind(recipe, {layout.fields}, argument);
   return recipe;
 }
