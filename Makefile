@@ -5,10 +5,13 @@ PACKAGES := ccache clang-22 cmake g++ libboost-dev libcli11-dev libcurl4-openssl
 	git nettle-dev ninja-build nlohmann-json3-dev opencl-c-headers pkgconf python3-dev python3-venv spirv-headers
 # Drivers that need no GPU, and the checkers of what is given to them.
 DRIVER_PACKAGES := mesa-vulkan-drivers ocl-icd-libopencl1 pocl-opencl-icd spirv-tools vulkan-validationlayers
+SANITIZER_PACKAGES := libclang-rt-22-dev
 LINT_PACKAGES := clang-format-22 clang-tidy-22
 
 BIN := .venv/bin
 JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 30
+FUZZ_TARGETS ?= $$(build-address/tests/fuzzer)
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 CXX_FILES = git ls-files -z --cached --others --exclude-standard '*.h' '*.hpp' '*.cuh' '*.cpp' ':!tests/corpus'
 
@@ -22,7 +25,7 @@ install = $(if $(missing),$(SUDO) apt-get update && \
 environment = $(if $(shell command -v micromamba),$(MAKE) .venv/$(1)/.installed,@echo "micromamba is not on the PATH, so $(2)")
 
 .PHONY: build demo test test-all setup bench report lint format clean packages drivers lint-packages configure torch real-packages \
-	tilelang soak
+	tilelang soak fuzz sanitize
 .NOTPARALLEL:
 
 # The command and the Python package. The environment points into the build tree, so it never goes stale.
@@ -40,7 +43,7 @@ test: configure drivers torch
 
 # Also the tests that are marked slow, such as that of `pip install`, and many more random kernels and mutants.
 test-all: PYTEST_FLAGS += -m '' --dist loadgroup
-test-all: real-packages tilelang test
+test-all: real-packages tilelang test fuzz sanitize
 	REWARP_RANDOM_SEED=1000 REWARP_RANDOM_COUNT=300 build/tests/random_test
 	REWARP_RANDOM_SEED=13 REWARP_RANDOM_COUNT=100 build/tests/gpu_test --gtest_filter='*Random*'
 	REWARP_MUTATION_SEED=1000 REWARP_MUTATION_COUNT=10000 build/tests/mutation_test
@@ -48,6 +51,18 @@ test-all: real-packages tilelang test
 soak: configure drivers tilelang
 	cmake --build build -j $(JOBS)
 	$(BIN)/python tests/random/soak.py $(SOAK_FLAGS)
+
+# The corpus of each parser stays in build-address, so a later run goes on from it.
+fuzz: configure-address
+	cmake --build build-address -j $(JOBS) --target fuzzer
+	printf '%s\n' $(FUZZ_TARGETS) | xargs -P $(JOBS) -n 1 tests/fuzz/run.sh build-address $(FUZZ_SECONDS)
+
+# An empty cache makes each first launch compile, and the pool has workers on any machine.
+sanitize: configure-thread
+	cmake --build build-thread -j $(JOBS) --target threaded_tests
+	rm -rf build-thread/cache build-thread/tests/cache
+	REWARP_CACHE_DIR="$(CURDIR)/build-thread/cache" REWARP_THREADS=4 ctest --test-dir build-thread -j $(JOBS) \
+		--output-on-failure --no-tests=error --timeout 900 -R '^(api|backend_cpu|program_.*)$$'
 
 # Everything optional: the linters, the environments of released packages and of TileLang, and the benchmark's peers.
 setup: build drivers lint-packages torch real-packages tilelang
@@ -75,7 +90,7 @@ format: lint-packages .venv/.installed
 	$(BIN)/ruff format
 
 clean:
-	rm -rf build build-cpython-* .venv
+	rm -rf build build-address build-thread build-cpython-* .venv
 
 packages:
 	$(call install,$(PACKAGES))
@@ -89,6 +104,11 @@ lint-packages:
 configure: packages .venv/.installed
 	cmake -S . -B build -G Ninja --log-level=WARNING -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
 		-DPython_EXECUTABLE="$(CURDIR)/$(BIN)/python" $(CMAKE_FLAGS)
+
+configure-%: packages
+	$(call install,$(SANITIZER_PACKAGES))
+	cmake -S . -B build-$* -G Ninja --log-level=WARNING -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
+		-DREWARP_SANITIZER=$* $(CMAKE_FLAGS)
 
 .venv/.installed: requirements-dev.txt | packages
 	python3 -m venv .venv
