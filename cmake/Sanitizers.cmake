@@ -15,6 +15,8 @@ if(REWARP_SANITIZER STREQUAL address)
 elseif(REWARP_SANITIZER STREQUAL thread)
   set(sanitizer -fsanitize=thread)
   set(paths src/runtime/ src/backend/cpu/[^/]+$ src/api/ src/cudart/ tests/unit/api/threads tests/unit/backend/cpu/schedule)
+  # These have statics that are made at their first use. Unless it sees their guards, the sanitizer reports races.
+  list(APPEND paths src/support/installation src/machine/host_shape src/machine/cpu_parameters src/backend/registry/registry)
 elseif(REWARP_SANITIZER)
   message(FATAL_ERROR "REWARP_SANITIZER is '${REWARP_SANITIZER}', not address or thread")
 else()

@@ -37,6 +37,16 @@ TEST(Finding, AFenceHasAnAlignmentThatTextCanSpell) {
   EXPECT_THAT(outcomeOf("ir_binary", ir::encode(program)), HasSubstr("`fence` needs a power of two"));
 }
 
+TEST(Finding, AFunctionOfAPtxFileIsNoBuiltin) {
+  const auto calling = [](const std::string& name) {
+    return outcomeOf("ptx_file", ".version 8.0 .extern .func " + name + "(); .entry k() { call " + name + "; }");
+  };
+  for (const char* name : {"__rewarp_atomic_add", "_Z15__rewarp_rejectv"}) {
+    EXPECT_THAT(calling(name), HasSubstr("is reserved"));
+  }
+  for (const char* name : {"expf", "__nv_powf"}) EXPECT_THAT(calling(name), HasSubstr("is not defined"));
+}
+
 TEST(Finding, AnIntegerIsShownWithAllItsDigits) {
   EXPECT_EQ(outcomeOf("expression", "-18446744073709551615"), "accepted");
   EXPECT_THAT(outcomeOf("spec", "tensors: {x: {dtype: int64, shape: [], init: {value: -9223372036854775809}}}"),

@@ -95,6 +95,10 @@ class Reader {
 
   llvm::Function* declare(const syntax::Function& syntax) {
     if (syntax.isKernel && syntax.body) return declareKernel(syntax);
+    // The importer would take it for one of the IR's ops, whatever its parameters.
+    if (!syntax.body && syntax.name.find("__rewarp_") != std::string::npos) {
+      syntax::malformed(syntax.position, fmt::format("the name `{}` is reserved", syntax.name));
+    }
     const std::vector<llvm::Type*> types(syntax.results.size() + syntax.parameters.size(), builder_.getPtrTy());
     const SystemCall* call = std::ranges::find(kSystemCalls, syntax.name, &SystemCall::name);
     if (call == std::end(kSystemCalls)) return create(syntax.name, types);
