@@ -44,7 +44,7 @@ TEST(Finding, AFunctionOfAPtxFileIsNoBuiltin) {
   for (const char* name : {"__rewarp_atomic_add", "_Z15__rewarp_rejectv"}) {
     EXPECT_THAT(calling(name), HasSubstr("is reserved"));
   }
-  for (const char* name : {"expf", "__nv_powf"}) EXPECT_THAT(calling(name), HasSubstr("is not defined"));
+  for (const char* name : {"exp", "powf"}) EXPECT_THAT(calling(name), HasSubstr("is not defined"));
 }
 
 TEST(Finding, AnIntegerIsShownWithAllItsDigits) {

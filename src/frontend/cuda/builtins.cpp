@@ -35,7 +35,9 @@ llvm::StringRef mathsOpName(const llvm::Function& function) {
   // A long double is a double on the device.
   if (function.getReturnType()->isDoubleTy()) name.consume_back("l");
   const std::optional<Opcode> opcode = ir::parseOpcode(name);
-  return opcode && ir::has(*opcode, ir::Maths) ? name : "";
+  const bool isMaths = opcode && ir::has(*opcode, ir::Maths) && function.getReturnType()->isFloatingPointTy() &&
+                       function.arg_size() == ir::infoOf(*opcode).operands.size();
+  return isMaths ? name : "";
 }
 
 std::optional<Opcode> definedOpcode(const Instruction& instruction) {
