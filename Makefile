@@ -58,13 +58,13 @@ fuzz: configure-address
 	printf '%s\n' $(FUZZ_TARGETS) | xargs -P $(JOBS) -n 1 tests/fuzz/run.sh build-address $(FUZZ_SECONDS)
 
 # An empty cache makes each first launch compile, and the pool has workers on any machine.
-# Some tests start threads after a fork.
+# Some tests start threads after a fork. The sanitizer holds a signal back from a kernel, so no timeout can stop one.
 sanitize: configure-thread
 	cmake --build build-thread -j $(JOBS) --target threaded_tests
 	rm -rf build-thread/cache build-thread/tests/cache
 	REWARP_CACHE_DIR="$(CURDIR)/build-thread/cache" REWARP_THREADS=4 TSAN_OPTIONS=die_after_fork=0 \
-		ctest --test-dir build-thread -j $(JOBS) --output-on-failure --no-tests=error --timeout 900 \
-		-R '^(api|backend_cpu|program_.*)$$'
+		GTEST_FILTER='-*ATimeoutStops*' ctest --test-dir build-thread -j $(JOBS) --output-on-failure --no-tests=error \
+		--timeout 900 -R '^(api|backend_cpu|program_.*)$$'
 
 # Everything optional: the linters, the environments of released packages and of TileLang, and the benchmark's peers.
 setup: build drivers lint-packages torch real-packages tilelang

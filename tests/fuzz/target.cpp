@@ -43,7 +43,8 @@ void require(bool condition, std::string_view property) {
 }
 
 void refuse(const Error& error) {
-  if (error.failure() != Failure::BadInput && error.failure() != Failure::Unsupported) throw error;
+  require(error.failure() == Failure::BadInput || error.failure() == Failure::Unsupported,
+          std::string("the input is at fault in: ") + error.what());
   std::vector<Diagnostic> diagnostics = error.diagnostics();
   for (const Diagnostic& diagnostic : diagnostics) {
     require(!diagnostic.code.empty() && !diagnostic.message.empty(), "a diagnostic has a code and a message");
