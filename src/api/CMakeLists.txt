@@ -1,6 +1,6 @@
 rewarp_component(PUBLIC rewarp_runtime
-  PRIVATE rewarp_analysis rewarp_transform rewarp_backend_cpu rewarp_backend_registry Threads::Threads
-  TEST rewarp_backend_catalog)
+  PRIVATE rewarp_analysis rewarp_transform Threads::Threads
+  TEST rewarp_backend_catalog rewarp_conformance)
 target_include_directories(rewarp_api PUBLIC ${PROJECT_SOURCE_DIR}/include)
 
 # librewarp.so exports what include/rewarp declares, and nothing else. It is never unloaded, because its workers and its

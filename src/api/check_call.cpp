@@ -11,6 +11,7 @@
 #include "api/target.h"
 #include "api/types.h"
 #include "runtime/launch.h"
+#include "support/rounding.h"
 
 namespace rewarp::api {
 namespace {
@@ -193,7 +194,7 @@ class Checker {
   }
 
   Extent coverOutputs() const {
-    const uint64_t blocks = (longestOutput_.value_or(0) + call_.block.count() - 1) / call_.block.count();
+    const uint64_t blocks = divideUp(longestOutput_.value_or(0), call_.block.count());
     if (!longestOutput_ || blocks > INT32_MAX || call_.block.count() != call_.block.x) {
       fail(Failure::BadInput, "invalid_launch", "no grid follows from its arrays and its block", "set Policy::grid");
     }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "api/backends.h"
 #include "api/problems.h"
 #include "api/program.h"
 #include "api/substituting.h"
@@ -41,7 +40,6 @@ std::unique_ptr<Executable> Pipeline::State::compile(ir::Program given) const {
   fitTo(capabilities, given.kernels[0]);
   const Program fitted = wrap(std::move(given));
   take(validate(fitted, capabilities));
-  if (substitute && nativeOf(*backend) != nullptr) return compileSubstituting(*backend, fitted, optimize);
   if (auto* able = dynamic_cast<SubstitutingBackend*>(backend.get());
       able != nullptr && substitute && runtime::substituteFromEnvironment() != runtime::Substitute::Never) {
     return able->compileSubstituting(fitted, optimize);

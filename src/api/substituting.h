@@ -6,7 +6,7 @@
 #include "rewarp/backend.h"
 #include "runtime/backend.h"
 
-/// What a built-in back end with a driver adds to the public interface, to run proved equivalents of kernels.
+/// What a built-in back end adds to the public interface, to run proved equivalents of kernels.
 namespace rewarp::api {
 
 class SubstitutingExecutable : public Executable {

@@ -6,12 +6,12 @@
 #include <array>
 #include <cstdio>
 #include <initializer_list>
-#include <sstream>
 
 #include "support/cccl.h"
 #include "support/diagnostic_text.h"
 #include "support/installation.h"
 #include "support/process.h"
+#include "support/strings.h"
 
 namespace rewarp::cc {
 namespace {
@@ -107,8 +107,7 @@ Words knownToClang(Words hostFlags) {
 
   Words probe{installation::clang(), "-###", "-c", "-x", "c++", "/dev/null"};
   append(probe, hostFlags);
-  std::istringstream errors(runProcess(probe).errors);
-  for (std::string error; std::getline(errors, error);) {
+  for (const std::string& error : linesOf(runProcess(probe).errors)) {
     if (error.find(": error: ") == std::string::npos) continue;
     const auto flag = std::ranges::find_if(hostFlags, [&](const std::string& word) { return isQuotedIn(error, word); });
     if (flag != hostFlags.end()) leaveOut(hostFlags, *flag);

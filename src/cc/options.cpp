@@ -6,6 +6,7 @@
 #include <array>
 
 #include "support/diagnostic.h"
+#include "support/strings.h"
 
 namespace rewarp::cc {
 namespace {
@@ -61,7 +62,7 @@ void chooseDefaultStream(Invocation& to, Text value) {
 
 void optimize(Invocation& to, Text level) {
   // A bare -O has taken the next word.
-  const bool isNumber = level.find_first_not_of("0123456789") == std::string::npos;
+  const bool isNumber = std::ranges::all_of(level, isDigit);
   if (!isNumber && std::ranges::count(std::array{"s", "z", "g", "fast"}, level) == 0) {
     badUsage(fmt::format("-O takes a level, not '{}'", level), "write it as -O2");
   }

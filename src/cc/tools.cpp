@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <sstream>
 
 #include "cc/flags.h"
 #include "cc/make_rule.h"
@@ -13,18 +12,12 @@
 #include "support/environment.h"
 #include "support/installation.h"
 #include "support/process.h"
+#include "support/strings.h"
 
 namespace rewarp::cc {
 namespace {
 
 namespace fs = std::filesystem;
-
-Words linesOf(const std::string& text) {
-  Words lines;
-  std::istringstream stream(text);
-  for (std::string line; std::getline(stream, line);) lines.push_back(line);
-  return lines;
-}
 
 /// The archive that the linker takes for -lNAME, if it takes one from these folders.
 std::optional<std::string> findArchive(const std::string& name, const Words& folders) {

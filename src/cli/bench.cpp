@@ -28,7 +28,7 @@ std::string describeArithmetic(const port::PerformanceReport& report) {
   return fmt::format("{:.2f} GFLOP/s{}, counting {}", rate, share, basis);
 }
 
-std::string describeLimits(const machine::Limits& limits) {
+std::string describeLimits(const cpu::Limits& limits) {
   return fmt::format("{:.0f} GFLOP/s with {}, {:.1f} GB/s reading and {:.1f} GB/s copying, measured {} on {}",
                      limits.gigaflops, limits.instructions, limits.readGigabytes, limits.copyGigabytes,
                      limits.cacheHit ? "earlier" : "now", counted(limits.threads, "thread"));
@@ -55,7 +55,7 @@ int bench(const BenchFlags& flags, Console& console) {
   auto [report, results] = port::benchmark(launcher.binding(), launcher.backend(), {launcher.options(), flags.repeat});
   if (isCpu) {
     console.progress("measuring this machine");
-    report.limits = flags.remeasure ? machine::measureLimits() : machine::knownLimits();
+    report.limits = flags.remeasure ? cpu::measureLimits() : cpu::knownLimits();
   }
   if (flags.explain) report.remarks = explain(*results, launcher.options().compile, report.artifact.parameters);
   launcher.record().performance = report;

@@ -7,6 +7,7 @@
 
 #include "port/session/json.h"
 #include "support/diagnostic.h"
+#include "support/strings.h"
 
 namespace rewarp::cli {
 
@@ -51,8 +52,5 @@ std::string quoteForShell(std::string_view word);
 
 /// Such as "1.50 ms".
 std::string formatSeconds(double seconds);
-
-/// Such as "1 block" and "2 blocks".
-std::string counted(uint64_t count, std::string_view noun);
 
 }  // namespace rewarp::cli

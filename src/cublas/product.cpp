@@ -7,6 +7,7 @@
 #include "cublas/openblas.h"
 #include "library/parallel.h"
 #include "support/half.h"
+#include "support/rounding.h"
 
 namespace rewarp::cublas {
 namespace {
@@ -61,7 +62,7 @@ template <class TileWork>
 void forEachTile(const Product& product, const TileWork& work) {
   constexpr int kEnoughTiles = 32;
   int64_t edge = 1024;
-  const auto along = [&](int size) { return (size + edge - 1) / edge; };
+  const auto along = [&](int size) { return divideUp(size, edge); };
   while (edge > 256 && along(product.m) * along(product.n) * product.batches < kEnoughTiles) edge /= 2;
   const int64_t down = along(product.m), across = along(product.n);
   const auto clip = [&](int64_t size) { return static_cast<int>(std::min(edge, size)); };

@@ -16,6 +16,7 @@
 #include "cudart/reachable.h"
 #include "cudart/settings.h"
 #include "cudart/status.h"
+#include "support/rounding.h"
 
 namespace rewarp::cudart {
 namespace {
@@ -51,7 +52,7 @@ Function::Function(Module& module, ir::Program program)
     // A type's alignment divides its size.
     const size_t size = sizeOfParameter(i);
     const size_t alignment = std::min(size & -size, kArgumentAlignment);
-    argumentBytes_ = offsets_.emplace_back((argumentBytes_ + alignment - 1) / alignment * alignment) + size;
+    argumentBytes_ = offsets_.emplace_back(roundUp(argumentBytes_, alignment)) + size;
   }
   fixed_.sharedSizeBytes = bytesIn(kernel(), ir::Variable::Space::Shared);
   fixed_.localSizeBytes = bytesIn(kernel(), ir::Variable::Space::Local);

@@ -9,6 +9,7 @@
 #include "cudart/settings.h"
 #include "cudart/status.h"
 #include "cudart/stream.h"
+#include "support/rounding.h"
 
 namespace rewarp::cudart {
 namespace {
@@ -30,8 +31,6 @@ struct Configurations {
 
 constinit thread_local Configurations configurations;
 
-size_t roundUp(size_t value, size_t unit) { return (value + unit - 1) / unit * unit; }
-
 /// How many blocks a multiprocessor of the advertised device holds.
 int residentBlocks(const Function& function, int threads, size_t sharedBytes) {
   require(threads > 0);
@@ -43,7 +42,7 @@ int residentBlocks(const Function& function, int threads, size_t sharedBytes) {
   }
   const size_t shared = attributes.sharedSizeBytes + sharedBytes + device.reservedSharedMemPerBlock;
   return std::min<size_t>({static_cast<size_t>(device.maxBlocksPerMultiProcessor),
-                           device.maxThreadsPerMultiProcessor / roundUp(threads, device.warpSize),
+                           device.maxThreadsPerMultiProcessor / roundUp(static_cast<size_t>(threads), device.warpSize),
                            device.sharedMemPerMultiprocessor / shared});
 }
 

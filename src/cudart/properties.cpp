@@ -6,6 +6,7 @@
 #include "cudart/settings.h"
 #include "cudart/status.h"
 #include "machine/host_shape.h"
+#include "support/rounding.h"
 
 namespace rewarp::cudart {
 namespace {
@@ -87,7 +88,7 @@ cudaDeviceProp describeDevice() {
   std::snprintf(device.name, sizeof device.name, "rewarp on %s", settings().backend->status().description.c_str());
   // A grid that is a multiple of this divides evenly among the threads.
   const int threads = cpu::usableThreads();
-  device.multiProcessorCount = (kLeastMultiprocessors + threads - 1) / threads * threads;
+  device.multiProcessorCount = roundUp(kLeastMultiprocessors, threads);
   device.totalGlobalMem = totalMemory();
   const uint64_t cacheBytes = machine::hostShape().lastLevelBytes.value;
   device.l2CacheSize = cacheBytes <= INT_MAX ? cacheBytes : kKibibyte * kKibibyte;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "support/rounding.h"
+
 namespace rewarp::interpreter {
 namespace {
 
@@ -40,7 +42,7 @@ void Ordering::Knowledge::join(const Knowledge& other) {
 void Ordering::start(uint32_t block, uint32_t threads) {
   *this = {};
   block_ = block;
-  warps_.resize((threads + kWarpSize - 1) / kWarpSize);
+  warps_.resize(divideUp(threads, kWarpSize));
 }
 
 Ordered Ordering::orders(const Event& earlier, bool wasRead, uint32_t thread) const {

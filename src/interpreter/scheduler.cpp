@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "interpreter/rendezvous.h"
+#include "support/rounding.h"
 
 namespace rewarp::interpreter {
 namespace {
@@ -105,7 +106,7 @@ class Scheduler {
     block.index = run_.blocks[started_++];
     block.position = positionOf(block.index, run_.launch.grid);
     block.liveThreads = threads;
-    block.threads.resize((threads + kWarpSize - 1) / kWarpSize * kWarpSize);
+    block.threads.resize(roundUp(threads, kWarpSize));
     for (uint32_t index = 0; index < block.threads.size(); ++index) {
       block.threads[index] = {.state = index < threads ? State::Preempted : State::Exited, .index = index};
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include "ir/trap.h"
+#include "support/strings.h"
 
 namespace rewarp::interpreter {
 namespace {
@@ -14,10 +15,6 @@ std::string coordinates(uint64_t index, Dim3 extents) {
   const Dim3 at = positionOf(index, extents);
   if (extents.z > 1) return format("({}, {}, {})", at.x, at.y, at.z);
   return extents.y > 1 ? format("({}, {})", at.x, at.y) : std::to_string(at.x);
-}
-
-std::string counted(uint64_t count, std::string_view noun) {
-  return format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 int64_t elementSize(const Object& object) { return std::max(object.elementSize, 1U); }

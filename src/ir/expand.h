@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <utility>
 
 #include "ir/builder.h"
@@ -8,18 +9,20 @@
 
 namespace rewarp::ir {
 
-/// Offers each op to `expand(builder, op)`, which appends the ops that replace it and returns their result, or appends
-/// nothing and returns no value to keep it.
+/// Offers each op to `expand(builder, op)`, which appends the ops that replace it and returns their result. If it
+/// returns no value, the op stays, after whatever was appended. To replace ops that have no result, it returns an
+/// optional instead: none keeps the op, and one that holds no value drops it.
 template <typename Expand>
 void expandOps(Kernel& kernel, const Expand& expand) {
   ValueMap replacements;
   walkRegions(kernel, kernel.body, [&](Region& region) {
     for (const OpId id : std::exchange(region.ops, {})) {
       Builder builder(kernel, region.ops, kernel[id].location);
-      if (const Value value = expand(builder, kernel[id])) {
-        replacements[kernel[id].result()] = value;
-      } else {
+      const auto outcome = expand(builder, kernel[id]);
+      if (!outcome) {
         builder.append(id);
+      } else if (const Value value = *std::optional<Value>(outcome)) {
+        replacements[kernel[id].result()] = value;
       }
     }
   });

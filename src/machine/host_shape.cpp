@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "machine/features.h"
+#include "support/strings.h"
 
 namespace rewarp::machine {
 namespace {
@@ -40,8 +41,7 @@ void readName(const fs::path& root, MachineShape& shape) {
   for (std::string line; std::getline(cpuinfo, line) && !line.empty();) {
     const size_t colon = line.find(": ");
     if (!line.starts_with("model name") || colon == std::string::npos) continue;
-    shape.deviceName = line.erase(line.find_last_not_of(' ') + 1).substr(colon + 1);
-    shape.deviceName.erase(0, shape.deviceName.find_first_not_of(' '));
+    shape.deviceName = trim(line.substr(colon + 1));
     break;
   }
   shape.vendor = vendorIn(shape.deviceName);

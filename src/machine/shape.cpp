@@ -1,7 +1,8 @@
 #include "machine/shape.h"
 
 #include <algorithm>
-#include <cctype>
+
+#include "support/strings.h"
 
 namespace rewarp::machine {
 namespace {
@@ -61,8 +62,7 @@ std::string vendorIn(std::string_view text) {
       {"llvmpipe", "mesa"},      {"nvidia", "nvidia"}, {"amd", "amd"},
       {"advanced micro", "amd"}, {"radeon", "amd"},    {"intel", "intel"},
       {"adreno", "qualcomm"},    {"apple", "apple"},   {"mali", "arm"}};
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  const std::string lower = lowerCase(text);
   for (const auto& [mark, vendor] : kMarks) {
     if (lower.find(mark) != std::string::npos) return vendor;
   }

@@ -9,6 +9,7 @@
 #include "api/program.h"
 #include "api/router.h"
 #include "api/types.h"
+#include "support/rounding.h"
 #include "transform/fuse.h"
 #include "transform/optimize.h"
 
@@ -63,7 +64,7 @@ Result<Pass> fuse(const Chain& chain, std::span<const Stage> stages, const Fusio
   const auto count = static_cast<uint32_t>(group.forms[0].count);
   const uint32_t threads = std::min(256U, pipeline->state().capabilities.maxThreads);
   Pass pass{group.first, group.size, {*pipeline}, group.reason};
-  pass.launch.policy = {.grid = Extent{std::max(1U, (count + threads - 1) / threads)},
+  pass.launch.policy = {.grid = Extent{std::max(1U, divideUp(count, threads))},
                         .block = Extent{threads},
                         .label = fmt::format("steps {} to {}", group.first, end - 1)};
   std::vector<Argument>& arguments = pass.launch.arguments;

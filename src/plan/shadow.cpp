@@ -5,10 +5,10 @@
 #include <cmath>
 #include <cstring>
 
-#include "api/backends.h"
 #include "api/problems.h"
 #include "api/program.h"
 #include "api/types.h"
+#include "backend/catalog/native.h"
 #include "runtime/routing.h"
 
 namespace rewarp::plan {
@@ -55,7 +55,7 @@ std::string print(uint64_t bits, Type type) {
 }  // namespace
 
 Shadow::Shadow(const Chain& chain) : copies_(allArrays(chain)) {
-  const std::shared_ptr<Backend>& interpreter = referenceBackend();
+  const std::shared_ptr<Backend>& interpreter = catalog::referenceBackend();
   std::map<const GlobalStorage*, std::shared_ptr<GlobalStorage>> variables;
   for (const Step& step : chain.steps) {
     const Pipeline::State& real = step.pipeline.state();

@@ -7,6 +7,8 @@
 #include <optional>
 #include <string_view>
 
+#include "support/rounding.h"
+
 namespace rewarp::runtime {
 namespace {
 
@@ -40,7 +42,7 @@ class Formatter {
 
   template <typename T>
   std::optional<T> argument() {
-    const uint64_t at = (offset_ + sizeof(T) - 1) / sizeof(T) * sizeof(T);
+    const uint64_t at = roundUp(offset_, sizeof(T));
     offset_ = at + sizeof(T);
     T value{};
     if (arguments_ == 0 || !read_(arguments_ + at, std::as_writable_bytes(std::span(&value, 1)))) return std::nullopt;

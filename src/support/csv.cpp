@@ -1,9 +1,10 @@
 #include "support/csv.h"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cmath>
+
+#include "support/strings.h"
 
 namespace rewarp {
 namespace {
@@ -24,10 +25,7 @@ std::vector<std::string> cellsOf(std::string_view line) {
       cells.back() += line[i];
     }
   }
-  for (std::string& cell : cells) {
-    cell.erase(cell.find_last_not_of(" \t\r") + 1);
-    cell.erase(0, cell.find_first_not_of(" \t\r"));
-  }
+  for (std::string& cell : cells) cell = std::string(trim(cell));
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
   return cells;
 }
@@ -35,9 +33,8 @@ std::vector<std::string> cellsOf(std::string_view line) {
 }  // namespace
 
 std::optional<size_t> CsvRow::column(std::string_view name) const {
-  const auto isSame = [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); };
   for (size_t i = 0; i < cells.size(); ++i) {
-    if (std::ranges::equal(cells[i], name, isSame)) return i;
+    if (lowerCase(cells[i]) == lowerCase(name)) return i;
   }
   return std::nullopt;
 }

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "ir/memory.h"
 #include "ir/walk.h"
 #include "transform/queries.h"
 
@@ -17,10 +18,6 @@ using namespace ir;
 
 /// A variable with more parts than this is better off in memory.
 constexpr size_t kMaxSlices = 512;
-
-Type integerOfSize(uint32_t size) {
-  return size == 1 ? Type::I8 : size == 2 ? Type::I16 : size == 4 ? Type::I32 : Type::I64;
-}
 
 Value convert(Builder& out, Opcode opcode, Type type, Value value) {
   return out.kernel().typeOf(value) == type ? value : out.emit(opcode, type, {value});

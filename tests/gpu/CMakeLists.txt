@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(gpu_test ${sources} ../random/differential.cpp)
-target_link_libraries(gpu_test PRIVATE rewarp_backend_catalog rewarp_backend_portable rewarp_interpreter rewarp_transform
-                                       rewarp_random_kernels GTest::gmock GTest::gtest_main)
+target_link_libraries(gpu_test PRIVATE rewarp_backend_catalog rewarp_backend_portable rewarp_conformance rewarp_interpreter
+                                       rewarp_transform rewarp_random_kernels GTest::gmock GTest::gtest_main)
 target_include_directories(gpu_test PRIVATE ../unit/api)
 set_target_properties(gpu_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 

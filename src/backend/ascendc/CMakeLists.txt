@@ -1,2 +1,2 @@
 rewarp_component(PUBLIC rewarp_api rewarp_backend_ascendc_project rewarp_backend_device rewarp_intent_plan rewarp_runtime
-  PRIVATE rewarp_backend_ascendc_model rewarp_backend_ascendc_simt rewarp_backend_ascendc_vector rewarp_intent_prove)
+  PRIVATE rewarp_backend_ascendc_model rewarp_backend_ascendc_simt rewarp_backend_ascendc_vector rewarp_intent_cache)

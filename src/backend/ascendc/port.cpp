@@ -8,14 +8,11 @@
 #include "backend/ascendc/offer.h"
 #include "backend/ascendc/simt/generate.h"
 #include "backend/ascendc/vector/generate.h"
+#include "intent/cache/cache.h"
 #include "intent/plan/guard.h"
 #include "intent/plan/text.h"
-#include "intent/prove/prover.h"
 #include "ir/binary.h"
 #include "ir/walk.h"
-#include "runtime/cache.h"
-#include "runtime/compiler.h"
-#include "support/hash.h"
 
 namespace rewarp::ascendc {
 namespace {
@@ -25,20 +22,11 @@ constexpr std::chrono::seconds kProofTime{30};
 /// More than any machine's memory.
 constexpr uint64_t kAddressSpacing = uint64_t{1} << 48;
 
-/// What has run out of time is not kept, since a machine that is less busy may finish it.
 intent::Recognition recognize(const ir::Program& program, const intent::Shape& shape) {
   Hasher key;
-  key.add("ascendc").add(runtime::compilerIdentity()).add(encode(program));
+  key.add("ascendc").add(encode(program));
   for (const int64_t value : shape.values(program.kernels[0])) key.add(std::to_string(value));
-  for (const intent::Shape::Argument& argument : shape.arguments) key.add(std::to_string(argument.bytes.value_or(0)));
-  const std::string name = key.digest() + ".proof";
-  const runtime::Cache cache;
-  if (const auto entry = cache.find(name)) return intent::parseRecognition(entry->contents, entry->path.string());
-  intent::Recognition found = intent::recognize(program.kernels[0], shape, {.time = kProofTime});
-  if (const auto* obstacle = std::get_if<intent::Obstacle>(&found); obstacle != nullptr && obstacle->isBudget)
-    return found;
-  // Reading it back numbers the nodes afresh, and every run must give the same code.
-  return intent::parseRecognition(cache.store(name, intent::print(found)).contents);
+  return intent::recognizeOnce(key, program.kernels[0], shape, {.time = kProofTime}, intent::Unfinished::TryAgain);
 }
 
 [[noreturn]] void refuse(const ir::Program& program, const std::string& reason, ir::Location location) {

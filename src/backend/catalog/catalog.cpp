@@ -10,6 +10,8 @@
 #include "api/router.h"
 #include "backend/ascendc/backend.h"
 #include "backend/catalog/bridge.h"
+#include "backend/catalog/native.h"
+#include "backend/device/driver.h"
 #include "backend/opencl/backend.h"
 #include "backend/ptx/backend.h"
 #include "backend/tilelang/backend.h"
@@ -20,25 +22,14 @@
 namespace rewarp {
 
 using namespace api;
+using catalog::nativeOf;
 
 namespace {
 
-struct Row {
-  std::shared_ptr<Backend> backend;
-  bool isCandidate = true;  ///< Whether "auto" may ask for it, and choose it.
-};
-
 /// The default is first. Every process makes them all, so none may open its device before it is asked about it.
-std::vector<Row> builtinBackends() {
-  return {{cpuBackend()},
-          {referenceBackend()},
-          {nvptx::createBackend()},
-          {vulkan::createBackend()},
-          {webgpu::createBackend()},
-          {opencl::createBackend()},
-          {ascendc::createBackend()},
-          // Even asking whether it is there starts Python.
-          {.backend = tilelang::createBackend(), .isCandidate = false}};
+std::vector<std::shared_ptr<Backend>> builtinBackends() {
+  return {catalog::cpuBackend(),   catalog::referenceBackend(), nvptx::createBackend(),   vulkan::createBackend(),
+          webgpu::createBackend(), opencl::createBackend(),     ascendc::createBackend(), tilelang::createBackend()};
 }
 
 struct Entry {
@@ -72,8 +63,7 @@ class Catalog {
     return catalog;
   }
 
-  void add(const Row& row) {
-    const std::shared_ptr<Backend>& backend = row.backend;
+  void add(const std::shared_ptr<Backend>& backend) {
     const std::string name = backend ? backend->name() : "";
     const std::scoped_lock lock(mutex_);
     if (name.empty() || name == "auto" || std::ranges::count(entries_, name, &Entry::name) != 0) {
@@ -81,7 +71,7 @@ class Catalog {
              "give it a name that no other has");
     }
     entries_.push_back(entryOf(backend));
-    if (!row.isCandidate) return;
+    if (device::isOnlyByName(*backend)) return;
     candidates_.push_back(entries_.back());
     const Result<std::shared_ptr<Backend>> onGpu = backend->configure({{"device", "gpu"}});
     onGpus_.push_back(onGpu ? entryOf(*onGpu) : entries_.back());
@@ -109,7 +99,7 @@ class Catalog {
 
  private:
   Catalog() {
-    for (const Row& row : builtinBackends()) add(row);
+    for (const std::shared_ptr<Backend>& backend : builtinBackends()) add(backend);
   }
 
   std::mutex mutex_;
@@ -129,7 +119,7 @@ bool catalog::isNative(const runtime::Backend& backend) { return !Catalog::share
 const runtime::Backend& catalog::find(std::string_view name) { return Catalog::shared().find(name).native(); }
 
 Result<> registerBackend(const std::shared_ptr<Backend>& backend) {
-  return guard([&] { Catalog::shared().add({backend}); });
+  return guard([&] { Catalog::shared().add(backend); });
 }
 
 std::vector<std::shared_ptr<Backend>> backends() { return backendsOf(Catalog::shared().entries()); }

@@ -13,6 +13,7 @@
 #include "support/control_groups.h"
 #include "support/diagnostic.h"
 #include "support/environment.h"
+#include "support/rounding.h"
 
 namespace rewarp::cpu {
 namespace {
@@ -44,7 +45,7 @@ std::optional<uint32_t> coreLimitOf(const fs::path& group) {
     std::ifstream(group / "cpu.cfs_period_us") >> period;
   }
   if (quota <= 0 || period <= 0) return std::nullopt;
-  return (quota + period - 1) / period;
+  return divideUp(quota, period);
 }
 
 uint32_t affinityCount() {

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cctype>
 #include <map>
 #include <mutex>
 #include <tuple>
@@ -16,6 +15,7 @@
 #include "backend/device/failures.h"
 #include "runtime/substitution.h"
 #include "support/environment.h"
+#include "support/strings.h"
 
 namespace rewarp::device {
 namespace {
@@ -23,12 +23,6 @@ namespace {
 using api::guard;
 
 constexpr std::string_view kDevice = "device";
-
-std::string inCapitals(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-  return result;
-}
 
 /// What the instances of one back end share. A driver's threads do not survive a fork, and a call would then hang.
 struct Loaded {
@@ -120,6 +114,7 @@ class DriverBackend final : public api::SubstitutingBackend {
     return std::shared_ptr<Backend>(std::make_shared<DriverBackend>(loaded_, std::move(merged)));
   }
 
+  const Driver& driver() const { return loaded_.driver; }
   std::optional<machine::MachineShape> shape() const { return open().shape(); }
 
  private:
@@ -172,25 +167,30 @@ std::shared_ptr<Backend> createBackend(Driver driver) {
   return std::make_shared<DriverBackend>(*new Loaded{std::move(driver)}, BackendOptions{});
 }
 
+bool isOnlyByName(const Backend& backend) {
+  const auto* driven = dynamic_cast<const DriverBackend*>(&backend);
+  return driven != nullptr && driven->driver().isOnlyByName;
+}
+
 std::optional<machine::MachineShape> shapeOf(const Backend& backend) {
   const auto* driven = dynamic_cast<const DriverBackend*>(&backend);
   return driven != nullptr ? driven->shape() : std::nullopt;
 }
 
 std::string variableOf(std::string_view option) {
-  std::string name = "REWARP_" + inCapitals(option);
+  std::string name = "REWARP_" + upperCase(option);
   std::ranges::replace(name, '-', '_');
   return name;
 }
 
 size_t chooseDevice(std::span<const Listing> devices, std::string_view choice) {
-  const std::string wanted = inCapitals(choice);
-  const bool isNumber = wanted.find_first_not_of("0123456789") == std::string::npos;
+  const std::string wanted = upperCase(choice);
+  const bool isNumber = std::ranges::all_of(wanted, isDigit);
   std::string all;
   for (size_t i = 0; i < devices.size(); ++i) {
     const bool matches = wanted.empty() || wanted == "GPU" ? devices[i].isGpu
                          : isNumber ? wanted == std::to_string(i)
-                                    : inCapitals(devices[i].name).find(wanted) != std::string::npos;
+                                    : upperCase(devices[i].name).find(wanted) != std::string::npos;
     if (matches) return i;
     all += fmt::format("{}{}: {}", i == 0 ? "" : "; ", i, devices[i].name);
   }

@@ -67,10 +67,15 @@ struct Driver {
   std::vector<Listing> (*list)(const BackendOptions& options);
   /// Takes an index into that list.
   std::unique_ptr<Device> (*open)(size_t index, const BackendOptions& options);
+  /// For one that costs too much to be asked whether it is there: "auto" then leaves it out.
+  bool isOnlyByName = false;
 };
 
 /// Nothing is loaded until the back end is asked about its device.
 std::shared_ptr<Backend> createBackend(Driver driver);
+
+/// False if the back end has no driver.
+bool isOnlyByName(const Backend& backend);
 
 /// Opens the back end's device. None if the back end has no driver, or the device no shape.
 std::optional<machine::MachineShape> shapeOf(const Backend& backend);

@@ -12,7 +12,7 @@ foreach(name value IN ZIP_LISTS names values)
     COMMAND ${CMAKE_COMMAND} -E env REWARP_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache
       $<TARGET_FILE:rewarp-compile> cuda library.cu -DHAS_FMA=${value} --binary -o ${binary}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/library
-    DEPENDS rewarp-compile ${library}
+    DEPENDS rewarp-compile ${library} ${PROJECT_SOURCE_DIR}/headers/cuda/detail/bits.h
     VERBATIM)
   list(APPEND binaries ${binary})
 endforeach()

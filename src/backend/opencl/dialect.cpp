@@ -8,9 +8,10 @@
 #include <map>
 
 #include "analysis/provenance.h"
-#include "backend/source/printer.h"
+#include "backend/source/c_printer.h"
 #include "ir/memory.h"
 #include "ir/walk.h"
+#include "support/rounding.h"
 
 namespace rewarp::opencl {
 
@@ -34,13 +35,9 @@ std::string_view storedType(Type type) {
   return sizeOf(type) == 1 ? "u8" : sizeOf(type) == 2 ? "u16" : sizeOf(type) == 4 ? "u32" : "u64";
 }
 
-std::string_view signedType(Type type) {
-  return sizeOf(type) == 1 ? "char" : sizeOf(type) == 2 ? "short" : sizeOf(type) == 4 ? "int" : "long";
-}
-
-class Dialect final : public source::Printer {
+class Dialect final : public source::CPrinter {
  public:
-  Dialect(portable::Shader& shader, Passing passing) : Printer(shader), passing_(passing) {
+  Dialect(portable::Shader& shader, Passing passing) : CPrinter(shader), passing_(passing) {
     if (!shader.isFlat) findElements();
   }
 
@@ -104,10 +101,14 @@ class Dialect final : public source::Printer {
     return found == elements_.end() ? "u8" : found->second;
   }
 
-  std::string typeOf(Value value) {
+  std::string typeOf(Value value) override {
     const Type type = kernel_.typeOf(value);
     if (isPointer(value)) return fmt::format("{} {}*", spaceOf(value), elementOf(value));
     return std::string(type == Type::I1 ? "bool" : sizeOf(type) < 4 ? "u32" : stored(type));
+  }
+
+  std::string signedType(Type type) const override {
+    return sizeOf(type) == 1 ? "char" : sizeOf(type) == 2 ? "short" : sizeOf(type) == 4 ? "int" : "long";
   }
 
   std::string declareParameter(const Parameter& parameter, std::string& start) {
@@ -132,7 +133,7 @@ class Dialect final : public source::Printer {
     const uint64_t size = std::stoul(std::string(element.substr(1))) / 8;
     return fmt::format(
         "  {}{} {}[{}]{};\n", analysis::isShared(variable) ? "local " : "", element,
-        storage_.emplace_back(identifier(variable.name)), std::max<uint64_t>((variable.size + size - 1) / size, 1),
+        storage_.emplace_back(identifier(variable.name)), std::max<uint64_t>(divideUp(variable.size, size), 1),
         variable.alignment > size ? fmt::format(" __attribute__((aligned({})))", variable.alignment) : "");
   }
 
@@ -148,10 +149,6 @@ class Dialect final : public source::Printer {
     if (!std::isfinite(value))
       return fmt::format("as_{}({:#x}{})", isWide ? "double" : "float", bits, isWide ? "ul" : "u");
     return isWide ? fmt::format("{:#}", value) : fmt::format("{:#}f", static_cast<float>(value));
-  }
-
-  std::string declaration(Value value, const std::string& name, bool /*isVariable*/) override {
-    return typeOf(value) + " " + name;
   }
 
   std::string converted(Value from, Value to) override {
@@ -234,21 +231,10 @@ class Dialect final : public source::Printer {
   }
 
   std::string conversion(const Op& op, Type from, Type to) {
+    if (std::string common = commonConversion(op); !common.empty()) return common;
     const std::string type = typeOf(op.result());
-    const auto cast = [&](std::string_view through) {
-      return fmt::format("({})({}){}", type, through, grouped(op.operands[0]));
-    };
     switch (op.opcode) {
-      case Trunc:
-        return to == Type::I1    ? fill("({a} & 1u) != 0u", op)
-               : to == Type::I32 ? fill("(u32){a}", op)
-                                 : cast(storedType(to));
-      case SExt:
-        if (from == Type::I1)
-          return fmt::format("{} ? {} : {}", grouped(op.operands[0]), literal(to, allOnes(to)), literal(to, 0));
-        return to == Type::I16 ? fill("(u32)(u16)(char){a}", op) : cast(signedType(from));
-      case SToF: return cast(signedType(from));
-      case FToS: return cast(signedType(to));
+      case FToS: return castThrough(op, signedType(to));
       case Bitcast:
         if (sizeOf(to) < 4 || from == to) return converted(op.operands[0], op.result());
         if (to == Type::Ptr && from == Type::F64) return fmt::format("({})as_ulong({})", type, text(op.operands[0]));

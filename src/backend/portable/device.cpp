@@ -14,6 +14,7 @@
 #include "ir/text.h"
 #include "ir/walk.h"
 #include "machine/derive.h"
+#include "support/rounding.h"
 
 namespace rewarp::portable {
 namespace {
@@ -121,7 +122,7 @@ class PortableKernel final : public device::Kernel {
   }
 
   const Compiled& compiledFor(const Launch& launch) {
-    const uint32_t rounded = (launch.sharedBytes + kSharedStep - 1) / kSharedStep * kSharedStep;
+    const uint32_t rounded = roundUp(launch.sharedBytes, kSharedStep);
     const Variant variant{api::toDim3(launch.block),
                           rounded <= target_.maxSharedBytes / 4 ? rounded : launch.sharedBytes, aliasesOf(launch),
                           optimize_};

@@ -7,6 +7,7 @@
 #include "backend/simt/shuffle_source.h"
 #include "ir/expand.h"
 #include "ir/warp.h"
+#include "support/rounding.h"
 
 namespace rewarp::portable {
 
@@ -21,7 +22,7 @@ constexpr Access kTally{.alignment = 4, .order = Order::Relaxed, .scope = Scope:
 class Emulator {
  public:
   Emulator(Kernel& kernel, uint32_t threads)
-      : kernel_(kernel), threads_(threads), warps_((threads + kWarpSize - 1) / kWarpSize), start_(kernel, prologue_) {}
+      : kernel_(kernel), threads_(threads), warps_(divideUp(threads, kWarpSize)), start_(kernel, prologue_) {}
 
   Value expand(Builder& b, const Op& op) {
     if (isShuffle(op.opcode)) return shuffle(b, op);
@@ -89,7 +90,7 @@ class Emulator {
     const bool isWide = bitWidth(kernel_.typeOf(value)) == 64;
     const Value bits = simt::toBits(b, value, isWide ? Type::I64 : Type::I32);
     offer(b, low_, isWide ? b.emit(Trunc, Type::I32, {bits}) : bits);
-    if (isWide) offer(b, high_, b.emit(Trunc, Type::I32, {b.withConstant(LShr, bits, 32)}));
+    if (isWide) offer(b, high_, simt::highHalf(b, bits));
     b.emit(Barrier);
     const auto read = [&](Value source) {
       const Value index = b.emit(Or, {firstOfWarp(b), source});

@@ -5,6 +5,7 @@
 
 #include "backend/device/failures.h"
 #include "backend/simt/patterns.h"
+#include "ir/expand.h"
 #include "ir/memory.h"
 #include "ir/rewrite.h"
 #include "ir/walk.h"
@@ -15,8 +16,6 @@ using namespace ir;
 using enum Opcode;
 
 namespace {
-
-Type integerOfSize(uint32_t size) { return size == 1 ? Type::I8 : size == 2 ? Type::I16 : Type::I32; }
 
 Value accessInPieces(Builder& b, const Op& op) {
   const Type type = accessType(b.kernel(), op);
@@ -109,24 +108,8 @@ Value applyAtomic(Builder& b, Opcode opcode, Value old, std::span<const Value> o
   }
 }
 
-void rewriteOps(Kernel& kernel, const std::function<std::optional<Value>(Builder&, const Op&)>& rewrite) {
-  ValueMap replacements;
-  walkRegions(kernel, kernel.body, [&](Region& region) {
-    for (const OpId id : std::exchange(region.ops, {})) {
-      Builder b(kernel, region.ops, kernel[id].location);
-      const std::optional<Value> value = rewrite(b, kernel[id]);
-      if (!value) {
-        b.append(id);
-      } else if (*value) {
-        replacements[kernel[id].result()] = *value;
-      }
-    }
-  });
-  replaceUses(kernel, kernel.body, replacements);
-}
-
 void expandAccesses(Kernel& kernel, const Target& target) {
-  rewriteOps(kernel, [&](Builder& b, const Op& op) -> std::optional<Value> {
+  expandOps(kernel, [&](Builder& b, const Op& op) -> std::optional<Value> {
     if (!op.has(Reads | Writes)) return std::nullopt;
     const Order order = op.access.order;
     if (order == Order::None && !isReadModifyWrite(op.opcode)) {

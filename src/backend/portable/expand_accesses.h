@@ -29,8 +29,4 @@ struct BitField {
 /// Throws for a 64-bit atomic that the target lacks.
 void requireAtomics(const Shader& shader, const ir::Program& program, const Target& target);
 
-/// As ir::expandOps, for ops with no result too: `rewrite` returns nothing to keep the op.
-void rewriteOps(ir::Kernel& kernel,
-                const std::function<std::optional<ir::Value>(ir::Builder&, const ir::Op&)>& rewrite);
-
 }  // namespace rewarp::portable

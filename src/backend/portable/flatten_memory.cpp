@@ -9,9 +9,11 @@
 #include "backend/portable/expand_accesses.h"
 #include "backend/portable/word_access.h"
 #include "backend/simt/patterns.h"
+#include "ir/expand.h"
 #include "ir/memory.h"
 #include "ir/rewrite.h"
 #include "ir/walk.h"
+#include "support/rounding.h"
 #include "transform/queries.h"
 
 namespace rewarp::portable {
@@ -40,10 +42,6 @@ Value lowHalf(Builder& b, Value value, int depth = 0) {
   return b.emit(Trunc, Type::I32, {simt::toBits(b, value)});
 }
 
-Value highHalf(Builder& b, Value pointer) {
-  return b.emit(Trunc, Type::I32, {b.withConstant(LShr, simt::toBits(b, pointer), 32)});
-}
-
 class Flattener {
  public:
   Flattener(Shader& shader, const ir::Program& program, const Target& target, const Variant& variant)
@@ -64,13 +62,12 @@ class Flattener {
         if (Array& array = shader_.arrays[arrayOf(object)]; array.kind != Array::Kind::Local) array.word = Type::I64;
       }
     });
-    rewriteOps(kernel_, [&](Builder& b, const Op& op) { return rewrite(b, op); });
+    expandOps(kernel_, [&](Builder& b, const Op& op) { return rewrite(b, op); });
     if (target_.addressing != Target::Addressing::Pointers) loadParameters();
     for (const auto& [object, number] : numbers_) {
       Array& array = shader_.arrays[number];
       if (object.kind != Object::Kind::Variable) continue;
-      array.length =
-          std::max<uint64_t>((kernel_.variables[object.index].size + sizeOf(array.word) - 1) / sizeOf(array.word), 1);
+      array.length = std::max<uint64_t>(divideUp(kernel_.variables[object.index].size, sizeOf(array.word)), 1);
     }
     kernel_.variables.clear();
   }
@@ -85,7 +82,7 @@ class Flattener {
     for (uint32_t i = 0; i < kernel_.variables.size(); ++i) {
       const uint64_t alignment = std::max(kernel_.variables[i].alignment, 8U);
       uint64_t& end = ends[tagOf(i)];
-      end = starts_.emplace_back((end + alignment - 1) / alignment * alignment) + kernel_.variables[i].size;
+      end = starts_.emplace_back(roundUp(end, alignment)) + kernel_.variables[i].size;
     }
   }
 
@@ -142,8 +139,8 @@ class Flattener {
   std::optional<Value> rewrite(Builder& b, const Op& op) {
     switch (op.opcode) {
       case Address: return b.constant(Type::Ptr, uint64_t{tagOf(op.immediate)} << 32 | starts_[op.immediate]);
-      case IsShared: return b.withConstant(Eq, highHalf(b, op.operands[0]), kSharedTag);
-      case IsLocal: return b.withConstant(Eq, highHalf(b, op.operands[0]), kLocalTag);
+      case IsShared: return b.withConstant(Eq, simt::highHalf(b, op.operands[0]), kSharedTag);
+      case IsLocal: return b.withConstant(Eq, simt::highHalf(b, op.operands[0]), kLocalTag);
       case SharedOffset: return lowHalf(b, op.operands[0]);
       case SharedPointer:
         return b.emit(PtrAdd,
@@ -176,13 +173,13 @@ class Flattener {
     };
     if (destinations.size() == 1) return access(b);
 
-    const Value high = highHalf(b, pointer);
+    const Value high = simt::highHalf(b, pointer);
     Value isThere;
     if (object.kind == Object::Kind::Variable) {
       const Value isWithin = b.withConstant(ULt, offsetIn(b, object, pointer), kernel_.variables[object.index].size);
       isThere = b.emit(And, {b.withConstant(Eq, high, tagOf(object.index)), isWithin});
     } else {
-      isThere = b.emit(Eq, {high, highHalf(b, kernel_.parameters[object.index].value)});
+      isThere = b.emit(Eq, {high, simt::highHalf(b, kernel_.parameters[object.index].value)});
     }
     return simt::choose(b, isThere, access, [&](Builder& in) { return dispatch(in, op, destinations.subspan(1)); });
   }

@@ -12,8 +12,6 @@ namespace {
 
 constexpr uint64_t kTop = uint64_t{1} << 63;
 
-Value low(Builder& b, Value x) { return b.emit(Trunc, Type::I32, {x}); }
-Value high(Builder& b, Value x) { return low(b, b.withConstant(LShr, x, 32)); }
 Value wide(Builder& b, Value x) { return b.emit(ZExt, Type::I64, {x}); }
 Value isNegative(Builder& b, Value x) { return b.withConstant(SLt, x, 0); }
 
@@ -42,8 +40,8 @@ Value divide(Builder& b, Opcode opcode, Value x, Value y) {
   const Value dividend = isSigned ? negateIf(b, isNegative(b, x), x) : x;
   const Value divisor = isSigned ? negateIf(b, isNegative(b, y), y) : y;
   Value result = simt::choose(
-      b, b.withConstant(Eq, high(b, b.emit(Or, {dividend, divisor})), 0),
-      [&](Builder& in) { return wide(in, in.emit(UDiv, {low(in, dividend), low(in, divisor)})); },
+      b, b.withConstant(Eq, simt::highHalf(b, b.emit(Or, {dividend, divisor})), 0),
+      [&](Builder& in) { return wide(in, in.emit(UDiv, {simt::lowHalf(in, dividend), simt::lowHalf(in, divisor)})); },
       [&](Builder& in) { return divideAtLength(in, dividend, divisor); });
   if (isSigned) result = negateIf(b, isNegative(b, b.emit(Xor, {x, y})), result);
   if (opcode == SRem || opcode == URem) result = b.emit(Sub, {x, b.emit(Mul, {result, y})});
@@ -52,12 +50,12 @@ Value divide(Builder& b, Opcode opcode, Value x, Value y) {
 
 /// Rounds the leading 32 bits, of which the last also says whether any further one is set.
 Value toFloat(Builder& b, Value x) {
-  const Value zeros = b.emit(LeadingZeros, {high(b, x)});
+  const Value zeros = b.emit(LeadingZeros, {simt::highHalf(b, x)});
   const Value shifted = b.emit(Shl, {x, wide(b, zeros)});
-  const Value sticky = b.emit(ZExt, Type::I32, {b.withConstant(Ne, low(b, shifted), 0)});
+  const Value sticky = b.emit(ZExt, Type::I32, {b.withConstant(Ne, simt::lowHalf(b, shifted), 0)});
   const Value scale = b.withConstant(Shl, b.emit(Sub, {b.constant(Type::I32, 127 + 32), zeros}), 23);
-  return b.emit(
-      FMul, {b.emit(UToF, Type::F32, {b.emit(Or, {high(b, shifted), sticky})}), b.emit(Bitcast, Type::F32, {scale})});
+  return b.emit(FMul, {b.emit(UToF, Type::F32, {b.emit(Or, {simt::highHalf(b, shifted), sticky})}),
+                       b.emit(Bitcast, Type::F32, {scale})});
 }
 
 Value toUnsigned(Builder& b, Value x) {

@@ -34,7 +34,7 @@ class Splitter {
   Halves halvesOf(Builder& b, Value value) const {
     if (const auto found = halves_.find(value); found != halves_.end()) return found->second;
     const Value bits = simt::toBits(b, value);
-    return {b.emit(Trunc, Type::I32, {bits}), b.emit(Trunc, Type::I32, {b.withConstant(LShr, bits, 32)})};
+    return {simt::lowHalf(b, bits), simt::highHalf(b, bits)};
   }
 
   void passHalves(Builder& b, Op& op) const {

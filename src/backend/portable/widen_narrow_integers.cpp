@@ -1,5 +1,6 @@
 #include "backend/portable/widen_narrow_integers.h"
 
+#include "backend/simt/patterns.h"
 #include "ir/expand.h"
 
 namespace rewarp::portable {
@@ -17,8 +18,8 @@ bool isSigned(Opcode opcode) {
 }
 
 Value byHalves(Builder& b, Opcode opcode, Value x) {
-  const Value low = b.emit(opcode, {b.emit(Trunc, Type::I32, {x})});
-  const Value high = b.emit(opcode, {b.emit(Trunc, Type::I32, {b.withConstant(LShr, x, 32)})});
+  const Value low = b.emit(opcode, {simt::lowHalf(b, x)});
+  const Value high = b.emit(opcode, {simt::highHalf(b, x)});
   const auto wide = [&](Value value) { return b.emit(ZExt, Type::I64, {value}); };
   if (opcode == BitReverse) return b.emit(Or, {b.withConstant(Shl, wide(low), 32), wide(high)});
   const Value sum = b.emit(Add, {low, high});

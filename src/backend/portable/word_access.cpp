@@ -41,8 +41,8 @@ class Place {
       b_.access(Store, {address(), simt::toBits(b_, value, word_)}, access_);
     } else if (sizeOf(type_) > sizeOf(word_)) {
       const Value bits = simt::toBits(b_, value);
-      b_.access(Store, {address(), b_.emit(Trunc, word_, {bits})}, access_);
-      b_.access(Store, {address(1), b_.emit(Trunc, word_, {b_.withConstant(LShr, bits, 32)})}, access_);
+      b_.access(Store, {address(), simt::lowHalf(b_, bits)}, access_);
+      b_.access(Store, {address(1), simt::highHalf(b_, bits)}, access_);
     } else if (isPrivate_) {
       b_.access(Store, {address(), field().insert(b_, b_.load(word_, address(), access_), value)}, access_);
     } else {

@@ -1,5 +1,5 @@
 rewarp_component(PUBLIC rewarp_backend_device rewarp_backend_ptx_select rewarp_intent_plan
-  PRIVATE rewarp_backend_maths rewarp_backend_simt rewarp_intent_prove rewarp_interpreter rewarp_transform
+  PRIVATE rewarp_backend_maths rewarp_backend_simt rewarp_intent_cache rewarp_interpreter rewarp_transform
   TEST rewarp_backend_catalog)
 target_sources(rewarp_shared PRIVATE $<TARGET_OBJECTS:rewarp_backend_ptx>)
 

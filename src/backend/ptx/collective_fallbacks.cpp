@@ -22,12 +22,9 @@ constexpr ir::Type kWord = ir::Type::I32;
 /// Calls `before` with a builder in front of each op that passes `test`. The op stays.
 template <typename Test, typename Before>
 void insertBefore(Kernel& kernel, const Test& test, const Before& before) {
-  walkRegions(kernel, kernel.body, [&](Region& region) {
-    for (const OpId id : std::exchange(region.ops, {})) {
-      Builder b(kernel, region.ops, kernel[id].location);
-      if (test(kernel[id].opcode)) before(b, kernel[id]);
-      b.append(id);
-    }
+  expandOps(kernel, [&](Builder& b, Op& op) {
+    if (test(op.opcode)) before(b, op);
+    return Value{};
   });
 }
 

@@ -15,6 +15,7 @@
 #include "backend/ptx/select/names.h"
 #include "ir/walk.h"
 #include "runtime/launch.h"
+#include "support/strings.h"
 
 namespace rewarp::nvptx {
 namespace {
@@ -41,8 +42,7 @@ uint64_t countOps(const ir::Kernel& kernel) {
 }
 
 void countInstructions(const std::string& text, PtxStatistics& statistics) {
-  std::istringstream lines(text);
-  for (std::string line; std::getline(lines, line);) {
+  for (const std::string& line : linesOf(text)) {
     if (!line.starts_with('\t') || line.find(';') == std::string::npos) continue;
     std::istringstream words(line.substr(0, line.find(';')));
     std::string word;

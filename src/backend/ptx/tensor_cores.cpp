@@ -6,15 +6,12 @@
 
 #include "analysis/provenance.h"
 #include "backend/ptx/match_product.h"
+#include "intent/cache/cache.h"
 #include "intent/plan/guard.h"
 #include "intent/plan/naming.h"
 #include "intent/plan/text.h"
-#include "intent/prove/prover.h"
 #include "ir/binary.h"
 #include "ir/walk.h"
-#include "runtime/cache.h"
-#include "runtime/compiler.h"
-#include "support/hash.h"
 
 namespace rewarp::nvptx {
 
@@ -36,21 +33,13 @@ const Op* sourceOf(const Kernel& kernel, Value value) {
                                                                                                             : nullptr;
 }
 
-/// What has run out of time is not kept, since a machine that is less busy may finish it.
 intent::Recognition recognize(const Program& program, const intent::Shape& shape) {
   Hasher key;
-  key.add("tensor cores").add(runtime::compilerIdentity()).add(encode(program));
+  key.add("tensor cores").add(encode(program));
   for (const uint64_t word : keyOf(program.kernels[0], shape)) key.add(std::to_string(word));
-  for (const intent::Shape::Argument& argument : shape.arguments) {
-    key.add(fmt::format("{} {}", argument.bytes.value_or(0), argument.element ? nameOf(*argument.element) : ""));
-  }
-  const std::string name = key.digest() + ".proof";
-  const runtime::Cache cache;
-  if (const auto entry = cache.find(name)) return intent::parseRecognition(entry->contents, entry->path.string());
-  intent::Recognition found = intent::recognize(program.kernels[0], shape, {.time = kProofTime});
-  const auto* obstacle = std::get_if<intent::Obstacle>(&found);
-  if (obstacle == nullptr || !obstacle->isBudget) cache.store(name, intent::print(found));
-  return found;
+  for (const intent::Shape::Argument& argument : shape.arguments)
+    key.add(argument.element ? nameOf(*argument.element) : "");
+  return intent::recognizeOnce(key, program.kernels[0], shape, {.time = kProofTime}, intent::Unfinished::TryAgain);
 }
 
 /// Empty if the tensor cores' results differ from the kernel's only as those of another order of summation do.

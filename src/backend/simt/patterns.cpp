@@ -16,6 +16,10 @@ Value fromBits(Builder& b, Value bits, Type type) {
   return isInteger(type) ? bits : b.emit(Bitcast, type, {bits});
 }
 
+Value lowHalf(Builder& b, Value value) { return b.emit(Trunc, Type::I32, {toBits(b, value)}); }
+
+Value highHalf(Builder& b, Value value) { return lowHalf(b, b.withConstant(LShr, toBits(b, value), 32)); }
+
 void when(Builder& b, Value condition, const std::function<void(Builder&)>& fill) {
   choose(
       b, condition,

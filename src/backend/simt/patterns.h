@@ -11,6 +11,10 @@ namespace rewarp::simt {
 ir::Value toBits(ir::Builder& b, ir::Value value, ir::Type integer = ir::Type::I64);
 ir::Value fromBits(ir::Builder& b, ir::Value bits, ir::Type type);
 
+/// The halves of a 64-bit value's bits, as i32.
+ir::Value lowHalf(ir::Builder& b, ir::Value value);
+ir::Value highHalf(ir::Builder& b, ir::Value value);
+
 using Arm = std::function<ir::Value(ir::Builder&)>;
 
 /// An `if` with no else.

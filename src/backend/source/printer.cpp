@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "support/strings.h"
+
 namespace rewarp::source {
 
 using ir::Opcode;
@@ -121,25 +123,10 @@ std::string_view Printer::commonPattern(Opcode opcode) {
   }
 }
 
-std::string_view Printer::signedPattern(Opcode opcode) {
-  using enum Opcode;
-  switch (opcode) {
-    case SLt: return "{0} < {1}";
-    case SLe: return "{0} <= {1}";
-    case SDiv: return "({2})({0} / {1})";
-    case SRem: return "({2})({0} % {1})";
-    case AShr: return "({2})({0} >> {1})";
-    case SMin: return "({2})min({0}, {1})";
-    case SMax: return "({2})max({0}, {1})";
-    default: return {};
-  }
-}
-
 std::string Printer::plain(std::string_view name) {
   std::string result;
   for (const char c : name.substr(0, kLongestIdentifier)) {
-    const bool isLetter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-    if (isLetter || (c >= '0' && c <= '9' && !result.empty())) {
+    if (isLetter(c) || (isDigit(c) && !result.empty())) {
       result += c;
     } else if (!result.empty() && result.back() != '_') {
       result += '_';

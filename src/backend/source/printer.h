@@ -44,9 +44,6 @@ class Printer {
   std::string fill(std::string_view pattern, const ir::Op& op);
   /// The pattern of an op that is written alike in all dialects, where integers are unsigned; empty for any other.
   static std::string_view commonPattern(ir::Opcode opcode);
-  /// In a dialect with C's casts, that of an op on signed integers; empty for any other. It is for fmt: {0} and {1} are
-  /// the operands as signed, and {2} is their unsigned type, to which any integer result is cast.
-  static std::string_view signedPattern(ir::Opcode opcode);
 
   /// The letters and digits of a user's name, with `_` for the rest.
   static std::string plain(std::string_view name);

@@ -5,6 +5,7 @@
 #include "backend/substitute/matrices.h"
 #include "backend/substitute/routine.h"
 #include "backend/substitute/softmax.h"
+#include "support/rounding.h"
 
 namespace rewarp::substitute {
 namespace {
@@ -58,7 +59,7 @@ class Attention final : public Routine {
 
   void run(Arguments arguments, const Job& job) const override {
     const int64_t step = std::clamp<int64_t>(kScoresPerTile / keys_.extent, 1, job.queryTile);
-    const int64_t tiles = (queries_.extent + step - 1) / step;
+    const int64_t tiles = divideUp(queries_.extent, step);
     const double products = 1.0 * heads_ * queries_.extent * keys_.extent * (depth_.extent + width_.extent);
     const auto scale = static_cast<float>(valueOf(plan_, scale_, arguments));
     forEachTile(tiles * heads_, threadsFor(products), job, [&](Worker& worker, int64_t tile) {

@@ -4,6 +4,7 @@
 
 #include "backend/substitute/matrices.h"
 #include "backend/substitute/routine.h"
+#include "support/rounding.h"
 
 namespace rewarp::substitute {
 namespace {
@@ -14,15 +15,13 @@ constexpr int64_t kShortestEdge = 64;
 /// More than one, so that a thread that starts late does not hold up the end.
 constexpr int64_t kTilesPerThread = 2;
 
-int64_t ceilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
 /// One dimension of the output, in equal parts of whole vectors.
 struct Cut {
   int64_t extent;
   int64_t parts;
 
-  int64_t edge() const { return ceilDiv(extent, parts * 16) * 16; }
-  int64_t count() const { return ceilDiv(extent, edge()); }
+  int64_t edge() const { return divideUp(extent, parts * 16) * 16; }
+  int64_t count() const { return divideUp(extent, edge()); }
 };
 
 class BatchedProduct final : public Routine {
@@ -52,8 +51,8 @@ class BatchedProduct final : public Routine {
 
   void run(Arguments arguments, const Job& job) const override {
     const uint32_t threads = threadsFor(1.0 * batches_ * rows_.extent * columns_.extent * depth_.extent);
-    Cut down{rows_.extent, ceilDiv(rows_.extent, job.tileEdge)};
-    Cut across{columns_.extent, ceilDiv(columns_.extent, job.tileEdge)};
+    Cut down{rows_.extent, divideUp(rows_.extent, job.tileEdge)};
+    Cut across{columns_.extent, divideUp(columns_.extent, job.tileEdge)};
     // Each tile packs its rows of a and its columns of b anew, so there are as few as keep the threads busy.
     while (threads > 1 && down.count() * across.count() * batches_ < kTilesPerThread * threads) {
       Cut& longer = down.edge() >= across.edge() ? down : across;

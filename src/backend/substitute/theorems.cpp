@@ -1,15 +1,9 @@
 #include "backend/substitute/theorems.h"
 
-#include <cmath>
-
 #include "backend/substitute/arguments.h"
+#include "intent/cache/cache.h"
 #include "intent/plan/guard.h"
-#include "intent/plan/text.h"
-#include "intent/prove/prover.h"
 #include "ir/text.h"
-#include "runtime/cache.h"
-#include "runtime/compiler.h"
-#include "support/hash.h"
 
 namespace rewarp::substitute {
 
@@ -29,23 +23,10 @@ intent::Recognition Theorems::find(const runtime::Launch& launch, runtime::Secon
 }
 
 intent::Recognition Theorems::findInCacheOrProve(const runtime::Launch& launch, runtime::Seconds budget) const {
-  const intent::Shape shape = shapeOf(kernel_, launch);
   Hasher key;
-  key.add(runtime::compilerIdentity()).add(ir::print(ir::Program{program_.files, program_.globals, {kernel_}}));
+  key.add(ir::print(ir::Program{program_.files, program_.globals, {kernel_}}));
   for (const uint64_t word : keyOf(kernel_, launch)) key.add(std::to_string(word));
-  for (const intent::Shape::Argument& argument : shape.arguments) key.add(std::to_string(argument.bytes.value_or(0)));
-  // A failure for want of time says nothing of an attempt that has twice as much.
-  const std::string settled = key.digest() + ".proof";
-  const std::string unsettled = key.add(std::to_string(std::ilogb(budget.count()))).digest() + ".proof";
-
-  const runtime::Cache cache;
-  for (const std::string& name : {settled, unsettled}) {
-    if (const auto entry = cache.find(name)) return intent::parseRecognition(entry->contents, entry->path.string());
-  }
-  intent::Recognition found = intent::recognize(kernel_, shape, {.time = budget});
-  const auto* obstacle = std::get_if<intent::Obstacle>(&found);
-  cache.store(obstacle != nullptr && obstacle->isBudget ? unsettled : settled, intent::print(found));
-  return found;
+  return intent::recognizeOnce(key, kernel_, shapeOf(kernel_, launch), {.time = budget}, intent::Unfinished::Remember);
 }
 
 }  // namespace rewarp::substitute

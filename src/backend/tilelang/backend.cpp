@@ -58,7 +58,9 @@ std::shared_ptr<Backend> createBackend() {
        .list = [](const BackendOptions&) { return std::vector<device::Listing>{{describeTarget()}}; },
        .open = [](size_t, const BackendOptions&) -> std::unique_ptr<device::Device> {
          return std::make_unique<TileDevice>();
-       }});
+       },
+       // Even the list starts Python.
+       .isOnlyByName = true});
 }
 
 }  // namespace rewarp::tilelang

@@ -9,13 +9,12 @@
 #include "backend/portable/device.h"
 #include "backend/webgpu/context.h"
 #include "backend/webgpu/dialect.h"
+#include "support/rounding.h"
 
 namespace rewarp::webgpu {
 namespace {
 
 using portable::Array;
-
-constexpr uint64_t roundUp(uint64_t size, uint64_t step) { return (size + step - 1) / step * step; }
 
 /// WebGPU has no addresses, so each buffer gets a range of its own.
 class Buffer final : public device::Memory {

@@ -29,7 +29,6 @@ class Walker {
   }
 
   std::span<const TermId> under(TermId root) { return under({&root, 1}); }
-  bool hasFound(TermId id) const { return id < isFound_.size() && isFound_[id]; }
 
  private:
   void add(std::span<const TermId> ids) {

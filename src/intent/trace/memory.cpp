@@ -9,16 +9,13 @@
 #include "intent/plan/plan.h"
 #include "intent/trace/effort.h"
 #include "intent/trace/paths.h"
+#include "ir/memory.h"
 
 namespace rewarp::intent {
 namespace {
 
 using ir::Type;
 using Kind = Object::Kind;
-
-Type integerOf(uint32_t bytes) {
-  return bytes == 1 ? Type::I8 : bytes == 2 ? Type::I16 : bytes == 4 ? Type::I32 : Type::I64;
-}
 
 [[noreturn]] void refuse(const char* format, const Object& object, ir::Location location = {}) {
   throw GiveUp(fmt::format(fmt::runtime(format), object.name), location);
@@ -74,7 +71,7 @@ void Memory::narrow(const Object& object, Cells& cells, uint32_t width) {
       const int64_t index = number * kPageCells + i;
       for (int64_t part = 0; part < parts && page[i].site != 0; ++part) {
         Cell& cell = cellAt(cells, (index / step * parts + part) * step + index % step) = page[i];
-        cell.value = arithmetic_.part(page[i].value, part * width * 8, integerOf(width));
+        cell.value = arithmetic_.part(page[i].value, part * width * 8, ir::integerOfSize(width));
       }
     }
   }
@@ -131,8 +128,8 @@ Datum Memory::load(const Access& access, Lane lane, const Datum& address) {
   const uint32_t width = place.cells.width;
   Datum whole;
   for (uint32_t i = 0; i < place.count; ++i) {
-    whole =
-        arithmetic_.withPart(whole, integerLike(access.type), read(place, i, lane), integerOf(width), i * width * 8);
+    whole = arithmetic_.withPart(whole, integerLike(access.type), read(place, i, lane), ir::integerOfSize(width),
+                                 i * width * 8);
   }
   return whole;
 }
@@ -140,7 +137,7 @@ Datum Memory::load(const Access& access, Lane lane, const Datum& address) {
 void Memory::store(const Access& access, Lane lane, const Datum& address, const Datum& value, TermId path) {
   const Place place = locate(access, lane, address);
   const bool isTensor = place.object.kind == Kind::Tensor;
-  const Type unit = integerOf(place.cells.width);
+  const Type unit = ir::integerOfSize(place.cells.width);
   for (uint32_t i = 0; i < place.count; ++i) {
     Cell& cell = touch(place, i);
     Datum part = place.count == 1 ? value : arithmetic_.part(value, i * bitWidth(unit), unit);

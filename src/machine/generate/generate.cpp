@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <sstream>
 
+#include "support/strings.h"
 #include "support/template.h"
 
 namespace rewarp::machine {
@@ -63,8 +63,7 @@ std::string defineParameters(const Problem& problem, const Derivation& derivatio
   if (problem.op == Operator::Attention) text += fmt::format("#define HEAD_DIM {}\n", problem.headDimension);
   for (const auto& [name, values, formula, numbers] : derivation.parameters) {
     if (name == "footprint_bytes") continue;
-    std::string macro = name;
-    std::ranges::transform(macro, macro.begin(), [](unsigned char letter) { return std::toupper(letter); });
+    const std::string macro = upperCase(name);
     if (formula != numbers) text += fmt::format("// {}\n// = {}\n", formula, numbers);
     for (size_t i = 0; i < values.size(); ++i)
       text += fmt::format("#define {}{} {}\n", macro, values.size() == 1 ? "" : i == 0 ? "_M" : "_N", values[i]);

@@ -8,6 +8,7 @@
 #include "port/call/callable.h"
 #include "port/call/dtype.h"
 #include "port/exported/description.h"
+#include "support/strings.h"
 
 namespace rewarp::port {
 namespace {
@@ -82,11 +83,9 @@ constexpr std::string_view kKeywords =
     " thread_local throw true try typedef typeid typename typeof union unix unsigned using virtual void volatile while"
     " xor xor_eq ";
 
-bool isLetter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
-
 /// With `_` for each character that is no letter, no digit and not among `others`.
 std::string keepOnly(std::string_view text, std::string_view others) {
-  const auto isForeign = [&](char c) { return !isLetter(c) && (c < '0' || c > '9') && others.find(c) == others.npos; };
+  const auto isForeign = [&](char c) { return !isLetter(c) && !isDigit(c) && others.find(c) == others.npos; };
   std::string kept(text);
   std::ranges::replace_if(kept, isForeign, '_');
   return kept;

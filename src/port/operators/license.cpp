@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "support/strings.h"
+
 namespace rewarp::port::operators {
 namespace {
 
@@ -60,9 +62,7 @@ std::vector<std::string> licensesIn(std::string_view text) {
   if (const size_t tag = text.find(kTag); tag != std::string_view::npos) {
     std::string_view name = text.substr(tag + kTag.size());
     name = name.substr(0, std::min(name.find_first_of("\r\n*\""), name.find("-->")));
-    const size_t first = name.find_first_not_of(" \t");
-    if (first != std::string_view::npos)
-      return {std::string(name.substr(first, name.find_last_not_of(" \t") + 1 - first))};
+    if (!trim(name).empty()) return {std::string(trim(name))};
   }
   const std::string words = wordsOf(text);
   std::map<size_t, std::string_view> found;

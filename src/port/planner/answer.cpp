@@ -10,6 +10,7 @@
 #include "port/contract/recognize.h"
 #include "port/planner/chat/key.h"
 #include "support/files.h"
+#include "support/strings.h"
 
 namespace rewarp::port::planner {
 namespace {
@@ -144,8 +145,7 @@ std::string writeAnswer(const Draft& draft) {
 
 intent::TilePlan readPlanFile(const std::filesystem::path& path, const Binding& binding) {
   const std::string text = readTextFile(path);
-  const size_t first = text.find_first_not_of(" \t\n");
-  if (first == std::string::npos || text[first] != '{') return intent::parsePlan(text, path.string());
+  if (!trim(text).starts_with('{')) return intent::parsePlan(text, path.string());
   const Origin origin{.location = {path.string()}};
   const auto launch = shapeOf(binding, binding.spec().values());
   if (const auto* obstacle = std::get_if<intent::Obstacle>(&launch)) origin.fail("invalid_plan", obstacle->reason);

@@ -11,6 +11,7 @@
 #include "port/spec/initialize.h"
 #include "port/spec/tensor.h"
 #include "support/control_groups.h"
+#include "support/rounding.h"
 
 namespace rewarp::port {
 namespace {
@@ -21,8 +22,6 @@ constexpr uint64_t kGuardBytes = uint64_t{1} << 22;
 
 /// The kernel grants far more than it has, and ends the process when the pages are touched.
 std::atomic<uint64_t> liveBytes = 0;
-
-uint64_t roundUp(uint64_t size, uint64_t unit) { return (size + unit - 1) / unit * unit; }
 
 uint64_t pageSize() { return sysconf(_SC_PAGESIZE); }
 

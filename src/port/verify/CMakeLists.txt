@@ -1,2 +1,2 @@
-rewarp_component(PUBLIC rewarp_port_spec rewarp_interpreter rewarp_machine_limits
+rewarp_component(PUBLIC rewarp_port_spec rewarp_interpreter rewarp_backend_cpu_limits
   PRIVATE rewarp_port_contract Threads::Threads TEST rewarp_backend_reference)

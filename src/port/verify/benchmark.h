@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "machine/limits/limits.h"
+#include "backend/cpu/limits/limits.h"
 #include "port/verify/float_count.h"
 #include "port/verify/workload.h"
 
@@ -32,7 +32,7 @@ struct PerformanceReport {
   uint64_t bytes = 0;
   FloatCount floats;
   /// `benchmark` leaves these two to a caller that knows the back end.
-  std::optional<machine::Limits> limits;
+  std::optional<cpu::Limits> limits;
   std::optional<std::vector<Remark>> remarks;
 
   double gigabytesPerSecond() const { return bytes / bestSeconds / 1e9; }

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cctype>
 
+#include "support/strings.h"
+
 namespace rewarp::ascendc {
 namespace {
-
-bool isInWord(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 
 size_t quotedLength(std::string_view text) {
   size_t end = 1;
@@ -25,10 +25,10 @@ size_t rawLength(std::string_view text, size_t quote) {
 /// A literal, a word or a number is one token, and so is any other character.
 size_t tokenLength(std::string_view text) {
   if (text[0] == '"' || text[0] == '\'') return quotedLength(text);
-  if (!isInWord(text[0])) return 1;
-  const bool isNumber = std::isdigit(static_cast<unsigned char>(text[0])) != 0;
+  if (!isInIdentifier(text[0])) return 1;
+  const bool isNumber = isDigit(text[0]);
   size_t end = 1;
-  while (end < text.size() && (isInWord(text[end]) || (isNumber && text[end] == '\''))) ++end;
+  while (end < text.size() && (isInIdentifier(text[end]) || (isNumber && text[end] == '\''))) ++end;
   return text[end - 1] == 'R' && text.substr(end).starts_with('"') ? rawLength(text, end) : end;
 }
 

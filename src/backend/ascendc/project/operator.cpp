@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "support/strings.h"
+
 namespace rewarp::ascendc {
 namespace {
 
@@ -23,9 +25,6 @@ constexpr std::string_view kReserved =
 constexpr std::string_view kHeaders =
     " alloca cpu_debug_launch ctype endian features fenv inttypes kernel_operator limits locale math pthread sched "
     "signal stdarg stddef stdint stdio stdlib string strings time unistd wchar ";
-
-bool isLetter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
-bool isDigit(char c) { return c >= '0' && c <= '9'; }
 
 std::string identifier(std::string_view name) {
   std::string text;

@@ -8,10 +8,11 @@
 #include <unordered_set>
 
 #include "backend/ascendc/simt/pointers.h"
-#include "backend/source/printer.h"
+#include "backend/source/c_printer.h"
 #include "ir/memory.h"
 #include "ir/walk.h"
 #include "ir/warp.h"
+#include "support/rounding.h"
 
 namespace rewarp::ascendc::simt {
 
@@ -62,11 +63,10 @@ struct Words {
 constexpr int32_t kFirstHexadecimal = 100'000;
 
 std::string nameOfStored(Type type) { return type == Type::F32 ? "f32" : fmt::format("u{}", bitWidth(type)); }
-std::string nameOfSigned(Type type) { return fmt::format("int{}_t", bitWidth(type)); }
 
-class Dialect final : public source::Printer {
+class Dialect final : public source::CPrinter {
  public:
-  explicit Dialect(portable::Shader& shader) : Printer(shader), elements_(kernel_) {}
+  explicit Dialect(portable::Shader& shader) : CPrinter(shader), elements_(kernel_) {}
 
   KernelText print(const std::string& name) {
     std::unordered_set<Value> used;
@@ -106,11 +106,13 @@ class Dialect final : public source::Printer {
 
   bool isPointer(Value value) const { return kernel_.typeOf(value) == Type::Ptr; }
 
-  std::string typeOf(Value value) const {
+  std::string typeOf(Value value) override {
     const Type type = kernel_.typeOf(value);
     if (type == Type::Ptr) return nameOfStored(elements_.of(value)) + "*";
     return type == Type::I1 ? "bool" : sizeOf(type) < 4 ? "u32" : nameOfStored(type);
   }
+
+  std::string signedType(Type type) const override { return fmt::format("int{}_t", bitWidth(type)); }
 
   std::string declareVariable(uint32_t index) {
     const Variable& variable = kernel_.variables[index];
@@ -121,7 +123,7 @@ class Dialect final : public source::Printer {
         variable.alignment > size ? fmt::format("{}({}) ", isShared ? "__align__" : "alignas", variable.alignment) : "";
     return fmt::format("  {}{}{} {}[{}];\n", isShared ? "__ubuf__ " : "", alignment, nameOfStored(element),
                        storage_.emplace_back(identifier(variable.name)),
-                       std::max<uint64_t>((variable.size + size - 1) / size, 1));
+                       std::max<uint64_t>(divideUp(variable.size, size), 1));
   }
 
   std::string literal(Type type, uint64_t bits) override {
@@ -131,10 +133,6 @@ class Dialect final : public source::Printer {
     if (type != Type::F32) return digits + (bitWidth(type) == 64 ? "ul" : "u");
     const auto value = static_cast<float>(decodeFloat(bits, type));
     return std::isfinite(value) ? fmt::format("{:#}f", value) : fmt::format("__uint_as_float({}u)", digits);
-  }
-
-  std::string declaration(Value value, const std::string& name, bool /*isVariable*/) override {
-    return typeOf(value) + " " + name;
   }
 
   std::string converted(Value from, Value to) override {
@@ -157,7 +155,7 @@ class Dialect final : public source::Printer {
     // What follows the cast to the unsigned type has the signed one.
     if (op != nullptr && signedPattern(op->opcode).starts_with("({2})"))
       return text(value).substr(nameOfStored(type).size() + 2);
-    return "(" + nameOfSigned(type) + ")" + grouped(value);
+    return "(" + signedType(type) + ")" + grouped(value);
   }
 
   /// An i64, as an index that may be negative.
@@ -194,7 +192,7 @@ class Dialect final : public source::Printer {
         {AtomicCas, "cas"},  {AtomicExchange, "exch"}, {AtomicFAdd, "add"}};
     const std::string_view name = kNames.at(op.opcode);
     if (op.opcode == AtomicSMin || op.opcode == AtomicSMax) {
-      return fmt::format("asc_atomic_{0}(({1}*){2}, ({1}){3})", name, nameOfSigned(type), grouped(op.operands[0]),
+      return fmt::format("asc_atomic_{0}(({1}*){2}, ({1}){3})", name, signedType(type), grouped(op.operands[0]),
                          grouped(op.operands[1]));
     }
     return fmt::format("asc_atomic_{}({}, {})", name,
@@ -203,19 +201,9 @@ class Dialect final : public source::Printer {
   }
 
   std::string conversion(const Op& op, Type from, Type to) {
+    if (std::string common = commonConversion(op); !common.empty()) return common;
     const std::string type = typeOf(op.result());
-    const auto cast = [&](const std::string& through) {
-      return fmt::format("({})({}){}", type, through, grouped(op.operands[0]));
-    };
     switch (op.opcode) {
-      case Trunc:
-        if (to == Type::I1) return fill("({a} & 1u) != 0u", op);
-        return to == Type::I32 ? fill("(u32){a}", op) : cast(nameOfStored(to));
-      case SExt:
-        if (from == Type::I1)
-          return fmt::format("{} ? {} : {}", grouped(op.operands[0]), literal(to, allOnes(to)), literal(to, 0));
-        return to == Type::I16 ? fill("(u32)(u16)(int8_t){a}", op) : cast(nameOfSigned(from));
-      case SToF: return cast(nameOfSigned(from));
       case FToS: return fill(to == Type::I32 ? "(u32)__float2int_rz({A})" : "(u64)__float2ll_rz({A})", op);
       case FToU: return fill(to == Type::I32 ? "__float2uint_rz({A})" : "(u64)__float2ull_rz({A})", op);
       case FConvert:

@@ -8,6 +8,7 @@
 #include "analysis/waiting.h"
 #include "ir/memory.h"
 #include "ir/walk.h"
+#include "support/rounding.h"
 
 namespace rewarp::ascendc::simt {
 
@@ -87,7 +88,7 @@ void requireRoom(const Kernel& kernel, const Program& program, Dim3 block) {
   } shared, stack;
   for (const Variable& variable : kernel.variables) {
     Space& space = analysis::isShared(variable) ? shared : stack;
-    space.bytes = (space.bytes + variable.alignment - 1) / variable.alignment * variable.alignment + variable.size;
+    space.bytes = roundUp(space.bytes, variable.alignment) + variable.size;
     if (variable.size > space.largest.size) space.largest = variable;
   }
   require(shared.bytes, kMostSharedBytes, "bytes of shared memory", "use smaller tiles", shared.largest.location);

@@ -99,7 +99,7 @@ void dropChoicesOfNan(Kernel& kernel) {
 
 /// `__trap` takes no text.
 void dropTextsOfTraps(Kernel& kernel) {
-  portable::rewriteOps(kernel, [](Builder& b, const Op& op) -> std::optional<Value> {
+  expandOps(kernel, [](Builder& b, const Op& op) -> std::optional<Value> {
     if (op.opcode != Trap) return std::nullopt;
     return b.emit(Trap, {b.constant(Type::Ptr, 0)});
   });

@@ -5,6 +5,7 @@
 #include "analysis/provenance.h"
 #include "ir/expand.h"
 #include "ir/memory.h"
+#include "support/rounding.h"
 
 namespace rewarp::cpu {
 namespace {
@@ -42,7 +43,7 @@ class LocalStriper {
   uint64_t paddedSize(uint64_t index) const {
     const ir::Variable& variable = kernel_.variables[index];
     const uint64_t unit = std::max(variable.alignment, stripes_[index]);
-    return (variable.size + unit - 1) / unit * unit;
+    return roundUp(variable.size, unit);
   }
 
   /// A stripe is as wide as the widest access. That needs every access to be known, and none to straddle two stripes.

@@ -1,24 +1,13 @@
 #pragma once
 
-/// The formats of float and double, and the few ops that the functions are made of.
+#include <detail/bits.h>
+
+/// The fields of float and double, and the few ops that the functions are made of.
 namespace maths {
 
 constexpr bool kHasFma = HAS_FMA;
 
-template <typename T>
-struct Format;
-
-template <>
-struct Format<float> {
-  using Bits = unsigned;
-  static constexpr int kFractionBits = 23, kBias = 127;
-};
-
-template <>
-struct Format<double> {
-  using Bits = unsigned long long;
-  static constexpr int kFractionBits = 52, kBias = 1023;
-};
+using __rewarp::Format;
 
 template <typename T>
 using Bits = typename Format<T>::Bits;

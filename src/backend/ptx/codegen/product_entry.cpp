@@ -8,6 +8,7 @@
 #include <llvm/Support/NVPTXAddrSpace.h>
 
 #include "backend/ptx/codegen/body.h"
+#include "support/rounding.h"
 
 namespace rewarp::nvptx {
 namespace {
@@ -217,7 +218,7 @@ class ProductWriter {
 
   /// One barrier a tile is enough: the stage that is filled after it was last read before it.
   Values sumTiles() const {
-    const int64_t tiles = (product_.depth + tileDepth() - 1) / tileDepth();
+    const int64_t tiles = divideUp(product_.depth, tileDepth());
     for (const Side* side : {&left_, &right_}) fetch(*side, constant(0));
     llvm::BasicBlock* before = b_.GetInsertBlock();
     llvm::BasicBlock* head = unit_.newBlock();

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 
 #include "port/operators/definition/evaluator.h"
+#include "support/strings.h"
 
 namespace rewarp::port::operators {
 namespace {
@@ -19,13 +19,8 @@ constexpr size_t kMostCombinations = 10'000;
   throw Unreadable(fmt::format("{}(\"{}\"): {}", builder.text, builder.name, reason));
 }
 
-std::string lowered(std::string text) {
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return text;
-}
-
 std::string dtypeOf(const std::string& enumerator) {
-  const std::string name = lowered(enumerator.substr(3));
+  const std::string name = lowerCase(enumerator.substr(3));
   const std::optional<DataType> known = parseDataType(name);
   return known ? std::string(nameOf(*known)) : name;
 }
@@ -35,7 +30,7 @@ std::string optionOf(const Value& builder, const std::string& method, size_t pos
   const auto call = builder.calls.find(method);
   if (call == builder.calls.end() || call->second.size() <= position) return otherwise;
   if (call->second[position]->kind != Kind::Symbol) fail(builder, method + " is not given an enumerator");
-  return lowered(call->second[position]->text);
+  return lowerCase(call->second[position]->text);
 }
 
 std::string print(const Value& attribute, const Value& value, bool isBool) {

@@ -9,6 +9,8 @@
 #include <set>
 #include <span>
 
+#include "support/strings.h"
+
 namespace rewarp::port::operators {
 namespace {
 
@@ -19,13 +21,11 @@ constexpr size_t kMostTokens = 2'000'000;
 constexpr int kDeepest = 64;
 constexpr std::string_view kPairs[] = {"::", "->", "++", "--", "==", "!=", "<=", ">=", "&&", "||", "+=", "-=", "*="};
 
-bool isDigit(char c) { return c >= '0' && c <= '9'; }
-bool isLetter(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
-
 size_t lengthOfNumber(std::string_view text) {
   size_t end = 1;
   const auto isExponentSign = [&] { return (text[end] == '-' || text[end] == '+') && (text[end - 1] | 0x20) == 'e'; };
-  while (end < text.size() && (isLetter(text[end]) || text[end] == '.' || text[end] == '\'' || isExponentSign())) ++end;
+  while (end < text.size() && (isInIdentifier(text[end]) || text[end] == '.' || text[end] == '\'' || isExponentSign()))
+    ++end;
   return end;
 }
 
@@ -61,8 +61,8 @@ std::vector<Line> split(std::string_view text) {
       add(text[0] == '"' ? Kind::Text : Kind::Sign, lengthOfQuotation(text));
     } else if (isDigit(text[0]) || (text[0] == '.' && text.size() > 1 && isDigit(text[1]))) {
       add(Kind::Number, lengthOfNumber(text));
-    } else if (isLetter(text[0])) {
-      add(Kind::Word, std::ranges::find_if_not(text, isLetter) - text.begin());
+    } else if (isInIdentifier(text[0])) {
+      add(Kind::Word, std::ranges::find_if_not(text, isInIdentifier) - text.begin());
     } else if (std::isspace(static_cast<unsigned char>(text[0])) == 0) {
       add(Kind::Sign, std::ranges::count(kPairs, text.substr(0, 2)) != 0 ? 2 : 1);
     }

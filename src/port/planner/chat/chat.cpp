@@ -8,6 +8,7 @@
 
 #include "port/planner/chat/key.h"
 #include "support/diagnostic.h"
+#include "support/strings.h"
 
 namespace rewarp::port::planner {
 namespace {
@@ -104,7 +105,7 @@ std::string contentOf(const Chat& chat, const json& reply) {
                 "try again");
   // DeepSeek puts spaces in place of a reply that is not JSON.
   const std::string content = textOf(member(message, "content"));
-  return content.find_first_not_of(" \t\r\n") == std::string::npos ? "" : content;
+  return trim(content).empty() ? "" : content;
 }
 
 }  // namespace

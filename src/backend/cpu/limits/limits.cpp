@@ -1,4 +1,4 @@
-#include "machine/limits/limits.h"
+#include "backend/cpu/limits/limits.h"
 
 #include <fmt/core.h>
 #include <sys/mman.h>
@@ -9,15 +9,15 @@
 #include <sstream>
 
 #include "backend/cpu/host.h"
+#include "backend/cpu/limits/probes.h"
 #include "backend/cpu/worker_pool.h"
 #include "machine/host_shape.h"
-#include "machine/limits/probes.h"
 #include "runtime/cache.h"
 #include "support/aligned_bytes.h"
 #include "support/hash.h"
 #include "support/installation.h"
 
-namespace rewarp::machine {
+namespace rewarp::cpu {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -30,7 +30,7 @@ constexpr size_t kTasksForThread = 64;
 constexpr size_t kPieceBytes = 2 << 20;
 constexpr size_t kPieceFloats = kPieceBytes / sizeof(float);
 
-void runTasks(cpu::WorkerPool& pool, size_t count, const Task& task) {
+void runTasks(WorkerPool& pool, size_t count, const Task& task) {
   std::atomic<size_t> next = 0;
   pool.share(count - 1, [&] {
     for (size_t i = next++; i < count; i = next++) task(i);
@@ -38,7 +38,7 @@ void runTasks(cpu::WorkerPool& pool, size_t count, const Task& task) {
 }
 
 /// Billions of tasks a second, in the fastest of many passes over them.
-double bestRate(cpu::WorkerPool& pool, size_t count, const Task& task) {
+double bestRate(WorkerPool& pool, size_t count, const Task& task) {
   Clock::duration best = Clock::duration::max();
   const Clock::time_point deadline = Clock::now() + kTimeForEachLimit;
   do {
@@ -49,7 +49,7 @@ double bestRate(cpu::WorkerPool& pool, size_t count, const Task& task) {
   return count / std::chrono::duration<double, std::nano>(best).count();
 }
 
-double measureArithmetic(cpu::WorkerPool& pool, const Probes& probes) {
+double measureArithmetic(WorkerPool& pool, const Probes& probes) {
   const auto task = [&](size_t) {
     const AlignedBytes memory(probes.floatsInFlight * sizeof(float), kProbeGranule);
     auto* values = reinterpret_cast<float*>(memory.data());
@@ -61,11 +61,11 @@ double measureArithmetic(cpu::WorkerPool& pool, const Probes& probes) {
 
 /// Several times what the caches hold. A large processor has a last level for every few cores.
 size_t piecesBeyondCaches(uint32_t threads) {
-  const double bytes = std::max(8.0 * hostShape().lastLevelBytes.value, 0x1p24 * threads);
+  const double bytes = std::max(8.0 * machine::hostShape().lastLevelBytes.value, 0x1p24 * threads);
   return static_cast<size_t>(std::clamp(bytes, 0x1p27, 0x1p30)) / kPieceBytes;
 }
 
-void measureMemory(cpu::WorkerPool& pool, const Probes& probes, Limits& limits) {
+void measureMemory(WorkerPool& pool, const Probes& probes, Limits& limits) {
   const size_t pieces = piecesBeyondCaches(pool.threads());
   const AlignedBytes memory(pieces * kPieceBytes, kPieceBytes);
   madvise(memory.data(), memory.size(), MADV_HUGEPAGE);
@@ -82,7 +82,7 @@ void measureMemory(cpu::WorkerPool& pool, const Probes& probes, Limits& limits) 
 
 std::string entryName(uint32_t threads) {
   Hasher hasher;
-  hasher.add(installation::version()).add(cpu::processorIdentity()).add(hostShape().deviceName);
+  hasher.add(installation::version()).add(processorIdentity()).add(machine::hostShape().deviceName);
   return hasher.add(std::to_string(threads)).digest() + ".limits";
 }
 
@@ -91,7 +91,7 @@ std::string entryName(uint32_t threads) {
 Limits measureLimits() {
   const Probes probes = supportedProbes().front();
   // The shared pool's threads would outlive this call, and the caller may want to fork.
-  cpu::WorkerPool pool(cpu::usableThreads());
+  WorkerPool pool(usableThreads());
   Limits limits{pool.threads(), std::string(probes.instructions), measureArithmetic(pool, probes)};
   measureMemory(pool, probes, limits);
   runtime::Cache().store(entryName(limits.threads), fmt::format("{} {} {} {}", limits.instructions, limits.gigaflops,
@@ -100,7 +100,7 @@ Limits measureLimits() {
 }
 
 Limits knownLimits() {
-  Limits limits{.threads = cpu::usableThreads(), .cacheHit = true};
+  Limits limits{.threads = usableThreads(), .cacheHit = true};
   const auto entry = runtime::Cache().find(entryName(limits.threads));
   if (!entry) return measureLimits();
   std::istringstream(entry->contents) >> limits.instructions >> limits.gigaflops >> limits.readGigabytes >>
@@ -108,4 +108,4 @@ Limits knownLimits() {
   return limits;
 }
 
-}  // namespace rewarp::machine
+}  // namespace rewarp::cpu

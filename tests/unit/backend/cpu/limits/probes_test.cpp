@@ -1,11 +1,11 @@
-#include "machine/limits/probes.h"
+#include "backend/cpu/limits/probes.h"
 
 #include <gtest/gtest.h>
 
 #include <array>
 #include <numeric>
 
-namespace rewarp::machine {
+namespace rewarp::cpu {
 namespace {
 
 struct alignas(kProbeGranule) Floats : std::array<float, 1024> {};
@@ -34,4 +34,4 @@ TEST(Probes, DoTheWorkThatTheyAreCreditedWith) {
 }
 
 }  // namespace
-}  // namespace rewarp::machine
+}  // namespace rewarp::cpu

@@ -1,4 +1,4 @@
-#include "machine/limits/probes.h"
+#include "backend/cpu/limits/probes.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include <immintrin.h>
 #endif
 
-namespace rewarp::machine {
+namespace rewarp::cpu {
 namespace {
 
 using Float4 = float __attribute__((vector_size(16)));
@@ -107,4 +107,4 @@ std::vector<Probes> supportedProbes() {
   return probes;
 }
 
-}  // namespace rewarp::machine
+}  // namespace rewarp::cpu

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace rewarp::machine {
+namespace rewarp::cpu {
 
 /// Every span that a probe gets is aligned to this many bytes, and `sum` and `copy` take a multiple of it.
 inline constexpr size_t kProbeGranule = 256;
@@ -26,4 +26,4 @@ struct Probes {
 /// Those that this processor can run, the widest first.
 std::vector<Probes> supportedProbes();
 
-}  // namespace rewarp::machine
+}  // namespace rewarp::cpu

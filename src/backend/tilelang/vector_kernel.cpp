@@ -1,11 +1,10 @@
-#include "backend/tilelang/kernels.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "backend/ascendc/project/templates.h"
+#include "backend/tilelang/blocks.h"
 #include "backend/tilelang/expressions.h"
+#include "backend/tilelang/kernels.h"
 
 namespace rewarp::tilelang {
 namespace {
@@ -21,67 +20,6 @@ constexpr size_t kLongestExpression = 56;
 /// TileLang puts an expression in each place that has its name, which can double the size at every step. So one of more
 /// nodes gets a variable.
 constexpr size_t kHeaviestExpression = 12;
-
-/// A variable that the block's number gives, and how many values it has.
-struct Digit {
-  std::string name;
-  std::string count;
-};
-
-void addLines(Script& script, const std::string& lines) {
-  for (size_t start = 0; start < lines.size(); start = lines.find('\n', start) + 1) {
-    script.line(lines.substr(start, lines.find('\n', start) - start));
-  }
-}
-
-/// A grid has up to three dimensions. Dividing a block's number instead costs TileLang's prover seconds.
-Script openGrid(std::span<const Digit> digits, const std::string& buffers) {
-  const size_t looped = digits.size() - std::min<size_t>(digits.size(), 3);
-  std::vector<std::string> names;
-  std::vector<std::string> counts;
-  for (size_t i = digits.size(); i-- > looped;) {
-    names.push_back(digits[i].name);
-    counts.push_back(digits[i].count);
-  }
-  Script script;
-  script.open(digits.empty() ? "with T.Kernel(1)"
-                             : fmt::format(fmt::runtime(digits.size() == 1 ? "with T.Kernel({}) as {}"
-                                                                           : "with T.Kernel({}) as ({})"),
-                                           fmt::join(counts, ", "), fmt::join(names, ", ")));
-  addLines(script, buffers);
-  for (const auto& [name, count] : digits.first(looped))
-    script.open(fmt::format("for {} in T.serial({})", name, count));
-  return script;
-}
-
-/// Python's `//` and `%` would round down, for which TileLang emits a test of the signs at each use.
-Script openPersistentBlocks(std::span<const Digit> digits, const std::string& buffers) {
-  const auto product = [&](size_t first) {
-    std::string text;
-    for (size_t i = first; i < digits.size(); ++i) text += (i == first ? "" : " * ") + digits[i].count;
-    return text.empty() ? "1" : text;
-  };
-  Script script;
-  script.open("with T.Kernel(CORES) as core");
-  addLines(script, buffers);
-  script.open(fmt::format("for block in T.serial(core, {}, CORES)", product(0)));
-  for (size_t i = 0; i < digits.size(); ++i) {
-    std::string value = i + 1 < digits.size() ? fmt::format("T.truncdiv(block, {})", product(i + 1)) : "block";
-    if (i != 0) value = fmt::format("T.truncmod({}, {})", value, digits[i].count);
-    script.line(fmt::format("{} = {}", digits[i].name, value));
-  }
-  return script;
-}
-
-/// Opens what runs once for each value of the digits, of which the last varies fastest.
-Script openBlocks(std::span<const Digit> digits, const std::string& buffers, Dialect dialect) {
-  return dialect == Dialect::Cpu ? openGrid(digits, buffers) : openPersistentBlocks(digits, buffers);
-}
-
-Kernel finish(const Signature& signature, const std::string& name, const Script& head, const Script& body) {
-  return {signature.define(name, head.text() + ascendc::prefixLines(std::string(head.depth() * 4, ' '), body.text())),
-          signature.call(name)};
-}
 
 class VectorWriter {
  public:
@@ -320,57 +258,6 @@ class VectorWriter {
 
 Kernel vectorKernel(const VectorStage& stage, const Module& module, const std::string& name) {
   return VectorWriter(stage, module).write(name);
-}
-
-Kernel productKernel(const ascendc::vector::CubeStage& stage, const Module& module, const std::string& name) {
-  Signature signature(module);
-  std::map<AxisId, std::string> indices;
-  std::vector<Digit> digits;
-  for (const AxisId axis : stage.batch) {
-    indices[axis] = signature.fresh(module.plan.axes[axis].name);
-    digits.push_back({indices[axis], signature.extent(axis)});
-  }
-  std::map<AxisId, Digit> tiles;
-  for (const AxisId axis : {stage.m, stage.n, stage.k}) {
-    tiles[axis] = {signature.fresh(module.plan.axes[axis].name + "_tile"),
-                   fmt::format("T.ceildiv({}, SIDE)", signature.extent(axis))};
-  }
-  digits.insert(digits.end(), {tiles[stage.m], tiles[stage.n]});
-  const std::string left = signature.fresh("left");
-  const std::string right = signature.fresh("right");
-  const std::string sums = signature.fresh("sums");
-  const std::string row = signature.fresh("row");
-  const std::string column = signature.fresh("column");
-  std::string buffers;
-  for (const std::string& tile : {left, right, sums}) buffers += tile + " = T.alloc_local((SIDE, SIDE), \"float32\")\n";
-
-  Script body;
-  // Returns whether the element exists.
-  const auto openTile = [&](AxisId rows, AxisId columns) {
-    body.open(fmt::format("for {}, {} in T.grid(SIDE, SIDE)", row, column));
-    for (const auto& [axis, within] : {std::pair(rows, row), std::pair(columns, column)}) {
-      indices[axis] = signature.fresh(module.plan.axes[axis].name);
-      body.line(fmt::format("{} = {} * SIDE + {}", indices[axis], tiles[axis].name, within));
-    }
-    return fmt::format("{} < {} and {} < {}", indices[rows], signature.extent(rows), indices[columns],
-                       signature.extent(columns));
-  };
-  const auto read = [&](const std::string& tile, const TilePlan::Access& access, AxisId rows, AxisId columns) {
-    const std::string exists = openTile(rows, columns);
-    const std::string element =
-        widen(signature.element(access, indices, false), module.plan.parameters[access.tensor].type);
-    body.line(fmt::format("{}[{}, {}] = T.if_then_else({}, {}, T.float32(0))", tile, row, column, exists, element));
-    body.closeTo(1);
-  };
-  body.line(fmt::format("T.clear({})", sums));
-  body.open(fmt::format("for {} in T.serial({})", tiles[stage.k].name, tiles[stage.k].count));
-  read(left, stage.a, stage.m, stage.k);
-  read(right, stage.b, stage.k, stage.n);
-  body.line(fmt::format("T.gemm({}, {}, {})", left, right, sums));
-  body.closeTo(0);
-  body.open("if " + openTile(stage.m, stage.n));
-  body.line(fmt::format("{} = {}[{}, {}]", signature.element(stage.c, indices, true), sums, row, column));
-  return finish(signature, name, openBlocks(digits, buffers, module.dialect), body);
 }
 
 }  // namespace rewarp::tilelang

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "api/conformance_cases.h"
+#include "conformance/cases.h"
 #include "ir/program.h"
 #include "rewarp/backend.h"
 
-namespace rewarp::api {
+namespace rewarp::conformance {
 
 /// Three inputs of each type for each thread: first all pairs of edge cases, then random ones.
 std::vector<uint64_t> makeInputs(uint64_t seed);
@@ -31,4 +31,4 @@ struct Trial {
   std::optional<Difference> compare(const ir::Program& program, const std::shared_ptr<Backend>& backend) const;
 };
 
-}  // namespace rewarp::api
+}  // namespace rewarp::conformance

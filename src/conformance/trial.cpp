@@ -1,4 +1,4 @@
-#include "api/conformance_trial.h"
+#include "conformance/trial.h"
 
 #include <fmt/core.h>
 
@@ -7,15 +7,18 @@
 #include <limits>
 #include <random>
 
-#include "api/backends.h"
 #include "api/problems.h"
 #include "api/program.h"
 #include "api/target.h"
+#include "backend/catalog/native.h"
 #include "ir/text.h"
 #include "rewarp/pipeline.h"
 #include "transform/eliminate_dead_code.h"
 
-namespace rewarp::api {
+namespace rewarp::conformance {
+
+using namespace api;
+
 namespace {
 
 constexpr Extent kGrid{2, 2, 2};
@@ -194,7 +197,7 @@ ir::Program Trial::write() const {
 std::optional<Trial::Difference> Trial::compare(const ir::Program& program,
                                                 const std::shared_ptr<Backend>& backend) const {
   const Program shared = wrap(program);
-  const Observation want = observe(*this, shared, referenceBackend());
+  const Observation want = observe(*this, shared, catalog::referenceBackend());
   if (!want.problems.empty() && want.problems[0].code != "assertion_failed") raise(want.problems);
   const Observation got = observe(*this, shared, backend);
   if (!got.problems.empty()) {
@@ -206,4 +209,4 @@ std::optional<Trial::Difference> Trial::compare(const ir::Program& program,
   return compareOutputs(*this, got, want, backend->capabilities());
 }
 
-}  // namespace rewarp::api
+}  // namespace rewarp::conformance

@@ -1,4 +1,4 @@
-#include "api/conformance_cases.h"
+#include "conformance/cases.h"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 
 #include "ir/type.h"
 
-namespace rewarp::api {
+namespace rewarp::conformance {
 namespace {
 
 using enum ir::Opcode;
@@ -165,4 +165,4 @@ std::vector<ConformanceCase> conformanceCases() {
   return cases;
 }
 
-}  // namespace rewarp::api
+}  // namespace rewarp::conformance

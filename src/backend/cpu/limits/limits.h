@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-namespace rewarp::machine {
+namespace rewarp::cpu {
 
 /// The most that this machine was seen to do, on the threads that a launch uses.
 struct Limits {
@@ -23,4 +23,4 @@ Limits measureLimits();
 /// Those in the cache, else new ones.
 Limits knownLimits();
 
-}  // namespace rewarp::machine
+}  // namespace rewarp::cpu

@@ -1,13 +1,18 @@
-#include "api/backends.h"
+#include "backend/catalog/native.h"
+
 #include "api/problems.h"
 #include "api/program.h"
+#include "api/substituting.h"
 #include "api/types.h"
 #include "backend/cpu/worker_pool.h"
 #include "backend/registry/registry.h"
 #include "runtime/heap.h"
 #include "runtime/substitution.h"
 
-namespace rewarp::api {
+namespace rewarp::catalog {
+
+using namespace api;
+
 namespace {
 
 /// Several for each thread, in case some are slow.
@@ -93,7 +98,7 @@ class HostExecutable final : public Executable {
   runtime::Heap& heap_;
 };
 
-class HostBackend final : public Backend {
+class HostBackend final : public SubstitutingBackend {
  public:
   HostBackend(std::string_view name, Capabilities (*capabilities)())
       : native_(registry::findBackend(name)), capabilities_(capabilities) {}
@@ -113,11 +118,15 @@ class HostBackend final : public Backend {
     return guard([&] { return compileWith(program, {.optimize = optimize}); });
   }
 
+  std::unique_ptr<Executable> compileSubstituting(const Program& program, bool optimize) override {
+    return compileWith(program, {.optimize = optimize, .substitute = runtime::substituteFromEnvironment()});
+  }
+
+ private:
   std::unique_ptr<Executable> compileWith(const Program& program, const runtime::CompileOptions& options) {
     return std::make_unique<HostExecutable>(native_, program, options, heap_);
   }
 
- private:
   const runtime::Backend& native_;
   Capabilities (*const capabilities_)();
   runtime::Heap heap_;
@@ -140,9 +149,4 @@ const runtime::Backend* nativeOf(const Backend& backend) {
   return host != nullptr ? &host->native() : nullptr;
 }
 
-std::unique_ptr<Executable> compileSubstituting(Backend& backend, const Program& program, bool optimize) {
-  return dynamic_cast<HostBackend&>(backend).compileWith(
-      program, {.optimize = optimize, .substitute = runtime::substituteFromEnvironment()});
-}
-
-}  // namespace rewarp::api
+}  // namespace rewarp::catalog

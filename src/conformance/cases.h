@@ -5,7 +5,7 @@
 
 #include "ir/opcode.h"
 
-namespace rewarp::api {
+namespace rewarp::conformance {
 
 /// A test of one op at one type, as Program text that every thread runs.
 ///
@@ -23,4 +23,4 @@ struct ConformanceCase {
 /// For every op but those of a back end's own lowering.
 std::vector<ConformanceCase> conformanceCases();
 
-}  // namespace rewarp::api
+}  // namespace rewarp::conformance

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "api/backends.h"
-#include "api/conformance_trial.h"
 #include "api/problems.h"
 #include "api/program.h"
 #include "api/target.h"
+#include "conformance/trial.h"
 #include "ir/verify.h"
 #include "ir/walk.h"
 #include "transform/eliminate_dead_code.h"
@@ -16,6 +16,7 @@
 namespace rewarp {
 
 using namespace api;
+using namespace conformance;
 
 namespace {
 

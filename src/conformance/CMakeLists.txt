@@ -1,0 +1,2 @@
+rewarp_component(PUBLIC rewarp_api PRIVATE rewarp_backend_catalog rewarp_transform)
+target_sources(rewarp_shared PRIVATE $<TARGET_OBJECTS:rewarp_conformance>)

@@ -1,0 +1,1 @@
+rewarp_component(PUBLIC rewarp_intent_prove PRIVATE rewarp_runtime)
