@@ -10,6 +10,7 @@
 #include "backend/cpu/codegen/entry.h"
 #include "backend/cpu/codegen/guard_stores.h"
 #include "backend/cpu/codegen/link.h"
+#include "backend/cpu/codegen/long_blocks.h"
 #include "backend/cpu/codegen/target.h"
 #include "backend/cpu/lower/lower.h"
 #include "backend/llvm/passes.h"
@@ -32,17 +33,11 @@ void setOption(const char* name, const char* value) {
 }
 
 /// LLVM has only process-wide switches for these.
-void tuneCodeGenerator(const llvm::Module& module, bool overflowsRegisters) {
+void tuneCodeGenerator(bool overflowsRegisters) {
   // With more live values in a loop than registers, splitting their ranges makes them evict each other in long chains
   // of moves.
   if (overflowsRegisters) setOption("grow-region-complexity-budget", "0");
-
-  // Both schedulers take time quadratic in a basic block's length. The processor redoes the second one's work.
-  constexpr size_t kLongestScheduled = 3000;
-  const auto isLong = [](const llvm::BasicBlock& block) { return block.size() > kLongestScheduled; };
-  if (llvm::any_of(module, [&](const llvm::Function& function) { return llvm::any_of(function, isLong); })) {
-    setOption("enable-misched", "false");
-  }
+  // The processor redoes this scheduler's work.
   setOption("post-RA-scheduler", "false");
 }
 
@@ -78,7 +73,8 @@ std::string generate(ir::Program program, size_t index, const CodeOptions& optio
   const auto [remarks, overflowsRegisters] = emitEntry(module, kernel, options.variant, target.machine);
   if (options.output == OutputKind::Remarks) return printRemarks(program, remarks);
   runPasses(module, *target.llvm, options.optimize ? kPasses : kLeastPasses);
-  tuneCodeGenerator(module, overflowsRegisters);
+  tuneCodeGenerator(overflowsRegisters);
+  splitLongBlocks(module);
   guardStores(module, target.machine);
 
   std::string text;
