@@ -86,7 +86,7 @@ class RecordFolder {
   void finish() const {
     if (!retention_) return;
     port::sealRecord(path_);
-    port::pruneRecords(path_.parent_path(), *retention_);
+    port::pruneRecords(path_, *retention_);
   }
 
  private:
@@ -132,7 +132,8 @@ int patch(const PatchFlags& flags, Console& console) {
   const fs::path saved = folder / "model_harness_report.json";
   createDirectories(folder);
   writeFile(saved, port::printDocument(body, console.diagnostics()));
-  record.finish();
+  // Saved launches were asked for, and only another run of the model gives them back.
+  if (!flags.verify) record.finish();
   const bool differs = countOf(report, Verdict::Differs) != 0;
   const int status =
       console.finish("", body, report.status == 0 && differs ? static_cast<int>(Failure::KernelFault) : report.status);

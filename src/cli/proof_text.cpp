@@ -53,7 +53,7 @@ SavedInput::SavedInput(const port::Workload& input, std::filesystem::path folder
   }
   if (!isRecord) return;
   port::sealRecord(folder);
-  port::pruneRecords(folder.parent_path(), port::Retention::fromEnvironment());
+  port::pruneRecords(folder, port::Retention::fromEnvironment());
 }
 
 std::string SavedInput::flags() const {

@@ -34,7 +34,7 @@ struct Limit {
                 Diagnostic{.code = "compile_limit",
                            .message = fmt::format("the compiler was stopped at its limit of {} {}", value, unit),
                            .suggestedFix = fmt::format("look for a macro, a template or an #include that expands "
-                                                       "without end; otherwise raise {}",
+                                                       "without end, or for a suspended rewarp; otherwise raise {}",
                                                        variable)});
   }
 

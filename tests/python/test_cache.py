@@ -404,6 +404,22 @@ def test_sessions_are_bounded_in_bytes(rewarp):
     assert save(2_000_000) == (0, [2_000_000])
 
 
+def test_sessions_that_are_wanted_outlive_the_bounds(rewarp):
+    def save(*command):
+        before = set(rewarp.folder.glob(".rewarp/sessions/*"))
+        assert rewarp(*command, env={"REWARP_SESSIONS_KEPT": "1"}).status == 0
+        [session] = set(rewarp.folder.glob(".rewarp/sessions/*")) - before
+        return session
+
+    verified = save("patch", "--verify", "true")
+    first = save("info", *rewarp.write(SOURCE.replace('#include "value.h"', "#define VALUE 7"), SPEC))
+    os.utime(first / ".seal", (2**32, 2**32))
+    save("info", first / "input/kernel.cu", "--spec", first / "input/spec.yaml")
+    assert first.exists()
+    last = save("patch", "true")
+    assert set(last.parent.iterdir()) == {verified, last}
+
+
 def test_patch_runs_where_no_session_can_be_saved(rewarp):
     (rewarp.folder / ".rewarp").write_text("")
     result = rewarp("patch", "--json", "true")

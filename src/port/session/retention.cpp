@@ -70,6 +70,12 @@ bool isOwnFolder(const fs::path& path) {
   return lstat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid();
 }
 
+bool holds(const fs::path& record, const fs::path& file) {
+  std::error_code missing;
+  const fs::path inside = fs::relative(file, record, missing);
+  return !file.empty() && !inside.empty() && *inside.begin() != "..";
+}
+
 /// Nobody sees half a record, and what a kill leaves of it is a draft.
 void removeRecord(const fs::path& record) {
   std::error_code error;
@@ -116,10 +122,10 @@ void sealRecord(const fs::path& record) {
   writeFile(record / kSeal, fmt::format("{} {}\n", seal.bytes, seal.digest));
 }
 
-void pruneRecords(const fs::path& root, const Retention& retention) {
+void pruneRecords(const fs::path& latest, const Retention& retention, const fs::path& input) {
   std::vector<Sealed> records;
   std::error_code error;
-  for (fs::directory_iterator at(root, error); at != fs::directory_iterator(); at.increment(error)) {
+  for (fs::directory_iterator at(latest.parent_path(), error); at != fs::directory_iterator(); at.increment(error)) {
     const fs::path& path = at->path();
     if (!isOwnFolder(path)) continue;
     std::error_code gone;
@@ -129,7 +135,9 @@ void pruneRecords(const fs::path& root, const Retention& retention) {
       continue;
     }
     Sealed sealed{path, fs::last_write_time(path / kSeal, gone)};
-    if (std::ifstream(path / kSeal) >> sealed.seal.bytes >> sealed.seal.digest) records.push_back(std::move(sealed));
+    if (path.filename() == latest.filename()) sealed.time = fs::file_time_type::max();
+    const bool hasSeal = !(std::ifstream(path / kSeal) >> sealed.seal.bytes >> sealed.seal.digest).fail();
+    if (hasSeal && sealFor(path).digest == sealed.seal.digest) records.push_back(std::move(sealed));
   }
 
   std::ranges::sort(records, std::greater(), &Sealed::time);
@@ -137,7 +145,7 @@ void pruneRecords(const fs::path& root, const Retention& retention) {
   for (size_t i = 0; i < records.size(); ++i) {
     bytes += records[i].seal.bytes;
     const bool isPastBounds = i != 0 && (i >= retention.records || bytes > retention.bytes);
-    if (isPastBounds && sealFor(records[i].record).digest == records[i].seal.digest) removeRecord(records[i].record);
+    if (isPastBounds && !holds(records[i].record, input)) removeRecord(records[i].record);
   }
 }
 

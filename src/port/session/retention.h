@@ -29,7 +29,8 @@ std::filesystem::path draftOf(const std::filesystem::path& record);
 /// Notes what a finished record holds. It can be removed from then on, unless somebody changes or adds a file.
 void sealRecord(const std::filesystem::path& record);
 
-/// Removes the oldest sealed records under `root` that are past the bounds, but never the latest.
-void pruneRecords(const std::filesystem::path& root, const Retention& retention);
+/// Removes the oldest sealed records beside `latest` that are past the bounds, but not one that holds the file `input`.
+void pruneRecords(const std::filesystem::path& latest, const Retention& retention,
+                  const std::filesystem::path& input = {});
 
 }  // namespace rewarp::port

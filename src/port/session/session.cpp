@@ -108,7 +108,7 @@ fs::path saveSession(const Record& record, const fs::path& root) {
     throw;
   }
   fs::rename(draft, folder);
-  pruneRecords(root, retention);
+  pruneRecords(folder, retention, record.spec);
   return folder;
 }
 
