@@ -3,6 +3,7 @@
 import math
 import os
 import platform
+import random
 from pathlib import Path
 
 import numpy as np
@@ -73,6 +74,35 @@ def test_a_narrow_store_by_one_lane_leaves_its_neighbours(rewarp, threads):
     source = f"__global__ void k(const int* x, int* y, int n) {{ int t = threadIdx.x;\n{body} }}"
     tensors = {name: {"dtype": "int32", "shape": [640], "access": "read_write"} for name in "xy"}
     spec = {"version": 1, "launch": {"grid": [1], "block": [threads]}, "symbols": {"n": 123457}, "tensors": tensors}
+    result = rewarp.run(source, spec)
+    assert (result.status, result.json["max_abs_diff"]) == (0, 0), result.json["diagnostics"]
+
+
+def shared_steps(choose, threads):
+    """Steps of a block in which threads read their neighbours' elements, also as other types."""
+    for _ in range(12):
+        view = f"(({choose(['int', 'int', 'int', 'short', 'long'])}*)s)"
+        offset = choose([0, 1, -1, 2, -3, 8, -16, 17, -32])
+        guard = choose(["true", f"t >= {abs(offset)}", f"t < {threads - 5}", "t > 20 && t < 23"])
+        yield f"v = 1; if ({guard}) v = {view}[32 + t + {offset}]; __syncthreads();"
+        own = f"{choose(['s', 's', 's', view])}[32 + t]"
+        yield choose([f"{own} += v;", f"{own} = v;", f"if (t >= 7) {own} ^= v;", f"s[32 + (t + n) % {threads}] += v;"])
+        yield "__syncthreads();"
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_steps_of_a_block_see_what_the_last_one_stored(rewarp, seed):
+    threads = [32, 64, 128, 256, 256, 256][seed]
+    source = f"""__global__ void k(const int* x, int* y, int n) {{
+  __shared__ __align__(8) int s[640];
+  int t = threadIdx.x, v;
+  for (int i = t; i < 640; i += blockDim.x) s[i] = x[i];
+  __syncthreads();
+  {chr(10).join(shared_steps(random.Random(seed).choice, threads))}
+  for (int i = t; i < 640; i += blockDim.x) y[i] = s[i];
+}}"""
+    tensors = {name: {"dtype": "int32", "shape": [640], "access": "read_write"} for name in "xy"}
+    spec = {"version": 1, "launch": {"grid": [1], "block": [threads]}, "symbols": {"n": 3}, "tensors": tensors}
     result = rewarp.run(source, spec)
     assert (result.status, result.json["max_abs_diff"]) == (0, 0), result.json["diagnostics"]
 
@@ -232,6 +262,33 @@ def test_code_for_other_machines_compiles(rewarp, name, processor, register):
 def test_the_oldest_x86_gives_the_same_results(rewarp, name):
     result = rewarp("run", *case(name), "--no-edge-cases", env={"REWARP_CPU": "x86-64"})
     assert result.status == 0, result.stderr
+
+
+def test_a_scan_stays_in_registers(rewarp):
+    source = """__global__ void k(float* x) {
+  __shared__ float s[256];
+  int t = threadIdx.x;
+  s[t] = t == 0 ? 0 : x[t];
+  __syncthreads();
+  for (int k = 1; k < 256; k *= 2) {
+    float v = t >= k ? s[t - k] : 0;
+    __syncthreads();
+    s[t] += v;
+    __syncthreads();
+  }
+  x[t] = t == 0 ? 0 : s[t];
+}"""
+    spec = {"launch": {"grid": [1], "block": [256]}, "tensors": {"x": {"dtype": "float32", "shape": [256]}}}
+    code = rewarp("emit", *rewarp.write(source, spec), "--to", "llvm", "--processor", "x86-64-v4").stdout
+    assert code.count("= load <16 x float>") + code.count("= call <16 x float> @llvm.masked.load") == 256 // 16
+
+
+@pytest.mark.parametrize(("processor", "gathers"), [("icelake-server", True), ("znver4", False)])
+def test_only_a_quick_gather_is_used(rewarp, processor, gathers):
+    (rewarp.folder / "k.cu").write_text("__global__ void k(int* j, float* x) { x[threadIdx.x] = x[j[threadIdx.x]]; }")
+    code = rewarp("emit", "k.cu", "--to", "asm", "--processor", processor).stdout
+    assert "rewarp_entry" in code
+    assert ("vgather" in code) == gathers
 
 
 def test_remarks_say_what_became_of_each_line(rewarp):

@@ -49,6 +49,8 @@ struct Context {
 /// Runs `count` blocks from linear index `first`. `scratch` is the worker's own, aligned to kScratchAlignment, and
 /// holds KernelInfo::scratchBytes, then the dynamic shared memory, then kScratchPadding bytes more.
 using Entry = void(const Context* context, uint64_t first, uint64_t count, std::byte* scratch);
+inline constexpr unsigned kContextArgument = 0;
+inline constexpr unsigned kScratchArgument = 3;
 
 struct KernelInfo {
   uint64_t scratchBytes;

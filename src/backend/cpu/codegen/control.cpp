@@ -147,8 +147,11 @@ class ControlEmitter {
   void emitThreadLoop(OpId id) {
     const ThreadLoopPlan plan(f_, id);
     Value* count = lanes_.scalar(kernel_[id].operands[0]);
-    f_.countedLoop(b_.getInt32(0), count, plan.shapes.gang().threads,
-                   [&](Value* first) { cpu::emitGang(f_, plan, first, count); });
+    const uint32_t threads = plan.shapes.gang().threads;
+    f_.countedLoop(b_.getInt32(0), count, uint64_t{threads} * plan.copies, [&](Value* first) {
+      for (uint32_t copy = 0; copy < plan.copies; ++copy)
+        cpu::emitGang(f_, plan, b_.CreateAdd(first, b_.getInt32(copy * threads)), count);
+    });
   }
 
   void emitConstruct(OpId id) {

@@ -10,10 +10,9 @@
 namespace rewarp::cpu {
 namespace {
 
+using abi::kContextArgument;
+using abi::kScratchArgument;
 using ir::Opcode;
-
-constexpr unsigned kContextArgument = 0;
-constexpr unsigned kScratchArgument = 3;
 
 uint64_t parameterBit(analysis::Object object) {
   return object.kind == analysis::Object::Kind::Parameter && object.index < 64 ? uint64_t{1} << object.index : 0;

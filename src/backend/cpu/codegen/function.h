@@ -32,6 +32,7 @@ class Function {
   std::array<llvm::Value*, 3> blockId{};
   AliasTags aliasTags{kernel, provenance};
   Remarks remarks;
+  bool followsSinglePass = false;  ///< Whether the last thread loop was widened to the whole block.
   bool overflowsRegisters = false;
   bool streams = false;       ///< Some store may bypass the caches.
   bool queuesFloats = false;  ///< As in abi::KernelInfo.

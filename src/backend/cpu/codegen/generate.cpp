@@ -8,6 +8,7 @@
 
 #include "backend/cpu/abi.h"
 #include "backend/cpu/codegen/entry.h"
+#include "backend/cpu/codegen/forward_stores.h"
 #include "backend/cpu/codegen/guard_stores.h"
 #include "backend/cpu/codegen/link.h"
 #include "backend/cpu/codegen/long_blocks.h"
@@ -73,6 +74,7 @@ std::string generate(ir::Program program, size_t index, const CodeOptions& optio
   const auto [remarks, overflowsRegisters] = emitEntry(module, kernel, options.variant, target.machine);
   if (options.output == OutputKind::Remarks) return printRemarks(program, remarks);
   runPasses(module, *target.llvm, options.optimize ? kPasses : kLeastPasses);
+  if (options.optimize) forwardStores(*module.getFunction(abi::kEntrySymbol)->getArg(abi::kScratchArgument));
   tuneCodeGenerator(overflowsRegisters);
   splitLongBlocks(module);
   guardStores(module, target.machine);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/Module.h>
 
 namespace rewarp::cpu {
@@ -49,18 +50,32 @@ llvm::Value* callForEachLane(llvm::IRBuilder<>& b, const std::string& name, cons
 }
 
 /// Repeats lanes to fill a register, and takes several where one is too short.
-llvm::Value* callForEachRegister(llvm::IRBuilder<>& b, const std::string& name, const Values& vectors, unsigned lanes,
-                                 unsigned width) {
+llvm::Value* callForEachRegister(llvm::IRBuilder<>& b, const Values& vectors, unsigned lanes, unsigned width,
+                                 llvm::function_ref<llvm::Value*(const Values&)> call) {
   Values parts;
   for (unsigned first = 0; first < lanes; first += width) {
     llvm::SmallVector<int> picks;
     for (unsigned lane = first; lane < first + width; ++lane) picks.push_back(static_cast<int>(lane % lanes));
     Values arguments;
     for (llvm::Value* vector : vectors) arguments.push_back(b.CreateShuffleVector(vector, picks));
-    parts.push_back(callPure(b, name, arguments));
+    parts.push_back(call(arguments));
   }
   llvm::Value* whole = parts.size() == 1 ? parts[0] : llvm::concatenateVectors(b, parts);
   return b.CreateShuffleVector(whole, llvm::createSequentialMask(0, lanes, 0));
+}
+
+/// Of a register of floats, with AVX-512. It takes no turn at the divider, which `1 / sqrt` needs twice.
+llvm::Value* reciprocalRoot(llvm::IRBuilder<>& b, llvm::Value* x) {
+  const unsigned lanes = llvm::cast<llvm::FixedVectorType>(x->getType())->getNumElements();
+  const llvm::Intrinsic::ID instruction = lanes == 16  ? llvm::Intrinsic::x86_avx512_rsqrt14_ps_512
+                                          : lanes == 8 ? llvm::Intrinsic::x86_avx512_rsqrt14_ps_256
+                                                       : llvm::Intrinsic::x86_avx512_rsqrt14_ps_128;
+  llvm::Value* everyLane = llvm::Constant::getAllOnesValue(b.getIntNTy(std::max(lanes, 8U)));
+  llvm::Value* estimate = b.CreateIntrinsic(instruction, {x, x, everyLane});
+  llvm::Value* half = llvm::ConstantFP::get(x->getType(), 0.5);
+  llvm::Value* error = b.CreateFMA(b.CreateFNeg(b.CreateFMul(x, estimate)), b.CreateFMul(half, estimate), half);
+  // The estimates for zero and infinity are exact, and their errors are NaN.
+  return b.CreateSelect(b.CreateFCmpORD(error, error), b.CreateFMA(estimate, error, estimate), estimate);
 }
 
 }  // namespace
@@ -80,8 +95,13 @@ llvm::Value* callMathsLibrary(Function& f, Opcode opcode, const Values& operands
                            type->getNumElements());
   }
   const unsigned width = f.machine.vectorBits / type->getScalarSizeInBits();
+  if (opcode == Opcode::Rsqrt) {
+    return callForEachRegister(b, operands, type->getNumElements(), width,
+                               [&](const Values& x) { return reciprocalRoot(b, x[0]); });
+  }
   const std::string name = fmt::format("Sleef_{}{}{}_{}", ir::nameOf(opcode), single ? 'f' : 'd', width, accuracy);
-  return callForEachRegister(b, name, operands, type->getNumElements(), width);
+  return callForEachRegister(b, operands, type->getNumElements(), width,
+                             [&](const Values& arguments) { return callPure(b, name, arguments); });
 }
 
 }  // namespace rewarp::cpu

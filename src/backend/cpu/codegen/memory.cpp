@@ -335,6 +335,7 @@ class AccessEmitter {
   Values indirect(const Mask& mask) {
     if (!mask.empty() && !hasInstruction()) return laneByLane(mask);
     const std::optional<Indexed> indexed = asIndexed();
+    if (loads_ && mask.empty() && indexed && !f_.machine.gathersQuickly) return loadEach(*indexed);
     Values result;
     for (unsigned i = 0; i < lanes_.gang.vectors(); ++i) {
       Value* addresses = indexed ? addressAt(*indexed, lanes_.vector(indexed->index, i)) : lanes_.vector(address_, i);
@@ -344,6 +345,20 @@ class AccessEmitter {
       } else {
         b_.CreateMaskedScatter(lanes_.vector(op_.operands[1], i), addresses, kAnyAlignment, active);
       }
+    }
+    return result;
+  }
+
+  /// Reading an index from memory costs less than taking it out of a register, as LLVM would if it were not volatile.
+  Values loadEach(const Indexed& indexed) {
+    const Values indices = lanes_.vectors(indexed.index);
+    llvm::Type* type = indices[0]->getType()->getScalarType();
+    Value* buffer = lanes_.spill(indices, 0);
+    Values result(indices.size(), llvm::PoisonValue::get(lanes_.vectorType(type_)));
+    for (unsigned lane = 0; lane < lanes_.gang.threads; ++lane) {
+      Value* index = b_.CreateLoad(type, b_.CreateConstGEP1_32(type, buffer, lane), true);
+      Value*& vector = result[lane / lanes_.gang.lanes];
+      vector = b_.CreateInsertElement(vector, one({addressAt(indexed, index)}), lane % lanes_.gang.lanes);
     }
     return result;
   }

@@ -24,7 +24,10 @@ llvm::Triple tripleOf(const std::string& processor) {
                                             .suggestedFix = "name one such as x86-64-v3, znver4 or neoverse-n1"});
 }
 
-Machine describeX86(const llvm::MCSubtargetInfo& subtarget) {
+Machine describeX86(const llvm::TargetMachine& machine) {
+  const llvm::MCSubtargetInfo& subtarget = *machine.getMCSubtargetInfo();
+  const std::unique_ptr<llvm::MCSubtargetInfo> usual(
+      machine.getTarget().createMCSubtargetInfo(machine.getTargetTriple(), machine.getTargetCPU(), ""));
   const bool avx2 = subtarget.checkFeatures("+avx2");
   const bool avx512 = subtarget.checkFeatures("+avx512bw,+avx512vl,+avx512dq");
   return {.vectorBits = avx512 ? 512U
@@ -33,7 +36,9 @@ Machine describeX86(const llvm::MCSubtargetInfo& subtarget) {
           .vectorRegisters = avx512 ? 32U : 16U,
           .hasFma = subtarget.checkFeatures("+fma"),
           .convertsHalves = subtarget.checkFeatures("+f16c"),
+          .estimatesRoots = avx512,
           .hasGather = avx2,
+          .gathersQuickly = usual->checkFeatures("+fast-gather"),
           .smallestMaskedAccess = avx512 ? 1U
                                   : avx2 ? 4U
                                          : 0U,
@@ -94,7 +99,7 @@ Target selectTarget(const std::string& processor, Use use) {
     const std::string missing = rewarp::machine::missingFeatures(featuresOf(*machine));
     if (!missing.empty()) refuse(processor, "cannot run here, as this processor lacks " + missing);
   }
-  return {machine, triple.isX86() ? describeX86(*machine->getMCSubtargetInfo()) : kNeon};
+  return {machine, triple.isX86() ? describeX86(*machine) : kNeon};
 }
 
 }  // namespace rewarp::cpu

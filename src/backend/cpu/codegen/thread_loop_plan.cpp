@@ -10,9 +10,20 @@ namespace {
 
 using ir::OpId;
 
+constexpr uint32_t kUnrolled = 4;
+/// In ops, those that form addresses included.
+constexpr size_t kLongestUnrolled = 20;
+
+bool isWorthUnrolling(const Function& f, const ir::Op& loop) {
+  const ir::Region& body = loop.regions[0];
+  return f.ranges.of(loop.operands[0]).trailingZeros >= llvm::Log2_32(kUnrolled) &&
+         body.ops.size() <= kLongestUnrolled && !ir::anyOpHas(f.kernel, body, ir::Construct);
+}
+
 Gang chooseAndExplain(Function& f, OpId loop) {
-  const auto [gang, reason, overflows, causes] =
-      chooseGang(f.kernel, f.kernel[loop], f.machine, f.ranges, f.provenance);
+  const auto [gang, reason, overflows, causes, isSinglePass] =
+      chooseGang(f.kernel, f.kernel[loop], f.machine, f.ranges, f.provenance, f.followsSinglePass);
+  f.followsSinglePass = isSinglePass;
   f.overflowsRegisters |= overflows;
   for (const ir::Location cause : causes)
     f.remark(cause, "left scalar, as vector code would take its lanes one by one");
@@ -31,6 +42,8 @@ Gang chooseAndExplain(Function& f, OpId loop) {
 }  // namespace
 
 ThreadLoopPlan::ThreadLoopPlan(Function& f, OpId loop)
-    : loop(loop), shapes(f.kernel, f.kernel[loop].regions[0], chooseAndExplain(f, loop), f.ranges, f.variant.huge) {}
+    : loop(loop),
+      shapes(f.kernel, f.kernel[loop].regions[0], chooseAndExplain(f, loop), f.ranges, f.variant.huge),
+      copies(shapes.gang().threads == 1 && isWorthUnrolling(f, f.kernel[loop]) ? kUnrolled : 1) {}
 
 }  // namespace rewarp::cpu

@@ -11,6 +11,8 @@ struct ThreadLoopPlan {
 
   ir::OpId loop;
   Shapes shapes;
+  /// Gangs in an iteration. A few scalar ops would otherwise cost less than the loop around them.
+  uint32_t copies;
 };
 
 }  // namespace rewarp::cpu

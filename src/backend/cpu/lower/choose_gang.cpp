@@ -19,9 +19,21 @@ constexpr uint32_t kFewestLanes = 4;
 constexpr uint32_t kAmpleSums = 16;
 /// A second choice must look this much better, since the costs are rough.
 constexpr double kClearGain = 0.8;
+/// In ops, those that form addresses included.
+constexpr size_t kLongestStep = 24;
 
 bool exchangesValues(const ir::Kernel& kernel, const ir::Region& body) {
   return ir::anyOp(kernel, body, [](const ir::Op& op) { return op.has(ir::WarpWide) && !op.results.empty(); });
+}
+
+/// Whether it is a few ops in a row on the block's own memory, so that a copy for every vector is little code.
+bool onlyCombinesOwnData(const ir::Kernel& kernel, const ir::Region& body, const analysis::Provenance& provenance) {
+  const auto isOwnWork = [&](ir::OpId id) {
+    const ir::Op& op = kernel[id];
+    if (op.has(ir::Reads | ir::Writes)) return provenance.staysInBlock(op.operands[0]);
+    return op.has(ir::Pure | ir::Terminator) && !op.has(ir::Maths);
+  };
+  return body.ops.size() <= kLongestStep && std::ranges::all_of(body.ops, isOwnWork);
 }
 
 /// A pass of more than a warp must divide every count of threads that the loop may have.
@@ -52,7 +64,7 @@ uint32_t widestPass(const GangCost& cost, uint32_t lanes, const Machine& machine
 
 /// For a loop of which the most threads that may run together, up to a warp, are `warp`.
 GangChoice weighCosts(const ir::Kernel& kernel, const ir::Op& threadLoop, uint32_t warp, const Machine& machine,
-                      const analysis::Ranges& ranges, const analysis::Provenance& provenance) {
+                      const analysis::Ranges& ranges, const analysis::Provenance& provenance, bool followsSinglePass) {
   const ir::Region& body = threadLoop.regions[0];
   const machine::VectorParameters derived = machine.derived();
   const auto costOf = [&](Gang gang) { return estimateCost(kernel, body, Shapes(kernel, body, gang, ranges, false)); };
@@ -67,11 +79,13 @@ GangChoice weighCosts(const ir::Kernel& kernel, const ir::Op& threadLoop, uint32
   if (exchangesValues(kernel, body)) return {gang, "lanes exchange values"};
 
   const uint32_t allowed = mostThreadsFor(kernel, threadLoop, ranges);
-  if (const Gang block{allowed, gang.lanes}; allowed > warp && kernel.constant(threadLoop.operands[0]) == allowed &&
-                                             cost.branchesOnThreadId && !cost.hasLoop && cost.gathers.empty() &&
-                                             block.vectors() <= derived.vectorsInFlight &&
-                                             cost.liveVectors * block.vectors() <= derived.mostLiveVectors) {
-    return {block, "a single pass knows its branches beforehand"};
+  if (const Gang block{allowed, gang.lanes};
+      allowed > warp && kernel.constant(threadLoop.operands[0]) == allowed && !cost.hasLoop && cost.gathers.empty() &&
+      block.vectors() <= derived.vectorsInFlight && cost.liveVectors * block.vectors() <= derived.mostLiveVectors) {
+    if (cost.branchesOnThreadId)
+      return {.gang = block, .reason = "a single pass knows its branches beforehand", .isSinglePass = true};
+    if (followsSinglePass && onlyCombinesOwnData(kernel, body, provenance))
+      return {.gang = block, .reason = "a single pass keeps the last one's results in registers", .isSinglePass = true};
   }
   const bool staysWhole = needsLockStep(kernel, body, provenance);
   if (cost.vector < cost.scalar && (cost.hasLoop || !staysWhole)) {
@@ -95,12 +109,12 @@ GangChoice weighCosts(const ir::Kernel& kernel, const ir::Op& threadLoop, uint32
 }  // namespace
 
 GangChoice chooseGang(const ir::Kernel& kernel, const ir::Op& threadLoop, const Machine& machine,
-                      const analysis::Ranges& ranges, const analysis::Provenance& provenance) {
+                      const analysis::Ranges& ranges, const analysis::Provenance& provenance, bool followsSinglePass) {
   const ir::Region& body = threadLoop.regions[0];
   const bool exchanges = exchangesValues(kernel, body);
   const analysis::Range count = ranges.of(threadLoop.operands[0]);
   const uint32_t warp = exchanges ? ir::kWarpSize : std::bit_ceil(std::min<uint64_t>(count.high, ir::kWarpSize));
-  GangChoice choice = weighCosts(kernel, threadLoop, warp, machine, ranges, provenance);
+  GangChoice choice = weighCosts(kernel, threadLoop, warp, machine, ranges, provenance, followsSinglePass);
   if (machine.requestedLanes == 0 && machine.requestedThreads == 0) return choice;
 
   const bool staysWhole = exchanges || needsLockStep(kernel, body, provenance);

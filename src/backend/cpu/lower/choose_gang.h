@@ -13,11 +13,12 @@ struct GangChoice {
   std::string_view reason;           ///< Empty for the usual one, a warp.
   bool overflowsRegisters = false;   ///< In a loop, even with one vector at a time.
   std::vector<ir::Location> causes;  ///< The accesses that make scalar code the better.
+  bool isSinglePass = false;         ///< It was widened to the whole block.
 };
 
 /// The cost model: how many threads a thread loop should run at once. Where lanes can tell, through a warp op or
 /// through memory, a whole warp runs in lock step, whatever the machine requests.
 GangChoice chooseGang(const ir::Kernel& kernel, const ir::Op& threadLoop, const Machine& machine,
-                      const analysis::Ranges& ranges, const analysis::Provenance& provenance);
+                      const analysis::Ranges& ranges, const analysis::Provenance& provenance, bool followsSinglePass);
 
 }  // namespace rewarp::cpu

@@ -142,6 +142,7 @@ void expandMaths(ir::Kernel& kernel, const Machine& machine) {
     if (!op.has(ir::Maths)) return {};
     const Value x = op.operands[0];
     const Type type = kernel.typeOf(x);
+    if (op.opcode == Opcode::Rsqrt && type == Type::F32 && machine.estimatesRoots) return {};
     if (op.opcode == Opcode::Rsqrt) return b.emit(Opcode::FDiv, {b.real(type, 1), b.emit(Opcode::Sqrt, {x})});
     if (type != Type::F32) return {};
     FloatMaths maths(b, machine.hasFma);

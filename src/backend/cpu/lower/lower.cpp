@@ -10,6 +10,7 @@
 #include "backend/cpu/lower/merge_blocks.h"
 #include "backend/cpu/lower/narrow_thread_loops.h"
 #include "backend/cpu/lower/prefetch_ahead.h"
+#include "backend/cpu/lower/separate_prefetches.h"
 #include "backend/cpu/lower/split_inductions.h"
 #include "backend/cpu/lower/split_rows.h"
 #include "backend/cpu/lower/stripe_locals.h"
@@ -78,7 +79,10 @@ void lower(ir::Kernel& kernel, const LowerOptions& options) {
   stripeLocals(kernel, hasBarriers ? threads : std::min(threads, widestGang), threads);
   tidy();
   formThreadLoops(kernel, threads);
-  if (options.optimize) narrowThreadLoops(kernel);
+  if (options.optimize) {
+    narrowThreadLoops(kernel);
+    separatePrefetches(kernel, threads, options.machine);
+  }
   tidy();
 }
 

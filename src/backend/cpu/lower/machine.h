@@ -15,7 +15,11 @@ struct Machine {
   uint32_t vectorRegisters = 16;
   bool hasFma = false;
   bool convertsHalves = false;
+  /// It estimates a float's reciprocal square root to 14 bits, which one step of Newton's method completes.
+  bool estimatesRoots = false;
   bool hasGather = false;
+  /// A gather takes less time than loading its lanes one by one. AMD's take twice as long.
+  bool gathersQuickly = false;
   /// The smallest element, in bytes, that masked loads and stores take; 0 where there are none.
   uint32_t smallestMaskedAccess = 0;
   bool hasMaskRegisters = false;

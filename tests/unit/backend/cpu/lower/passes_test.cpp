@@ -4,6 +4,7 @@
 #include "backend/cpu/lower/merge_blocks.h"
 #include "backend/cpu/lower/narrow_thread_loops.h"
 #include "backend/cpu/lower/prefetch_ahead.h"
+#include "backend/cpu/lower/separate_prefetches.h"
 #include "backend/cpu/lower/split_inductions.h"
 #include "backend/cpu/lower/split_rows.h"
 #include "backend/cpu/lower/stripe_locals.h"
@@ -30,6 +31,9 @@ TEST(Lowering, InterchangeStridedLoops) {
 }
 TEST(Lowering, PrefetchAhead) {
   checkFile("prefetch_ahead", [](Kernel& kernel) { prefetchAhead(kernel, kThreads); });
+}
+TEST(Lowering, SeparatePrefetches) {
+  checkFile("separate_prefetches", [](Kernel& kernel) { separatePrefetches(kernel, kThreads, Machine{}); });
 }
 TEST(Lowering, SplitRows) {
   checkFile("split_rows", [](Kernel& kernel) { splitRows(kernel, kThreads, Machine{}); });

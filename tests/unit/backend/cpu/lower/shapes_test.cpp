@@ -27,7 +27,7 @@ struct Loop {
   }
 
   Shapes shapes(bool huge = false) const { return {kernel, op->regions[0], {32, 8}, ranges, huge}; }
-  Gang gang() const { return chooseGang(kernel, *op, kAvx2, ranges, provenance).gang; }
+  Gang gang() const { return chooseGang(kernel, *op, kAvx2, ranges, provenance, false).gang; }
 
   const ir::Program program;
   const ir::Kernel& kernel = program.kernels[0];
