@@ -86,6 +86,34 @@ TEST_P(Meaning, LanesThatLeaveALoopAtDifferentTimesKeepTheirValues) {
   }
 }
 
+TEST_P(Meaning, ALoopWithBarriersMayEndInABranchThatALaterLoopRepeats) {
+  constexpr std::string_view kKernel = R"(kernel k(%p: ptr) {
+    %t = thread_id x %w: i64 = zext %t %o = shl %w, i64 2 %own = ptradd %p, %o
+    %last = ptradd %p, i64 128 %n: i32 = load %last
+    %inside = slt %t, %n
+    loop %i = i32 1 {
+      %first: i32 = load %p
+      barrier
+      %a: i32 = load %own %b = add %a, %first store %own, %b
+      barrier
+      if %inside { %far = ptradd %own, i64 132 %c: i32 = load %far %d = mul %c, i32 3 store %far, %d }
+      %j = add %i, i32 1 %more = slt %j, %n
+      if %more { continue %j }
+      break
+    }
+    loop %k = %t {
+      %done = sle %n, %k if %done { break }
+      %wide: i64 = sext %k %at = shl %wide, i64 2 %start = ptradd %p, i64 132 %q = ptradd %start, %at
+      %e: i32 = load %q %f = add %e, %k store %q, %f
+      %next = add %k, i32 32 continue %next
+    }
+  })";
+  std::vector<int> values(65, 1);
+  values[32] = 3;
+  ASSERT_EQ(errorOf(run(std::string(kKernel), {values}, {.grid = Extent{}, .block = Extent{32}})), "");
+  EXPECT_THAT(std::vector(values.begin() + 31, values.begin() + 37), ElementsAre(4, 3, 9, 10, 11, 1));
+}
+
 INSTANTIATE_TEST_SUITE_P(Gpu, Meaning, ::testing::Values(kOpenCl, kVulkan, kWebGpu, kOldPtx, kNewPtx),
                          OnDevice::nameOf);
 

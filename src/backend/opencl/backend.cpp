@@ -169,6 +169,7 @@ class Device final : public portable::Device {
     const auto limit = [](uint64_t size) { return static_cast<uint32_t>(std::min<uint64_t>(size, UINT32_MAX)); };
     target_ = standardTarget();
     target_.name = "this OpenCL device";
+    target_.isPocl = nameOf(device).find("Portable Computing Language") != std::string::npos;
     target_.hasDoubles = extensions.find("cl_khr_fp64") != std::string::npos;
     target_.hasWideAtomics = extensions.find("cl_khr_int64_base_atomics") != std::string::npos;
     target_.maxBlock = {limit(sizes[0]), limit(sizes[1]), limit(sizes[2])};
@@ -206,8 +207,7 @@ class Device final : public portable::Device {
         create("clCreateProgramWithSource", api().clCreateProgramWithSource, context_, 1, &text, nullptr),
         api().clReleaseProgram);
     // PoCL's optimiser takes some of the state of that form for the same in all threads.
-    const bool isPocl = nameOf(device_).find("Portable Computing Language") != std::string::npos;
-    const std::string flags = flags_ + (isPocl && shader.runsInRounds ? " -cl-opt-disable" : "");
+    const std::string flags = flags_ + (target_.isPocl && shader.runsInRounds ? " -cl-opt-disable" : "");
     const cl_int status = api().clBuildProgram(program.get(), 1, &device_, flags.c_str(), nullptr, nullptr);
     if (status == CL_BUILD_PROGRAM_FAILURE) {
       internalError("the OpenCL driver rejects the generated code: " +

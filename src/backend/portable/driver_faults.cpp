@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
+#include "analysis/jumps.h"
 #include "backend/portable/keep_in_step.h"
 #include "backend/simt/patterns.h"
 #include "ir/expand.h"
@@ -76,6 +79,24 @@ void hideZeros(Kernel& kernel) {
     }
     return operands == op.operands ? Value{} : b.emit(op.opcode, operands);
   });
+}
+
+void fenceLoopExits(Kernel& kernel) {
+  std::vector<OpId> loops;
+  walk(kernel, kernel.body, [&](OpId id) {
+    if (kernel[id].opcode == Loop && anyOpHas(kernel, id, BlockWide)) loops.push_back(id);
+  });
+  for (const OpId loop : loops) {
+    std::vector<OpId>& body = kernel[loop].regions[0].ops;
+    bool hasBranched = false;
+    for (const OpId id : std::exchange(body, {})) {
+      // The optimiser moves a test from the start of the body to its end.
+      const bool mayTest = kernel[id].has(Terminator) || analysis::jumpsOut(kernel, id);
+      if (hasBranched && mayTest) Builder(kernel, body, kernel[id].location).emit(Barrier);
+      hasBranched = !mayTest && kernel[id].opcode != Barrier && (hasBranched || kernel[id].has(Construct));
+      body.push_back(id);
+    }
+  }
 }
 
 }  // namespace rewarp::portable

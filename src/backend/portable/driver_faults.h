@@ -2,7 +2,7 @@
 
 #include "backend/device/log_writer.h"
 
-/// Ways around the faults of llvmpipe, Mesa's software driver. Each has a test in tests/gpu.
+/// Ways around the faults of software drivers: llvmpipe, Mesa's, unless PoCL is named. Each has a test in tests/gpu.
 namespace rewarp::portable {
 
 /// It gives each thread 65,535 iterations for all its loops. After those it leaves every loop at the end of
@@ -17,5 +17,9 @@ void addIdleBreaks(ir::Kernel& kernel);
 /// It takes 0 * x, 0 / x and x - x for 0, and x + 0 for x, whatever x is. So it is not shown a zero, nor one operand
 /// twice. The same holds of simplifying.
 void hideZeros(ir::Kernel& kernel);
+
+/// PoCL's optimiser may copy the exit test of a loop with barriers into the arms of a branch before it, and its
+/// compiler then aborts. No barrier may be copied, so one goes between the two. Tidying would take it out again.
+void fenceLoopExits(ir::Kernel& kernel);
 
 }  // namespace rewarp::portable

@@ -30,6 +30,7 @@ struct Target {
   bool hasWideSharedAtomics = true;
   bool hasCudaAtomics = false;  ///< `inc`, `dec` and `fadd`.
   bool isLlvmpipe = false;      ///< See driver_faults.h.
+  bool isPocl = false;          ///< Likewise.
   Dim3 maxBlock{1024, 1024, 64};
   Dim3 maxGrid{65535, 65535, 65535};  ///< Of one dispatch, if the shader `splitsGrids`.
   uint32_t maxSharedBytes = UINT32_MAX;
