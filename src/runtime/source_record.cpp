@@ -18,11 +18,33 @@ std::string hashOfFile(const fs::path& path) {
 
 fs::path normalized(const fs::path& path) { return (fs::current_path() / path).lexically_normal(); }
 
+/// The names in quotes or angle brackets that follow `word`, and perhaps a parenthesis. One too many does no harm.
+std::vector<std::string_view> namesAfter(std::string_view word, std::string_view text) {
+  std::vector<std::string_view> names;
+  for (size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+    const size_t open = text.find_first_not_of(" \t(", at + word.size());
+    if (open == std::string_view::npos || (text[open] != '"' && text[open] != '<')) continue;
+    const size_t close = text.find_first_of(std::string_view("\">\n\0", 4), open + 1);
+    if (close != std::string_view::npos && close > open + 1) names.push_back(text.substr(open + 1, close - open - 1));
+  }
+  return names;
+}
+
 }  // namespace
 
 void SourceRecord::watch(const std::vector<std::string>& read, const std::vector<fs::path>& searched) {
   for (const std::string& file : read) {
+    const std::string text = fs::is_regular_file(file) ? readFile(file) : "";
+    const fs::path folder = fs::path(file).parent_path();
     files[file] = hashOfFile(file);
+    for (const std::string_view name : namesAfter("include", text)) {
+      const bool isQuoted = *(name.data() - 1) == '"';
+      if (std::error_code absent; isQuoted && !fs::exists(folder / name, absent)) files.emplace(folder / name, "");
+    }
+    for (const std::string_view name : namesAfter("__has_include", text)) {
+      files.emplace(folder / name, hashOfFile(folder / name));
+      for (const fs::path& directory : searched) files.emplace(directory / name, hashOfFile(directory / name));
+    }
     for (const fs::path& home : searched) {
       const fs::path name = normalized(file).lexically_relative(normalized(home));
       if (name.empty() || *name.begin() == "..") continue;
