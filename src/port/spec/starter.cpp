@@ -3,16 +3,29 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
+#include "ir/walk.h"
 #include "port/spec/node_values.h"
 #include "port/spec/parts.h"
 
 namespace rewarp::port {
 namespace {
 
+/// By the number of axes along which a kernel takes its indices.
+constexpr std::array kSizes{1024, 64, 16};
+constexpr std::array kBlockEdges{256, 16, 8};
+
+bool reads(const ir::Kernel& kernel, ir::Opcode index, size_t axis) {
+  return ir::anyOp(kernel, kernel.body, [&](const ir::Op& op) { return op.opcode == index && op.immediate == axis; });
+}
+
 class Starter {
  public:
   explicit Starter(const ir::Kernel& kernel) : kernel_(kernel) {
+    for (const size_t axis : {1, 2}) {
+      if (reads(kernel, ir::Opcode::ThreadId, axis) || reads(kernel, ir::Opcode::BlockId, axis)) axes_ = axis + 1;
+    }
     // The first integer parameter is most often the number of elements.
     const auto isCount = [&](const ir::Parameter& parameter) {
       const ir::Type type = kernel.typeOf(parameter.value);
@@ -24,7 +37,7 @@ class Starter {
            std::ranges::count(kernel.parameters, size_, &ir::Parameter::name) != 0) {
       size_ += '_';
     }
-    symbols_.push_back(size_ + ": 1024");
+    symbols_.push_back(fmt::format("{}: {}", size_, kSizes[axes_ - 1]));
   }
 
   void add(const ir::Parameter& parameter, Access access) {
@@ -43,8 +56,8 @@ class Starter {
         "# The launch, the values and the shapes are guesses: correct them from the host code.\n"
         "version: 1\n"
         "source: {{files: [{}], entry: {}}}\n"
-        "launch: {{grid: [\"ceil_div({}, 256)\"], block: [256]{}}}\n",
-        quote(sourceFile), quote(kernel_.name), size_, hasDynamicShared ? ", shared_memory: 256 * 8" : "");
+        "launch: {{{}{}}}\n",
+        quote(sourceFile), quote(kernel_.name), extents(), hasDynamicShared ? ", shared_memory: 256 * 8" : "");
     for (const auto& [name, lines] :
          {std::pair("symbols", &symbols_), {"tensors", &tensors_}, {"arguments", &arguments_}}) {
       if (!lines->empty()) text += fmt::format("{}:\n  {}\n", name, fmt::join(*lines, "\n  "));
@@ -53,6 +66,17 @@ class Starter {
   }
 
  private:
+  std::string extents() const {
+    std::vector<std::string> grid;
+    std::vector<int> block;
+    for (size_t axis = 0; axis < axes_; ++axis) {
+      block.push_back(axis == 0 || reads(kernel_, ir::Opcode::ThreadId, axis) ? kBlockEdges[axes_ - 1] : 1);
+      const bool repeats = axes_ == 1 || reads(kernel_, ir::Opcode::BlockId, axis);
+      grid.push_back(repeats ? fmt::format("\"ceil_div({}, {})\"", size_, block.back()) : "1");
+    }
+    return fmt::format("grid: [{}], block: [{}]", fmt::join(grid, ", "), fmt::join(block, ", "));
+  }
+
   /// Declares the tensors that it names.
   std::string valueOf(const Part& part, const std::string& name, Access access) {
     if (part.fields.empty()) return "null";
@@ -76,14 +100,19 @@ class Starter {
   }
 
   std::string valueOf(std::optional<DataType> element, int indirections, const std::string& name, Access access) {
-    if (indirections == 0) return element == DataType::Bool ? "true" : element && isFloat(*element) ? "1.0" : "1";
+    if (indirections == 0 && element == DataType::Bool) return "true";
+    if (indirections == 0 && element && isFloat(*element)) return "1.0";
+    // With several axes, the other integers are most often the other extents.
+    if (indirections == 0) return std::to_string(axes_ == 1 ? 1 : kSizes[axes_ - 1]);
     if (indirections > 1) return fmt::format("[{}]", valueOf(element, indirections - 1, name + "_0", access));
     tensors_.push_back(fmt::format("{}: {{dtype: {}, shape: [{}], access: {}}}", name,
-                                   nameOf(element.value_or(DataType::UInt8)), size_, nameOf(access)));
+                                   nameOf(element.value_or(DataType::UInt8)),
+                                   fmt::join(std::vector(axes_, size_), ", "), nameOf(access)));
     return name;
   }
 
   const ir::Kernel& kernel_;
+  size_t axes_ = 1;
   std::string size_;
   std::vector<std::string> symbols_;
   std::vector<std::string> tensors_;

@@ -200,5 +200,15 @@ TEST(Starter, BindsEveryParameter) {
   EXPECT_THAT(starterSpec(program->kernels[0], "k.cu"), HasSubstr("x: {dtype: float32, shape: [n], access: read}"));
 }
 
+TEST(Starter, FollowsTheAxesThatAKernelReads) {
+  const auto starterFor = [](const std::string& index) {
+    return starterSpec(ir::parse("kernel k(%x: ptr, %w: i32, %h: i32) { %i = " + index + " store %x, %i }").kernels[0],
+                       "k.cu");
+  };
+  EXPECT_THAT(starterFor("block_id y"), HasSubstr(R"yaml({grid: [1, "ceil_div(w, 1)"], block: [16, 1]})yaml"));
+  EXPECT_THAT(starterFor("thread_id y"), HasSubstr("block: [16, 16]}\nsymbols:\n  w: 64\n  h: 64\n"));
+  EXPECT_THAT(starterFor("thread_id z"), HasSubstr("shape: [w, w, w]"));
+}
+
 }  // namespace
 }  // namespace rewarp::port
