@@ -108,6 +108,11 @@ std::set<std::string> loweringOf(const RandomKernel& test) {
   if (ir::anyOp(original, original.body, [](const ir::Op& op) { return op.opcode == Opcode::NamedArrive; }))
     facts.insert("named barriers");
   if (has(Opcode::Prefetch, any)) facts.insert("prefetched");
+  const auto onlyPrefetches = [&](const ir::Op& loop) {
+    return !ir::anyOpHas(kernel, loop.regions[0], ir::Reads | ir::Writes) &&
+           ir::anyOp(kernel, loop.regions[0], [](const ir::Op& op) { return op.opcode == Opcode::Prefetch; });
+  };
+  if (has(Opcode::Threads, onlyPrefetches)) facts.insert("prefetches separated");
   if (has(Opcode::Threads, isNarrowed)) facts.insert("narrowed");
   return facts;
 }
@@ -117,6 +122,7 @@ TEST(RandomKernels, ReachEveryPathOfTheCpuBackEnd) {
   for (uint64_t seed = 1; seed <= kUsualCount; ++seed) {
     const RandomKernel test(seed);
     seen += emit(test, "x86-64-v3", cpu::OutputKind::Remarks);
+    if (test.block.count() > 64) seen += emit(test, "x86-64-v4", cpu::OutputKind::Remarks);
     for (const std::string& fact : loweringOf(test)) seen += fact + "\n";
     seen += test.outputsOverlap ? "overlapping parameters\n" : "disjoint parameters\n";
     if (test.besideHugeBuffer) seen += "huge buffers\n";
@@ -128,6 +134,9 @@ TEST(RandomKernels, ReachEveryPathOfTheCpuBackEnd) {
                            "split into phases",
                            "named barriers",
                            "prefetched",
+                           "prefetches separated",
+                           "a single pass knows its branches",
+                           "a single pass keeps the last one's results",
                            "split into rows",
                            "with lanes swapped",
                            "a run-time stride apart",

@@ -12,7 +12,7 @@ using enum Opcode;
 void Writer::idiom() {
   const uint32_t kind = below(8);
   if (kind < 3 && together()) return phase();
-  if (kind == 3 && together() && exchange_) return oneIn(2) ? exchangeInWarp() : tiledLoop();
+  if (kind == 3 && together() && exchange_) return oneIn(3) ? scan() : oneIn(2) ? exchangeInWarp() : tiledLoop();
   if (kind == 4 && loopDepth_ == 0) return oneIn(3) ? drawTicket() : stridedLoop();
   if (kind == 5) return writeThroughBoth();
   oneIn(2) ? copyRecords() : when(op(SLt, global_, count_), [&] { copyRecords(); });
@@ -99,6 +99,23 @@ void Writer::tiledLoop() {
     when(condition(), [&] { observe(load(exchange_, oneOf({thread_, mirrored}), Type::I32)); });
     out_.emit(Barrier);
   });
+}
+
+/// Steps in which each thread adds a neighbour's word to its own.
+void Writer::scan() {
+  out_.emit(Barrier);
+  store(exchange_, thread_, pick(Type::I32));
+  for (uint32_t steps = 1 + below(4); steps > 0; --steps) {
+    out_.emit(Barrier);
+    const Value neighbour = op(oneOf({Add, Sub}), thread_, below(20));
+    const OpId id = out_.ifElse(op(ULt, neighbour, blockSize_), {{Type::I32}});
+    inside({id, false}, 0, [&] { out_.breakFrom(id, {load(exchange_, neighbour, Type::I32)}); });
+    inside({id, false}, 1, [&] { out_.breakFrom(id, {i32(1)}); });
+    out_.emit(Barrier);
+    store(exchange_, thread_, op(Add, load(exchange_, thread_, Type::I32), kernel_[id].result()));
+  }
+  observe(load(exchange_, thread_, Type::I32));
+  out_.emit(Barrier);
 }
 
 void Writer::exchangeInWarp() {

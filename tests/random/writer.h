@@ -101,6 +101,7 @@ class Writer {
   void recurrence(uint32_t width);
   void stridedLoop();
   void tiledLoop();
+  void scan();
   void exchangeInWarp();
   void copyRecords();
   void drawTicket();
