@@ -119,9 +119,7 @@ std::string verdictOf(const port::VerificationReport* report) {
           : "The results that were compared agree with the CUDA kernel's; verification_report.json has them.");
 }
 
-ascendc::Porter porterOf(const RunFlags& flags) {
-  return flags.backend == "tilelang" ? tilelang::portToCpu : ascendc::Porter();
-}
+ascendc::Porter porterOf(const RunFlags& flags) { return flags.isTileLang() ? tilelang::portToCpu : ascendc::Porter(); }
 
 }  // namespace
 
@@ -146,7 +144,6 @@ port::VerificationReport reportOfScaffold(Launcher& launcher) {
 std::string finishAscendPort(const RunFlags& flags, Launcher& launcher, const port::VerificationReport* report,
                              Console& console) {
   const std::unique_ptr<port::Workload> input = port::Workload::ofSpec(launcher.binding(), launcher.options().data);
-  const bool isTileLang = flags.backend == "tilelang";
   CaseMaker maker(launcher.binding(), launcher.options(), porterOf(flags));
   auto [op, launch] = maker.record(*input);
   console.add(op.caveats);
@@ -167,7 +164,7 @@ std::string finishAscendPort(const RunFlags& flags, Launcher& launcher, const po
   }
   std::vector<Case> cases{std::move(launch)};
   if (!op.isForOneShape && !flags.noEdgeCases) addSmallCases(cases, maker, op, launcher, reference.cost);
-  if (isTileLang) {
+  if (flags.isTileLang()) {
     const size_t known = op.caveats.size();
     op = CaseMaker(launcher.binding(), launcher.options(), tilelang::portToAll).record(*input).first;
     for (const Diagnostic& caveat : std::span(op.caveats).subspan(known)) console.add(caveat);

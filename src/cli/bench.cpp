@@ -41,7 +41,7 @@ int bench(const BenchFlags& flags, Console& console) {
     usageError("the ascendc back end starts a process for each launch, so its time says nothing of the kernel",
                "write the project with `rewarp run --out DIR`, and profile its run-case with `msprof op`");
   }
-  if (flags.backend == "tilelang") {
+  if (flags.isTileLang()) {
     usageError("the tilelang back end passes each launch to Python in files, so its time says nothing of the kernel",
                "write the program with `rewarp run --out DIR`, and time its `launch`");
   }

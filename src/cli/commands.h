@@ -73,6 +73,10 @@ struct LaunchFlags {
   uint64_t seed = 0;
   unsigned optimization = 1;
   bool noSubstitute = false;
+
+  bool isTileLang() const { return backend == "tilelang"; }
+  /// The back end writes an operator for an Ascend NPU.
+  bool isAscendPort() const { return backend == "ascendc" || isTileLang(); }
 };
 
 struct RunFlags : LaunchFlags {

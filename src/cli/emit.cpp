@@ -66,6 +66,7 @@ int emit(const EmitFlags& flags, Console& console) {
 
   const port::Spec spec = readSpec(flags.source, console);
   const runtime::LoadedProgram loaded = compileSource(spec, console);
+  if (!toConsole) requireNoInput("-o", flags.output, inputsOf(spec, loaded));
   Program program = api::adopt(loaded);
   if (isMachineCode || !spec.source.entry.empty())
     program = api::take(program.only(port::selectKernel(spec.source, loaded)));

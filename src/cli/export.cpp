@@ -32,12 +32,8 @@ Dim3 parseBlock(const std::string& text) {
 
 /// The header's default name may well be that of one of the kernel's own.
 void protectFiles(const ExportFlags& flags, const fs::path& header) {
-  const auto isOutput = [&](const fs::path& path) {
-    return fs::weakly_canonical(fs::absolute(path)) == fs::weakly_canonical(fs::absolute(flags.output));
-  };
-  if (isOutput(header) || isOutput(flags.source.source) || isOutput(flags.source.spec)) {
-    usageError(fmt::format("-o: '{}' is also the source, the spec or the header", flags.output), "name it NAME.so");
-  }
+  if (fs::weakly_canonical(fs::absolute(header)) == fs::weakly_canonical(fs::absolute(flags.output)))
+    usageError(fmt::format("-o: '{}' is also the header", flags.output), "name it NAME.so");
   // So that a mistyped path for one leaves the other as it was.
   requireWritable("-o", flags.output);
   requireWritable("--header", header);
@@ -64,6 +60,7 @@ int exportLibrary(const ExportFlags& flags, Console& console) {
 
   port::Spec spec = readSpec(flags.source, console);
   const runtime::LoadedProgram loaded = compileSource(spec, console);
+  requireNoInput("-o", flags.output, inputsOf(spec, loaded));
   const size_t kernel = port::selectKernel(spec.source, loaded);
   const port::Binding binding(std::move(spec), loaded.program, kernel);
   console.add(binding.spec().warnings);

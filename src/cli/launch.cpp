@@ -90,7 +90,7 @@ const runtime::Backend& chooseBackend(const LaunchFlags& flags, const std::optio
     status = {false, fmt::format("it has no target `{}`", flags.target), "use --target local_cpu"};
   }
   // Each launch runs in a child of this process, and they share one Python.
-  if (status.available && flags.backend == "tilelang") tilelang::startWorker();
+  if (status.available && flags.isTileLang()) tilelang::startWorker();
   if (status.available) return backend;
   throw Error(Failure::Unsupported,
               Diagnostic{.code = "backend_unavailable",
@@ -137,7 +137,10 @@ Launcher::Launcher(const LaunchFlags& flags, runtime::Substitute substitute, Con
   }
   outputs_ = parseFiles("--output", flags.outputs);
   // So that a long run is not lost to a mistyped path, and one bad path leaves the other outputs unwritten.
-  for (const auto& [tensor, path] : outputs_) requireWritable("--output " + tensor, path);
+  for (const auto& [tensor, path] : outputs_) {
+    requireWritable("--output " + tensor, path);
+    requireNoInput("--output " + tensor, path, subject_.inputs);
+  }
   if (flags.backend == "auto") route();
   subject_.record.plan = port::makePlan(contract, binding().spec(), backend_->name());
   if (target_) requireRoom(*target_, binding(), *subject_.record.plan, flags);

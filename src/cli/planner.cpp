@@ -22,7 +22,7 @@ void addToContract(const intent::Theorem& theorem, const port::Binding& binding,
 }
 
 bool portsPlans(const RunFlags& flags) {
-  return flags.backend == "tilelang" ||
+  return flags.isTileLang() ||
          (flags.backend == "ascendc" && environmentVariable("REWARP_NPU_ARCH") != ascendc::kSimtArchitecture);
 }
 

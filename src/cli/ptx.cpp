@@ -38,6 +38,7 @@ PtxSubject readForPtx(const SourceFlags& source, const PtxFlags& flags, bool nee
   const runtime::LoadedProgram loaded = compileSource(spec, console);
   PtxSubject subject{api::take(api::adopt(loaded).only(port::selectKernel(spec.source, loaded))), options};
   subject.target = std::move(target);
+  subject.inputs = inputsOf(spec, loaded);
   runtime::throwIfRejected(api::irOf(subject.program), api::irOf(subject.program).kernels[0]);
   if (source.spec.empty()) return subject;
 
@@ -77,7 +78,10 @@ int emitAsPtx(const EmitFlags& flags, Console& console) {
                     {"instructions", instructions},
                     {"by_instruction", byInstruction}}}};
   const bool toConsole = flags.output.empty() || flags.output == "-";
-  if (!toConsole) writeFile(flags.output, module.text);
+  if (!toConsole) {
+    requireNoInput("-o", flags.output, subject.inputs);
+    writeFile(flags.output, module.text);
+  }
   body[toConsole ? "text" : "output"] = toConsole ? module.text : flags.output;
   return console.finish(toConsole ? module.text : "", body);
 }

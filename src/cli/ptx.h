@@ -13,6 +13,7 @@ struct PtxSubject {
   PtxOptions options;
   std::optional<intent::Shape> shape;  ///< None unless the spec gives the whole launch.
   std::optional<TargetShape> target;
+  std::vector<std::string> inputs;  ///< The files that it was read from.
 
   /// Throws unless the kernel fits the target, as far as its launch is known.
   void requireRoom() const;

@@ -90,12 +90,11 @@ int scaffold(const RunFlags& flags, Launcher& launcher, Console& console) {
 
 int verify(const RunFlags& flags, Launcher& launcher, Console& console) {
   port::VerifyOptions options{launcher.options(), flags.budget, !flags.noEdgeCases};
-  const bool isPort = flags.backend == "ascendc" || flags.backend == "tilelang";
-  if (isPort) options.departures = [&] { return departuresOfAscendPort(flags, launcher); };
+  if (flags.isAscendPort()) options.departures = [&] { return departuresOfAscendPort(flags, launcher); };
   port::Verification verification = port::verify(launcher.binding(), launcher.backend(), options);
   console.add(verification.report.diagnostics);
   std::string ported = describePlanning(launcher.record());
-  if (isPort && verification.report.passed) {
+  if (flags.isAscendPort() && verification.report.passed) {
     verification.report.ranOnNpu = flags.backend == "ascendc" && ascendc::runsOnNpu();
     ported += finishAscendPort(flags, launcher, &verification.report, console);
   }

@@ -88,8 +88,7 @@ Report describe(const FoundShape& found, const machine::Problem& problem, const 
 bool checkOutput(const ShapeFlags& flags) {
   if (flags.output.empty() || flags.output == "-") return false;
   requireWritable("-o", flags.output);
-  if (std::error_code ignored; std::filesystem::equivalent(flags.file, flags.output, ignored))
-    usageError(fmt::format("-o: '{}' is also the capture", flags.output), "choose another name");
+  requireNoInput("-o", flags.output, {flags.file});
   return true;
 }
 

@@ -43,6 +43,7 @@ Subject analyze(const SourceFlags& source, const RecordFlags& record, Console& c
     return subject;
   }
   const runtime::LoadedProgram loaded = compileSource(spec, console);
+  subject.inputs = inputsOf(spec, loaded);
   const port::Binding& binding = subject.binding.emplace(cli::bind(std::move(spec), loaded, console));
   subject.record.program = loaded.program;
   subject.record.programCacheHit = loaded.cacheHit;
@@ -69,6 +70,19 @@ void requireWritable(std::string_view flag, const std::filesystem::path& path) {
   const std::filesystem::path folder = path.has_parent_path() ? path.parent_path() : ".";
   if (!is_directory(folder, ignored)) usageError(fmt::format("{}: there is no directory '{}'", flag, folder.string()));
   if (is_directory(path, ignored)) usageError(fmt::format("{}: '{}' is a directory", flag, path.string()));
+}
+
+std::vector<std::string> inputsOf(const port::Spec& spec, const runtime::LoadedProgram& loaded) {
+  std::vector<std::string> inputs = loaded.dependencies;
+  inputs.push_back(spec.path);
+  return inputs;
+}
+
+void requireNoInput(std::string_view flag, const std::filesystem::path& path, const std::vector<std::string>& inputs) {
+  for (const std::string& input : inputs) {
+    if (std::error_code absent; equivalent(path, input, absent))
+      usageError(fmt::format("{}: '{}' is also an input", flag, path.string()), "choose another name");
+  }
 }
 
 }  // namespace rewarp::cli

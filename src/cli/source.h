@@ -21,6 +21,7 @@ port::Binding bind(port::Spec spec, const runtime::LoadedProgram& loaded, Consol
 struct Subject {
   std::optional<port::Binding> binding;  ///< None for a black box.
   port::Record record;
+  std::vector<std::string> inputs;  ///< The spec, the sources and their headers.
 };
 
 /// `recognize` gives the contract its intents.
@@ -33,5 +34,11 @@ std::string saveRecord(port::Record& record, const RecordFlags& flags, bool succ
 
 /// Refuses the path of `flag` if it is a directory, or in one that does not exist.
 void requireWritable(std::string_view flag, const std::filesystem::path& path);
+
+/// Every file that the kernel and its launch were read from.
+std::vector<std::string> inputsOf(const port::Spec& spec, const runtime::LoadedProgram& loaded);
+
+/// Refuses the path of `flag` if it is one of those files, by any name.
+void requireNoInput(std::string_view flag, const std::filesystem::path& path, const std::vector<std::string>& inputs);
 
 }  // namespace rewarp::cli

@@ -23,8 +23,7 @@ std::string describeOutcome(const port::TuningReport& report) {
 }
 
 int tune(const TuneFlags& flags, Console& console) {
-  if (flags.backend == "ascendc" || flags.backend == "tilelang" || flags.profile != ProfileFlags())
-    return tuneAscend(flags, console);
+  if (flags.isAscendPort() || flags.profile != ProfileFlags()) return tuneAscend(flags, console);
   if (flags.backend == "cpu") return tuneCpu(flags, console);
   throw Error(Failure::Unsupported,
               Diagnostic{.code = "nothing_to_tune",

@@ -152,7 +152,7 @@ std::string describe(const port::Record& record) {
 }
 
 void refuseOthers(const TuneFlags& flags) {
-  if (flags.backend == "tilelang") {
+  if (flags.isTileLang()) {
     throw Error(
         Failure::Unsupported,
         Diagnostic{.code = "nothing_to_tune",

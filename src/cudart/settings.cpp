@@ -9,14 +9,10 @@
 #include "interpreter/interpreter.h"
 #include "runtime/substitution.h"
 #include "support/environment.h"
+#include "support/variables.h"
 
 namespace rewarp::cudart {
 namespace {
-
-[[noreturn]] void refuse(std::string message, std::string fix) {
-  throw Error(Failure::BadInput,
-              Diagnostic{.code = "bad_environment", .message = std::move(message), .suggestedFix = std::move(fix)});
-}
 
 std::vector<std::string> allowedFaults() {
   std::string list = environmentVariable("REWARP_ALLOW").value_or("");
@@ -27,14 +23,17 @@ std::vector<std::string> allowedFaults() {
     if (std::ranges::count(interpreter::faultCodes(), code) != 0) continue;
     std::string fix = "choose from:";
     for (const std::string_view known : interpreter::faultCodes()) fix += fmt::format(" {}", known);
-    refuse(fmt::format("REWARP_ALLOW lists '{}', which is not the code of a fault", code), fix);
+    throw Error(Failure::BadInput,
+                Diagnostic{.code = "bad_environment",
+                           .message = fmt::format("REWARP_ALLOW lists '{}', which is not the code of a fault", code),
+                           .suggestedFix = fix});
   }
   return codes;
 }
 
 Settings readSettings() {
   if (const std::string check = environmentVariable("REWARP_CHECK").value_or("0"); check != "0" && check != "1") {
-    refuse(fmt::format("REWARP_CHECK is '{}', not 0 or 1", check), "set it to 1 to look for faults");
+    refuseVariable("REWARP_CHECK", "0 or 1", "set it to 1 to look for faults");
   }
   const std::string backend = isChecking() ? "reference" : environmentVariable("REWARP_BACKEND").value_or("cpu");
   Settings read{.backend = &catalog::find(backend), .options = {.allowedFaults = allowedFaults()}};

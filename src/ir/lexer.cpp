@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "ir/keywords.h"
+#include "support/characters.h"
 #include "support/diagnostic.h"
 
 namespace rewarp::ir {
@@ -60,7 +61,7 @@ size_t Lexer::tokenLength() const {
   }
   if (std::string_view("(){}[]:,=*").find(first) != std::string_view::npos) return 1;
   if (!isWordCharacter(first) && std::string_view("%@$^").find(first) == std::string_view::npos) {
-    fail(next_, fmt::format("unexpected byte {:#04x}", static_cast<uint8_t>(first)));
+    fail(next_, unexpectedByte(first));
   }
   return std::find_if_not(rest_.begin() + 1, rest_.end(), isWordCharacter) - rest_.begin();
 }

@@ -8,6 +8,7 @@
 #include "support/diagnostic.h"
 #include "support/environment.h"
 #include "support/files.h"
+#include "support/variables.h"
 
 namespace rewarp::runtime {
 namespace {
@@ -22,10 +23,7 @@ struct Limit {
     if (!text) return;
     const char* end = text->data() + text->size();
     if (std::from_chars(text->data(), end, value).ptr == end && value > 0) return;
-    throw Error(Failure::BadInput,
-                Diagnostic{.code = "bad_environment",
-                           .message = fmt::format("{} is '{}', not a number above 0", variable, *text),
-                           .suggestedFix = fmt::format("unset it for {} {}, or give `inf`", byDefault, unit)});
+    refuseVariable(variable, "a number above 0", fmt::format("unset it for {} {}, or give `inf`", byDefault, unit));
   }
 
   void check(double used) const {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "support/diagnostic.h"
 #include "support/environment.h"
+#include "support/variables.h"
 
 namespace rewarp::runtime {
 
@@ -12,10 +12,7 @@ Substitute substituteFromEnvironment(Substitute usual, bool isDefault) {
   if (value == "0") return Substitute::Never;
   if (value == "1") return usual;
   if (value == "always") return Substitute::Always;
-  throw Error(Failure::BadInput,
-              Diagnostic{.code = "bad_environment",
-                         .message = fmt::format("REWARP_SUBSTITUTE is '{}', not 0, 1 or always", value),
-                         .suggestedFix = "set it to 0 to run each kernel's own code"});
+  refuseVariable("REWARP_SUBSTITUTE", "0, 1 or always", "set it to 0 to run each kernel's own code");
 }
 
 std::string describe(const Substitution& substitution) {

@@ -8,8 +8,8 @@
 #include <optional>
 #include <string_view>
 
-#include "support/diagnostic.h"
 #include "support/environment.h"
+#include "support/variables.h"
 
 namespace rewarp {
 namespace {
@@ -37,10 +37,7 @@ uint64_t sizeFromEnvironment(const char* variable, uint64_t otherwise) {
   const char* unit = std::from_chars(text->data(), text->data() + text->size(), number).ptr;
   const double bytes = number * bytesIn(unit).value_or(0);
   if (bytes >= kLeastBytes && bytes <= kMostBytes) return static_cast<uint64_t>(bytes);
-  throw Error(Failure::BadInput,
-              Diagnostic{.code = "bad_environment",
-                         .message = fmt::format("{} is '{}', not a size of at least 1 MB", variable, *text),
-                         .suggestedFix = "give a number and a unit, such as 500M or 2G"});
+  refuseVariable(variable, "a size of at least 1 MB", "give a number and a unit, such as 500M or 2G");
 }
 
 std::string formatSize(uint64_t bytes) {

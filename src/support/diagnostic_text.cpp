@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "support/diagnostic_json.h"
 #include "support/files.h"
 
 namespace rewarp {
@@ -94,7 +95,8 @@ std::string blanksUnder(std::string_view text) {
 std::string renderDiagnostics(std::span<const Diagnostic> diagnostics, bool color) {
   std::string text;
   for (const Diagnostic& diagnostic : diagnostics) text += Renderer(color).render(diagnostic);
-  return text;
+  // A line of a source may be in any encoding. This replaces what is not UTF-8, as in a report.
+  return Json::parse(dumpJson(text)).get<std::string>();
 }
 
 }  // namespace rewarp

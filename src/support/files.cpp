@@ -2,10 +2,14 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
+#include <charconv>
+#include <csignal>
 #include <cstdlib>
 #include <random>
 #include <system_error>
@@ -46,6 +50,26 @@ int writeTo(int descriptor, std::string_view contents) {
 int writeTo(const fs::path& path, int flags, std::string_view contents) {
   const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666));
   return file ? writeTo(file.get(), contents) : errno;
+}
+
+constexpr std::string_view kScratchPrefix = "rewarp-scratch-";
+/// A process in another container may seem to have ended, so a folder must also have lain untouched for this long.
+constexpr std::chrono::hours kAbandoned{24};
+
+/// A process that is killed leaves its temporary directories.
+void removeAbandoned(const fs::path& parent) {
+  std::error_code error;
+  for (fs::directory_iterator at(parent, error); at != fs::directory_iterator(); at.increment(error)) {
+    const std::string name = at->path().filename();
+    if (!name.starts_with(kScratchPrefix)) continue;
+    pid_t owner = 0;
+    std::from_chars(name.data() + kScratchPrefix.size(), name.data() + name.size(), owner);
+    struct stat status{};
+    if (owner <= 0 || lstat(at->path().c_str(), &status) != 0 || status.st_uid != geteuid()) continue;
+    const bool isOld =
+        std::chrono::system_clock::from_time_t(status.st_mtime) + kAbandoned < std::chrono::system_clock::now();
+    if (std::error_code ignored; isOld && kill(owner, 0) != 0 && errno == ESRCH) fs::remove_all(at->path(), ignored);
+  }
 }
 
 }  // namespace
@@ -129,10 +153,12 @@ void createDirectories(const fs::path& path) {
 // rewarp-compile is given a folder that its parent removes.
 TemporaryDirectory::TemporaryDirectory()
     : TemporaryDirectory(
-          environmentVariable("REWARP_SCRATCH").value_or(environmentVariable("TMPDIR").value_or("/tmp"))) {}
+          environmentVariable("REWARP_SCRATCH").value_or(environmentVariable("TMPDIR").value_or("/tmp"))) {
+  if (static std::atomic_flag swept; !swept.test_and_set()) removeAbandoned(path_.parent_path());
+}
 
 TemporaryDirectory::TemporaryDirectory(const fs::path& parent) {
-  std::string pattern = fs::absolute(parent / "rewarp-XXXXXX");
+  std::string pattern = fs::absolute(parent / fmt::format("{}{}-XXXXXX", kScratchPrefix, getpid()));
   if (mkdtemp(pattern.data()) == nullptr) fail("create a directory in", parent, errno);
   path_ = pattern;
 }

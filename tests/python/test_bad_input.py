@@ -33,6 +33,30 @@ def test_source_that_does_not_compile_shows_clangs_message(rewarp):
     assert "y[i] = z[i];" in result.stderr
 
 
+@pytest.mark.parametrize(("comment", "encoding"), [("忠誠", "gbk"), ("機能", "shift_jis"), ("成功", "big5")])
+def test_comment_that_would_swallow_the_next_line(rewarp, comment, encoding):
+    arguments = rewarp.write('#include "twice.h"' + with_body("y[i] = twice(x[i]);"), SPEC)
+    header = "__device__ float twice(float v) { // COMMENT\r\n  v *= 2;\r\n  return v; }"
+    (rewarp.folder / "twice.h").write_text(header.replace("COMMENT", comment), encoding)
+    result = rewarp("run", *arguments)
+    assert result.status == 2
+    assert "twice.h:1: error: this comment is not UTF-8" in result.stderr
+    (rewarp.folder / "twice.h").write_text(header.replace("COMMENT", f"{comment}\n// {comment}\n"), encoding)
+    assert rewarp("run", *arguments).status == 0
+
+
+@pytest.mark.parametrize("victim", ["kernel.cu", "spec.yaml", "./own.h"])
+@pytest.mark.parametrize("words", ["emit --to ir -o {}", "emit --to ptx -o {}", "run --output y={}", "export -o {}"])
+def test_an_output_never_replaces_an_input(rewarp, words, victim):
+    (rewarp.folder / "own.h").write_text("#pragma once\n")
+    arguments = rewarp.write('#include "own.h"' + SOURCE, SPEC)
+    before = (rewarp.folder / victim).read_bytes()
+    command, *flags = words.format(victim).split()
+    result = rewarp(command, *arguments, *flags)
+    assert (result.status, (rewarp.folder / victim).read_bytes()) == (2, before)
+    assert "is also" in result.stderr
+
+
 def test_unsupported_construct_is_named_at_its_line(rewarp):
     source = "__device__ int f(int n);" + with_body("y[i] = f(i % 9);")
     result = rewarp.run(source, SPEC)

@@ -221,6 +221,40 @@ def test_a_changed_header_of_the_same_size_and_time(user):
     assert user.run() == (8, [])
 
 
+@only("command")
+def test_a_header_that_appears_or_goes(user):
+    for name, text in {
+        "value.h": '#include "lib/outer.h"',
+        "lib/outer.h": '#include "inner.h"\n#if __has_include(<more.h>)\n#define VALUE 10 * INNER\n#else\n'
+        "#define VALUE INNER\n#endif",
+        "far/inner.h": "#define INNER 1",
+    }.items():
+        (user.folder / name).parent.mkdir(exist_ok=True)
+        (user.folder / name).write_text(text)
+    (user.folder / "spec.yaml").write_text(SPEC + "\nsource: {include_dirs: [far]}")
+    assert user.run() == (1, [])
+    (user.folder / "lib/inner.h").write_text("#define INNER 2")
+    assert user.run() == (2, [])
+    (user.folder / "far/more.h").touch()
+    assert user.run() == (20, [])
+    (user.folder / "far/more.h").unlink()
+    assert user.run() == (2, [])
+
+
+@only("command")
+def test_scratch_folders_of_killed_commands_go_after_a_day(user):
+    ended = subprocess.Popen(["true"])
+    ended.wait()
+    old, recent = f"rewarp-scratch-{ended.pid}-a", f"rewarp-scratch-{ended.pid}-b"
+    in_use = f"rewarp-scratch-{os.getpid()}-c"
+    for name in (old, recent, in_use, "rewarp-master"):
+        (user.folder / "tmp" / name / "inside").mkdir(parents=True)
+        if name != recent:
+            os.utime(user.folder / "tmp" / name, (0, 0))
+    assert user.run() == (7, [])
+    assert {path.name for path in (user.folder / "tmp").iterdir()} == {recent, in_use, "rewarp-master"}
+
+
 def test_another_cpu_gets_code_of_its_own(user):
     assert user.run() == (7, [])
     own = user.code()

@@ -359,7 +359,7 @@ def test_a_processor_that_lacks_the_instructions(rewarp):
     [
         ("grid: 1, block: 1", ["-o", "mine.so"], "is not a header that rewarp wrote"),
         ("grid: 1, block: 1", ["-o", "k.so", "--header", "no/k.h"], "there is no directory 'no'"),
-        ("grid: 1, block: 1", ["-o", "k.rir"], "is also the source"),
+        ("grid: 1, block: 1", ["-o", "k.rir"], "is also an input"),
         ("grid: 1, block: 1", ["-o", "k.so", "--name", "a;b"], "--name"),
         ("grid: 1, block: 1", ["-o", "k.so", "--block", "1,2,3,4"], "--block"),
         ("grid: 1, block: 2048", ["-o", "k.so"], "block.x is 2048"),

@@ -256,7 +256,7 @@ def test_a_contribution_is_the_shape_and_nothing_private(rewarp, source):
 
 def test_the_capture_is_not_overwritten(rewarp):
     shutil.copy(NVIDIA, rewarp.folder / "capture")
-    assert_refused(shape(rewarp, "contribute", "capture", "-o", "./capture"), "bad_usage", "also the capture")
+    assert_refused(shape(rewarp, "contribute", "capture", "-o", "./capture"), "bad_usage", "also an input")
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "shapes").iterdir() if path.name != "README.md"))

@@ -8,12 +8,12 @@
 #include "backend/ascendc/port.h"
 #include "backend/ascendc/project/templates.h"
 #include "runtime/tuned.h"
-#include "support/environment.h"
 #include "support/hash.h"
 
 // The estimates come from the very code that the project's host runs.
 #include "backend/ascendc/project/templates/tile-split.h.in"
 #include "machine/ascend_chips.h"
+#include "support/variables.h"
 
 namespace rewarp::ascendc {
 namespace {
@@ -77,15 +77,8 @@ void estimate(Operator::Kernel& kernel, std::span<const int64_t> values, int64_t
 
 AssumedChip assumedChip() {
   constexpr machine::AscendChip kChip = machine::kAscendA2;
-  int64_t cubeCores = kChip.cubeCores;
-  if (const std::optional<std::string> text = environmentVariable("REWARP_NPU_CORES")) {
-    cubeCores = positiveNumberIn(*text);
-    if (cubeCores == 0 || cubeCores > kMostBlocks) {
-      throw Error(Failure::BadInput,
-                  Diagnostic{.code = "bad_environment",
-                             .message = fmt::format("REWARP_NPU_CORES is '{}', not a number of cube cores", *text)});
-    }
-  }
+  const int64_t cubeCores =
+      countFromEnvironment("REWARP_NPU_CORES", kMostBlocks, "give the number of cube cores").value_or(kChip.cubeCores);
   return {cubeCores * machine::AscendChip::kVectorCoresPerCube, kChip.unifiedBufferBytes};
 }
 

@@ -1,19 +1,16 @@
 #include "backend/cpu/host.h"
 
-#include <fmt/core.h>
 #include <sched.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <fstream>
 
 #include "support/control_groups.h"
-#include "support/diagnostic.h"
-#include "support/environment.h"
 #include "support/rounding.h"
+#include "support/variables.h"
 
 namespace rewarp::cpu {
 namespace {
@@ -53,16 +50,6 @@ uint32_t affinityCount() {
   return std::max(CPU_COUNT_S(sizeof mask, mask.data()), 1);
 }
 
-uint32_t parseThreadCount(const std::string& text) {
-  uint32_t count = 0;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, count).ptr == end && count >= 1 && count <= kMaxThreads) return count;
-  throw Error(Failure::BadInput,
-              Diagnostic{.code = "bad_environment",
-                         .message = fmt::format("REWARP_THREADS is '{}', not a number from 1 to {}", text, kMaxThreads),
-                         .suggestedFix = "unset REWARP_THREADS to use every core"});
-}
-
 }  // namespace
 
 const std::string& processorIdentity() {
@@ -85,7 +72,8 @@ std::optional<uint32_t> cgroupCoreLimit(const fs::path& root) {
 }
 
 uint32_t usableThreads() {
-  if (const auto text = environmentVariable("REWARP_THREADS")) return parseThreadCount(*text);
+  if (const auto count = countFromEnvironment("REWARP_THREADS", kMaxThreads, "unset REWARP_THREADS to use every core"))
+    return *count;
   return std::min(affinityCount(), cgroupCoreLimit().value_or(kMaxThreads));
 }
 

@@ -6,6 +6,7 @@
 #include "frontend/cuda/clang_command.h"
 #include "frontend/cuda/clang_errors.h"
 #include "frontend/cuda/dialect.h"
+#include "frontend/cuda/hidden_lines.h"
 #include "frontend/cuda/overlay.h"
 #include "frontend/cuda/prelude.h"
 #include "support/files.h"
@@ -39,11 +40,15 @@ TranslationUnit run(Side side, const std::string& source, const CudaOptions& opt
     if (llvm::any_of(latest, blamesStandIn)) break;
     errors = std::move(latest);
   } while (followNvcc(errors, arguments, overlay));
+
+  std::vector<fs::path> read{source};
+  if (errors.empty() || fs::exists(included)) llvm::append_range(read, readHeaderList(included));
+  for (const fs::path& file : read) rejectHiddenLines(file, overlay.read(file));
   if (!errors.empty()) return {.errors = std::move(errors), .output = std::move(process.output)};
 
   TranslationUnit unit{.output = std::move(process.output), .warnings = std::move(process.errors), .files = {source}};
   llvm::append_range(unit.files, prelude.files);
-  llvm::append_range(unit.files, readHeaderList(included));
+  llvm::append_range(unit.files, llvm::drop_begin(read));
   return unit;
 }
 

@@ -94,6 +94,17 @@ void rejectLibraries(llvm::StringRef text) {
   }
 }
 
+/// Clang reports a full disk as a crash of its own.
+void rejectFailedWrites(llvm::StringRef text) {
+  const llvm::Regex failed("(IO failure on output stream: |unable to open output file '.*': ')([^']*)",
+                           llvm::Regex::Newline);
+  llvm::SmallVector<llvm::StringRef> match;
+  if (!failed.match(text, &match)) return;
+  throw Error(Failure::BadInput, Diagnostic{.code = "file_error",
+                                            .message = "Clang cannot write a temporary file: " + match[2].str(),
+                                            .suggestedFix = "make room in $TMPDIR, or name another folder there"});
+}
+
 /// An older Clang fails on rewarp's flags, which is no fault of the source.
 void rejectOtherVersions() {
   const std::string clang = installation::clang();
@@ -111,6 +122,7 @@ void rejectOtherVersions() {
 std::vector<Diagnostic> errorsOf(const ProcessResult& clang) {
   if (clang.succeeded()) return {};
   throwIfOutOfMemory("Clang", clang);
+  rejectFailedWrites(clang.errors);
   rejectLibraries(clang.errors);
   std::vector<Diagnostic> errors = locatedErrors(clang.errors);
   rejectDeviceLaunches(errors);

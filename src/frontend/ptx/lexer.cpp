@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "support/characters.h"
+
 namespace rewarp::ptx {
 namespace {
 
@@ -71,7 +73,7 @@ class Scanner {
       skipWord();
       return Kind::Name;
     }
-    if (first <= ' ' || first > '~') syntax::malformed(here(), fmt::format("unexpected byte {:#04x}", uint8_t(first)));
+    if (first <= ' ' || first > '~') syntax::malformed(here(), unexpectedByte(first));
     constexpr std::string_view kPairs[] = {"<<", ">>", "<=", ">=", "==", "!=", "&&", "||"};
     at_ += std::ranges::any_of(kPairs, [&](std::string_view pair) { return startsWith(pair); }) ? 2 : 1;
     return Kind::Punctuation;

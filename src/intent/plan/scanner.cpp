@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "intent/plan/syntax.h"
+#include "support/characters.h"
 #include "support/diagnostic.h"
 
 namespace rewarp::intent {
@@ -42,8 +43,8 @@ Scanner::Scanner(std::string_view text, std::string_view fileName) : fileName_(f
     } else if (text[0] != ' ' && text[0] != '\t' && text[0] != '\r') {
       length = tokenLength(text);
       tokens_.push_back({text.substr(0, length), line, column});
-      const auto first = static_cast<uint8_t>(text[0]);
-      if (first < ' ' || first > '~') fail(tokens_.back(), fmt::format("unexpected byte {:#04x}", first));
+      const char first = text[0];
+      if (first < ' ' || first > '~') fail(tokens_.back(), unexpectedByte(first));
     }
     column += length;
     text.remove_prefix(length);

@@ -32,6 +32,8 @@ constexpr double kLeastMicroseconds = 1e-6;
 std::vector<CsvRow> readTable(const fs::path& file) {
   std::vector<CsvRow> rows = parseCsv(readTextFile(file));
   if (rows.empty()) refuse(file, 0, fmt::format("the profiler's table {} is empty", file.filename().string()));
+  if (rows[0].cells.size() == 1 && rows[0].cells[0].find_first_of(";\t") != std::string::npos)
+    refuse(file, rows[0].line, "semicolons or tabs part this table's cells, as a spreadsheet may save it, not commas");
   for (const CsvRow& row : rows) {
     if (row.cells.size() == rows[0].cells.size()) continue;
     refuse(

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <charconv>
 #include <fstream>
 #include <set>
 #include <string>
@@ -14,9 +13,9 @@
 
 #include "support/byte_size.h"
 #include "support/diagnostic.h"
-#include "support/environment.h"
 #include "support/files.h"
 #include "support/hash.h"
+#include "support/variables.h"
 
 namespace rewarp::port {
 namespace {
@@ -88,15 +87,9 @@ void removeRecord(const fs::path& record) {
 Retention Retention::fromEnvironment() {
   Retention retention;
   retention.bytes = sizeFromEnvironment("REWARP_SESSIONS_SIZE", retention.bytes);
-  const std::optional<std::string> text = environmentVariable("REWARP_SESSIONS_KEPT");
-  if (!text) return retention;
-  const char* end = text->data() + text->size();
-  const auto [stop, error] = std::from_chars(text->data(), end, retention.records);
-  if (stop == end && error == std::errc() && retention.records != 0) return retention;
-  throw Error(Failure::BadInput,
-              Diagnostic{.code = "bad_environment",
-                         .message = fmt::format("REWARP_SESSIONS_KEPT is '{}', not a positive whole number", *text),
-                         .suggestedFix = "to keep no record, pass --no-session"});
+  retention.records = countFromEnvironment("REWARP_SESSIONS_KEPT", UINT32_MAX, "to keep no record, pass --no-session")
+                          .value_or(retention.records);
+  return retention;
 }
 
 void createRecordFolder(const fs::path& folder) {
@@ -124,6 +117,7 @@ void sealRecord(const fs::path& record) {
 
 void pruneRecords(const fs::path& latest, const Retention& retention, const fs::path& input) {
   std::vector<Sealed> records;
+  uint64_t bytes = 0;
   std::error_code error;
   for (fs::directory_iterator at(latest.parent_path(), error); at != fs::directory_iterator(); at.increment(error)) {
     const fs::path& path = at->path();
@@ -137,11 +131,15 @@ void pruneRecords(const fs::path& latest, const Retention& retention, const fs::
     Sealed sealed{path, fs::last_write_time(path / kSeal, gone)};
     if (path.filename() == latest.filename()) sealed.time = fs::file_time_type::max();
     const bool hasSeal = !(std::ifstream(path / kSeal) >> sealed.seal.bytes >> sealed.seal.digest).fail();
-    if (hasSeal && sealFor(path).digest == sealed.seal.digest) records.push_back(std::move(sealed));
+    if (!hasSeal) continue;
+    bytes += sealed.seal.bytes;
+    records.push_back(std::move(sealed));
   }
+  if (records.size() <= retention.records && bytes <= retention.bytes) return;
 
+  std::erase_if(records, [](const Sealed& sealed) { return sealFor(sealed.record).digest != sealed.seal.digest; });
   std::ranges::sort(records, std::greater(), &Sealed::time);
-  uint64_t bytes = 0;
+  bytes = 0;
   for (size_t i = 0; i < records.size(); ++i) {
     bytes += records[i].seal.bytes;
     const bool isPastBounds = i != 0 && (i >= retention.records || bytes > retention.bytes);

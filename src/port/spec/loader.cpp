@@ -119,7 +119,6 @@ class Loader {
     if (const Node* node = given(map, "defines")) {
       for (const Node& define : node->kind == Kind::Map ? node->items : listOf(*node)) readDefine(define, node->kind);
     }
-    if (const Node* node = given(map, "inline_extension")) source.inlineExtension = node->text;
   }
 
   void readDefine(const Node& node, Kind container) {

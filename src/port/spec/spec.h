@@ -22,7 +22,6 @@ struct SourceSpec {
   std::vector<std::filesystem::path> includeDirs;
   std::vector<std::string> defines;  ///< "NAME=VALUE" or "NAME", as -D takes them.
   bool blackBox = false;
-  std::string inlineExtension;
 };
 
 struct Geometry {

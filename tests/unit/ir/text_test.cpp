@@ -72,6 +72,7 @@ TEST(Text, NamesAndLocatesEachMistake) {
       {"reject \"open", "not closed"},
       {"reject \"\\4\"", "two hexadecimal digits"},
       {"#", "unexpected byte 0x23"},
+      {"\u00a0", "unexpected byte 0xc2, which is not ASCII: look for a no-break space or a curly quote"},
   };
   for (const auto& [line, message] : mistakes) {
     try {

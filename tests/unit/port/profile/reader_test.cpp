@@ -75,6 +75,7 @@ TEST_F(Reading, TakesLaunchesFromTheOutputOnlyWithoutFiles) {
 TEST_F(Reading, NamesWhatIsWrongWithATable) {
   const std::pair<const char*, const char*> cases[] = {
       {"", "is empty"},
+      {"Op Name;Task Duration(us)\nk;1,5\n", "semicolons or tabs"},
       {"Op Name,Task Duration(us),\n", "no launch"},
       {"Op Name,Task Duration(ms),\nk,1,\n", "no `Task Duration(us)`"},
       {"Task Duration(us),\n1,\n", "no `Op Name`"},
