@@ -1,6 +1,7 @@
 #include "support/diagnostic_text.h"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <sstream>
 
@@ -96,7 +97,7 @@ std::string renderDiagnostics(std::span<const Diagnostic> diagnostics, bool colo
   std::string text;
   for (const Diagnostic& diagnostic : diagnostics) text += Renderer(color).render(diagnostic);
   // A line of a source may be in any encoding. This replaces what is not UTF-8, as in a report.
-  return Json::parse(dumpJson(text)).get<std::string>();
+  return nlohmann::json::parse(dumpJson(text)).get<std::string>();
 }
 
 }  // namespace rewarp
