@@ -87,18 +87,18 @@ TEST_P(Meaning, LanesThatLeaveALoopAtDifferentTimesKeepTheirValues) {
 }
 
 TEST_P(Meaning, ALoopWithBarriersMayEndInABranchThatALaterLoopRepeats) {
-  constexpr std::string_view kKernel = R"(kernel k(%p: ptr) {
+  const Program program = *Program::parse(R"(kernel k(%p: ptr, %n: i32) {
     %t = thread_id x %w: i64 = zext %t %o = shl %w, i64 2 %own = ptradd %p, %o
-    %last = ptradd %p, i64 128 %n: i32 = load %last
     %inside = slt %t, %n
     loop %i = i32 1 {
-      %first: i32 = load %p
+      %j = add %i, i32 1 %first: i32 = load %p
       barrier
       %a: i32 = load %own %b = add %a, %first store %own, %b
       barrier
+      %x = xor %t, i32 12 %few = ult %x, i32 5 if %few { store %own, %x }
+      barrier
       if %inside { %far = ptradd %own, i64 132 %c: i32 = load %far %d = mul %c, i32 3 store %far, %d }
-      %j = add %i, i32 1 %more = slt %j, %n
-      if %more { continue %j }
+      %more = slt %j, i32 3 if %more { continue %j }
       break
     }
     loop %k = %t {
@@ -107,11 +107,11 @@ TEST_P(Meaning, ALoopWithBarriersMayEndInABranchThatALaterLoopRepeats) {
       %e: i32 = load %q %f = add %e, %k store %q, %f
       %next = add %k, i32 32 continue %next
     }
-  })";
+  })");
   std::vector<int> values(65, 1);
-  values[32] = 3;
-  ASSERT_EQ(errorOf(run(std::string(kKernel), {values}, {.grid = Extent{}, .block = Extent{32}})), "");
-  EXPECT_THAT(std::vector(values.begin() + 31, values.begin() + 37), ElementsAre(4, 3, 9, 10, 11, 1));
+  const Pipeline pipeline = *compile(program, backend, {.optimize = false});
+  ASSERT_EQ(errorOf(pipeline.dispatch({values, 3}, {.grid = Extent{}, .block = Extent{32}})), "");
+  EXPECT_THAT(std::vector(values.begin() + 31, values.begin() + 37), ElementsAre(4, 1, 9, 10, 11, 1));
 }
 
 INSTANTIATE_TEST_SUITE_P(Gpu, Meaning, ::testing::Values(kOpenCl, kVulkan, kWebGpu, kOldPtx, kNewPtx),
