@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "cuda_fp16.h"
 #include "cuda_runtime.h"
 
 #ifdef __CUDA__

@@ -105,9 +105,17 @@ cublasStatus_t cublasSetAtomicsMode(cublasHandle_t handle, cublasAtomicsMode_t m
 cublasStatus_t cublasGetAtomicsMode(cublasHandle_t handle, cublasAtomicsMode_t* mode);
 cublasStatus_t cublasSetWorkspace(cublasHandle_t handle, void* workspace, size_t bytes);
 
+// Programs also call these by the names of NVIDIA's symbols.
+#define __REWARP_ALSO_V2(name) extern __typeof__(cublas##name) cublas##name##_v2 __asm__("cublas" #name);
+// clang-format off
+__REWARP_ALSO_V2(Create) __REWARP_ALSO_V2(Destroy) __REWARP_ALSO_V2(GetVersion) __REWARP_ALSO_V2(SetWorkspace)
+__REWARP_ALSO_V2(SetStream) __REWARP_ALSO_V2(GetStream) __REWARP_ALSO_V2(SetPointerMode) __REWARP_ALSO_V2(GetPointerMode)
+// clang-format on
+#undef __REWARP_ALSO_V2
+
 #define __REWARP_VECTOR int n, int elementSize, const void *from, int incFrom, void *to, int incTo
 #define __REWARP_MATRIX int rows, int columns, int elementSize, const void *from, int ldFrom, void *to, int ldTo
-cublasStatus_t cublasSetVector(__REWARP_VECTOR);
+        cublasStatus_t cublasSetVector(__REWARP_VECTOR);
 cublasStatus_t cublasGetVector(__REWARP_VECTOR);
 cublasStatus_t cublasSetMatrix(__REWARP_MATRIX);
 cublasStatus_t cublasGetMatrix(__REWARP_MATRIX);

@@ -42,6 +42,26 @@ def test_nvcc_agrees_about_its_dialect(tmp_path):
     compile_with("nvcc", "-arch=sm_80", "-ptx", SOURCES / "dialect.cu", "-o", tmp_path / "dialect.ptx")
 
 
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not installed")
+def test_nvcc_agrees_about_what_it_permits(tmp_path):
+    compile_with("nvcc", "-ptx", SOURCES.parents[1] / "programs/nvcc_permits.cu", "-o", tmp_path / "permits.ptx")
+
+
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [
+        ("int extents[int(out[0])];", "variable-length arrays"),
+        ("out[0] = out > 1;", "comparison between pointer and integer"),
+        ("int n = 0; struct Local { __device__ int get() { return n; } };", "enclosing function"),
+        ("switch (int(out[0])) { case 0: int a = 1, b = 2; case 1: break; }", "cannot jump from switch"),
+        ("void* p = out; p = 4 + p;", "pointer to void"),
+    ],
+)
+def test_an_error_that_an_edit_does_not_answer_keeps_its_line(rewarp, statement, message):
+    result = rewarp.run(f"__global__ void k(float* out) {{\n{statement}\n}}", SPEC)
+    assert (result.status, result.error["line"]) == (2, 2) and message in result.error["message"]
+
+
 def test_switches_leave_room_for_a_programs_own_operators(rewarp):
     source = """
         #define __CUDA_NO_HALF_OPERATORS__
@@ -99,7 +119,7 @@ def test_pipeline_copies_and_fills_with_zeros(rewarp):
     assert np.load(rewarp.folder / "out.npy")[:11].tolist() == [1, 2, 3, 4, 1, 2, 3, 0, 3, 4, 1]
 
 
-@pytest.mark.parametrize("header", ["cufft.h", "cuda_fp4.h", "cutlass/cutlass.h"])
+@pytest.mark.parametrize("header", ["cufft.h", "cuda_fp4.h", "nvml.h", "cuda_gl_interop.h", "cutlass/cutlass.h"])
 def test_missing_library_is_named_whether_or_not_a_toolkit_has_it(rewarp, header):
     result = rewarp.run(f"#include <vector>\n#include <{header}>\n__global__ void k(float* out) {{}}", SPEC)
     assert (result.status, result.error["line"], result.error["message"]) == (3, 2, f"rewarp has no <{header}>")

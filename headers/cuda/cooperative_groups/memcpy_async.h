@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../cooperative_groups.h"
+#include "../cuda_pipeline.h"
 
 #ifdef __CUDA__
 

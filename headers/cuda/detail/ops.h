@@ -4,12 +4,6 @@
 
 #include "../host_defines.h"
 
-// The axis is a constant.
-__device__ unsigned __rewarp_thread_id(int axis);
-__device__ unsigned __rewarp_block_id(int axis);
-__device__ unsigned __rewarp_block_dim(int axis);
-__device__ unsigned __rewarp_grid_dim(int axis);
-
 #define __REWARP_UNARY(name) \
   template <class Value>     \
   __device__ Value __rewarp_##name(Value);

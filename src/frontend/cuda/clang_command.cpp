@@ -26,6 +26,7 @@ constexpr std::string_view kFlags =
     // What nvcc lets pass.
     "-std=gnu++17 -Wno-c++11-narrowing -Wno-register -Wno-reserved-user-defined-literal -Wno-dynamic-exception-spec "
     "-Wno-non-pod-varargs -Wno-missing-template-arg-list-after-template-kw -Wno-invalid-constexpr "
+    "-Wno-error=return-mismatch -Wno-error=address-of-temporary -Wno-error=increment-bool "
     "-Wno-error=parentheses -fno-strict-return -Qunused-arguments -fno-color-diagnostics -fno-crash-diagnostics";
 
 constexpr std::string_view kDeviceFlags =

@@ -64,7 +64,8 @@ void rejectLibraries(llvm::StringRef text) {
   const llvm::Regex step(
       "^(In file included from )?([^:]+):([0-9]+):($|[0-9]+: (fatal )?error: ('(.*)' file not found)?)");
   const llvm::Regex library(
-      "^(/usr/.*include/)?(nccl\\.h|cuda_(fp[46]|awbarrier)\\.h|"
+      "^(/usr/.*include/)?((nccl|nvml|nvrtc|nvjpeg|nvcomp|nvshmemx?|npp[a-z_]*|cupti[a-z_]*|cufile|cutensor)\\.h|"
+      "cuda(_(fp[46]|awbarrier|occupancy|e?gl_interop)|GL|Profiler|Typedefs)\\.h|"
       "cu(blas|dnn|fft|rand|solver|sparse)[A-Za-z0-9_]*\\.h|(cute|cutlass|nvtx3|(cub|cuda|thrust))/.*)$");
   SourceLocation includer;
   const auto check = [&](llvm::StringRef header) {

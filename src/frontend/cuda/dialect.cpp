@@ -3,10 +3,11 @@
 #include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/Regex.h>
 
 #include <algorithm>
+#include <map>
 
+#include "frontend/cuda/permissive.h"
 #include "support/installation.h"
 
 namespace rewarp::frontend {
@@ -14,8 +15,8 @@ namespace {
 
 constexpr std::string_view kStandIn = "__rewarp_declared_only_for_device";
 constexpr std::string_view kBothSpaces = "__host__ __device__ ";
-
-bool isInName(char c) { return llvm::isAlnum(c) || c == '_'; }
+constexpr std::string_view kHostSpace = "__attribute__((host)) ";
+constexpr std::string_view kDeviceSpace = "__attribute__((device)) ";
 
 bool addOnce(Arguments& command, std::string flag) {
   if (llvm::is_contained(command, flag)) return false;
@@ -23,18 +24,54 @@ bool addOnce(Arguments& command, std::string flag) {
   return true;
 }
 
-/// Lets `edit(text, offset)` change the file at `location`. It returns whether it did.
-bool editAt(const SourceLocation& location, Overlay& overlay, llvm::function_ref<bool(std::string&, size_t)> edit) {
-  std::string text = overlay.read(location.file);
-  size_t offset = 0;
-  for (uint32_t line = 1; line < location.line && offset < text.size(); ++line) {
-    offset = std::min(text.find('\n', offset), text.size()) + 1;
-  }
-  offset += location.column - 1;
-  if (offset >= text.size() || !edit(text, offset)) return false;
-  overlay.replace(location.file, std::move(text));
-  return true;
+bool includeFirst(Arguments& command, std::string_view header) {
+  return addOnce(command, "--include=" + (installation::cudaHeaders() / header).string());
 }
+
+/// Makes the edits that answer one run of Clang's.
+class Editor {
+ public:
+  using Edit = llvm::function_ref<bool(std::string&, size_t)>;
+
+  explicit Editor(Overlay& overlay) : overlay_(overlay) {}
+
+  /// Lets `edit(text, offset)` change the file at `location`. It returns whether it did.
+  bool at(const SourceLocation& location, Edit edit) {
+    // An earlier edit may have moved this place, and Clang's next run then says where to.
+    const auto edited = firstEdited_.find({location.file, location.line});
+    if (edited != firstEdited_.end() && edited->second <= location.column) return false;
+    std::string text = overlay_.read(location.file);
+    size_t offset = 0;
+    for (uint32_t line = 1; line < location.line && offset < text.size(); ++line) {
+      offset = std::min(text.find('\n', offset), text.size()) + 1;
+    }
+    offset += location.column - 1;
+    if (offset >= text.size() || !edit(text, offset)) return false;
+    overlay_.replace(location.file, std::move(text));
+    firstEdited_[{location.file, location.line}] = location.column;
+    return true;
+  }
+
+  /// At the error, or else in a macro that it comes from.
+  bool atSpelling(const Diagnostic& error, Edit edit) {
+    const auto inMacro = [&](const RelatedLocation& note) {
+      return note.label.starts_with("expanded from macro") && at(note.location, edit);
+    };
+    return at(error.location, edit) || llvm::any_of(error.related, inMacro);
+  }
+
+  /// At each of the error's notes with that text.
+  bool atNotes(const Diagnostic& error, std::string_view label, Edit edit) {
+    bool changed = false;
+    for (const RelatedLocation& note : error.related) changed |= note.label == label && at(note.location, edit);
+    return changed;
+  }
+
+ private:
+  Overlay& overlay_;
+  /// By file and line, the least column that has been edited.
+  std::map<std::pair<std::string, uint32_t>, uint32_t> firstEdited_;
+};
 
 /// Visual Studio formats a launch as `kernel << <blocks, threads >> > ()`.
 bool joinChevrons(std::string& text, size_t third) {
@@ -42,6 +79,16 @@ bool joinChevrons(std::string& text, size_t third) {
   const bool fits = before.ends_with(std::string(2, text[third])) && (text[third] == '<' || text[third] == '>');
   if (!fits || before.size() == third) return false;
   std::swap(text[before.size()], text[third]);
+  return true;
+}
+
+/// nvcc takes a list in braces as a launch's grid or block.
+bool nameDim3(std::string& text, size_t brace) {
+  const llvm::StringRef before = llvm::StringRef(text).take_front(brace).rtrim();
+  const llvm::StringRef launch = before.substr(before.rfind("<<<"));
+  if (text[brace] != '{' || launch.empty() || launch.contains(">>>")) return false;
+  if (launch != "<<<" && !launch.ends_with(",")) return false;
+  text.insert(brace, "dim3");
   return true;
 }
 
@@ -55,9 +102,14 @@ bool dropUnrollPragma(std::string& text, size_t statement) {
   return true;
 }
 
+bool dropUnrollPragmaAtEnd(std::string& text, size_t brace) {
+  const llvm::StringRef lastLine = llvm::StringRef(text).take_front(brace).rtrim().rsplit('\n').second;
+  return lastLine.contains("pragma") && dropUnrollPragma(text, brace);
+}
+
 /// Clang leaves an array of objects unconstructed, and not a lone one, so this declares an array and a reference.
 bool makeArrayOfOne(std::string& text, size_t start) {
-  const std::string name = llvm::StringRef(text).substr(start).take_while(isInName).str();
+  const std::string name = nameAt(text, start).str();
   const size_t next = text.find_first_not_of(" \t", start + name.size());
   const size_t end = text.find(';', start);
   if (name.empty() || end == std::string::npos || (text[next] != ';' && text[next] != ',')) return false;
@@ -97,7 +149,7 @@ size_t startOfScopes(llvm::StringRef text, size_t name) {
 
 /// nvcc merges the execution spaces of a function's declarations, where Clang takes each as another function. This
 /// gives `spaces` to the one at the error and to the one at the note with that text.
-bool mergeSpaces(const Diagnostic& error, std::string_view note, llvm::StringRef spaces, Overlay& overlay) {
+bool mergeSpaces(const Diagnostic& error, std::string_view note, llvm::StringRef spaces, Editor& editor) {
   const auto earlier = std::ranges::find(error.related, note, &RelatedLocation::label);
   if (earlier == error.related.end()) return false;
   // A clash with a function of CUDA's or of the C library's stays an error.
@@ -105,20 +157,19 @@ bool mergeSpaces(const Diagnostic& error, std::string_view note, llvm::StringRef
   if (file.starts_with(installation::cudaHeaders().native()) || file.starts_with("/usr/include/")) return false;
   const llvm::StringRef name = llvm::StringRef(error.message).split('\'').second.ltrim('~').take_while(isInName);
   const auto annotate = [&](std::string& text, size_t offset) {
-    // Another edit may have moved the name, and Clang's next run then says where to.
     if (!llvm::StringRef(text).substr(offset).ltrim('~').starts_with(name)) return false;
     const size_t start = startOfScopes(text, offset);
     if (llvm::StringRef(text).take_front(start).ends_with(spaces)) return false;
     text.insert(start, spaces);
     return true;
   };
-  const bool changed = editAt(error.location, overlay, annotate);
-  return editAt(earlier->location, overlay, annotate) || changed;
+  const bool changed = editor.at(error.location, annotate);
+  return editor.at(earlier->location, annotate) || changed;
 }
 
 /// Clang takes a destructor's definition without its spaces as a second destructor, and says so only at a use.
 bool shareDestructor(std::string& text, size_t tilde) {
-  const size_t definition = text.find("::~" + llvm::StringRef(text).substr(tilde + 1).take_while(isInName).str());
+  const size_t definition = text.find("::~" + nameAt(text, tilde + 1).str());
   if (definition == std::string::npos) return false;
   const size_t start = startOfScopes(text, definition + 2);
   if (llvm::StringRef(text).take_front(start).ends_with(kBothSpaces)) return false;
@@ -136,56 +187,80 @@ bool dropDeviceOfShared(std::string& text, size_t word) {
   return true;
 }
 
-/// g++ takes `int counts[n] = {0};` for any n. Clang points between the brackets.
-bool zeroAfterDeclaring(std::string& text, size_t extent) {
-  const llvm::Regex zeroed(R"(([A-Za-z_0-9]+) *\[[^=;]*\]( *=? *\{[{} 0.f]*\} *;)$)");
-  const size_t end = text.find(';', extent) + 1;
-  llvm::SmallVector<llvm::StringRef> match;
-  if (!zeroed.match(llvm::StringRef(text).slice(text.rfind('\n', extent) + 1, end), &match)) return false;
-  const std::string fill = fmt::format(
-      "; static_assert(__is_trivial(__remove_all_extents(__typeof__({0})))); __builtin_memset({0}, 0, sizeof {0});",
-      match[1].str());
-  text.replace(end - match[2].size(), match[2].size(), fill);
+/// nvcc takes an `extern __shared__` variable whose size is known as an ordinary one.
+bool dropExternOfShared(std::string& text, size_t offset) {
+  constexpr std::string_view kExtern = "extern";
+  const size_t word = findSpecifier(text, text.find(';', offset), kExtern);
+  if (word == std::string::npos) return false;
+  text.replace(word, kExtern.size(), kExtern.size(), ' ');
   return true;
 }
 
-/// g++ takes a `main` with no type as returning int.
-bool giveMainItsType(std::string& text, size_t name) {
-  if (llvm::StringRef(text).substr(name).take_while(isInName) != "main") return false;
-  text.insert(name, "int ");
-  return true;
+/// nvcc gives a template's execution spaces to its explicit specialisations and instantiations. Clang does not say
+/// which they are, so this adds one in each run.
+bool inheritSpaces(const Diagnostic& error, Editor& editor) {
+  const llvm::StringRef name = llvm::StringRef(error.message).split('\'').second.take_while(isInName);
+  return editor.atSpelling(error, [&](std::string& text, size_t offset) {
+    if (nameAt(text, offset) != name) return false;
+    const size_t start = startOfScopes(text, offset);
+    const llvm::StringRef before = llvm::StringRef(text).take_front(start);
+    if (before.ends_with(kHostSpace)) return false;
+    text.insert(start, before.ends_with(kDeviceSpace) ? kHostSpace : kDeviceSpace);
+    return true;
+  });
 }
 
 /// Parts of messages, and what answers each by an edit at the error's own place.
-constexpr std::pair<std::string_view, bool (*)(std::string&, size_t)> kEdits[] = {
+constexpr std::pair<std::string_view, TextEdit> kEdits[] = {
     {"variable with 'loader_uninitialized' attribute must have a trivial default constructor", makeArrayOfOne},
     {"expected a for, while, or do-while loop to follow '#pragma", dropUnrollPragma},
-    {"a type specifier is required for all declarations", giveMainItsType},
+    {" directives '#pragma ", dropUnrollPragma},
+    {"'; must be positive", dropUnrollPragma},
+    {"'; expected an integer type", dropUnrollPragma},
+    {"expected statement", dropUnrollPragmaAtEnd},
     {"are not allowed on non-static local variables", dropDeviceOfShared},
-    {"variable-sized object may not be initialized", zeroAfterDeclaring},
+    {"' cannot be 'extern'", dropExternOfShared},
 };
 
 /// nvcc does not instantiate a kernel's body for the host, so a template may call what only the device's side declares.
 /// If that side lacks the name too, its error is the one reported.
-bool callStandIn(const Diagnostic& error, Arguments& command, Overlay& overlay) {
+bool callStandIn(const Diagnostic& error, Arguments& command, Editor& editor) {
   if (!llvm::is_contained(command, "cuda") || !llvm::is_contained(command, "--cuda-host-only")) return false;
   const llvm::StringRef name = llvm::StringRef(error.message).split('\'').second.take_while(isInName);
   const auto rename = [&](std::string& text, size_t offset) {
-    if (llvm::StringRef(text).substr(offset).take_while(isInName) != name) return false;
+    if (nameAt(text, offset) != name) return false;
     text.replace(offset, name.size(), kStandIn);
     return true;
   };
   // The name may be in any of the macros that the notes name.
-  const auto renameAt = [&](const auto& place) { return editAt(place.location, overlay, rename); };
+  const auto renameAt = [&](const auto& place) { return editor.at(place.location, rename); };
   if (!renameAt(error) && llvm::none_of(error.related, renameAt)) return false;
-  addOnce(command, "--include=" + (installation::cudaHeaders() / "detail/device_stand_in.h").string());
+  includeFirst(command, "detail/device_stand_in.h");
   return true;
 }
 
-bool follow(const Diagnostic& error, Arguments& command, Overlay& overlay) {
+bool hasNote(const Diagnostic& error, std::string_view start) {
+  return llvm::any_of(error.related, [&](const RelatedLocation& note) { return note.label.starts_with(start); });
+}
+
+/// Answers the errors that are about C++, and not about CUDA.
+bool permit(const Diagnostic& error, Arguments& command, Editor& editor) {
+  const llvm::StringRef message = error.message;
+  if (const TextEdit edit = permissiveEditFor(message)) return editor.atSpelling(error, edit);
+  if (message.starts_with("arithmetic on") && message.ends_with(" to void") && editor.atSpelling(error, countInBytes)) {
+    includeFirst(command, "detail/void_arithmetic.h");
+    return true;
+  }
+  if (message == "cannot jump from switch statement to this case label") {
+    return editor.atNotes(error, "jump bypasses variable initialization", assignAfterDeclaring);
+  }
+  return hasNote(error, "read of non-constexpr variable") && editor.atNotes(error, "declared here", makeConstexpr);
+}
+
+bool follow(const Diagnostic& error, Arguments& command, Editor& editor) {
   const llvm::StringRef message = error.message;
   for (const auto& [part, edit] : kEdits) {
-    if (message.contains(part)) return editAt(error.location, overlay, edit);
+    if (message.contains(part)) return editor.at(error.location, edit);
   }
   if (message == "initialization is not supported for __shared__ variables") {
     // nvcc skips the constructor. host_defines.h looks for this macro.
@@ -193,27 +268,27 @@ bool follow(const Diagnostic& error, Arguments& command, Overlay& overlay) {
                                         error.location.line));
   }
   if (message.starts_with("reference to __host__ function '~") && !error.related.empty() &&
-      editAt(error.related.back().location, overlay, shareDestructor)) {
+      editor.at(error.related.back().location, shareDestructor)) {
     return true;
   }
   if (message.starts_with("reference to __host__ ") && message.ends_with(" in __host__ __device__ function")) {
-    return addOnce(command, "--include=" + (installation::cudaHeaders() / "detail/lazy_host_device.h").string());
+    return includeFirst(command, "detail/lazy_host_device.h");
   }
   if (message.starts_with("invalid % escape") || message.starts_with("invalid operand number in inline asm")) {
     // The string may be in any of the macros that the notes name.
-    const auto escapeAt = [&](const auto& place) { return editAt(place.location, overlay, escapeRegisters); };
+    const auto escapeAt = [&](const auto& place) { return editor.at(place.location, escapeRegisters); };
     return escapeAt(error) || llvm::any_of(error.related, escapeAt);
   }
   if (message.contains(" cannot overload ") && !message.contains("__global__")) {
-    return mergeSpaces(error, "previous declaration is here", kBothSpaces, overlay);
+    return mergeSpaces(error, "previous declaration is here", kBothSpaces, editor);
   }
   if (message.starts_with("out-of-line definition of ")) {
-    return mergeSpaces(error, "member declaration nearly matches", "__attribute__((device)) ", overlay);
+    return mergeSpaces(error, "member declaration nearly matches", kDeviceSpace, editor);
   }
-  if (message.starts_with("use of undeclared identifier ")) return callStandIn(error, command, overlay);
-  if (message != "expected expression") return false;
-  // In a macro, the last note says where the text is.
-  return editAt(error.related.empty() ? error.location : error.related.back().location, overlay, joinChevrons);
+  if (hasNote(error, "candidate template ignored: target attributes do not match")) return inheritSpaces(error, editor);
+  if (message.starts_with("use of undeclared identifier ")) return callStandIn(error, command, editor);
+  if (message != "expected expression") return permit(error, command, editor);
+  return editor.atSpelling(error, joinChevrons) || editor.atSpelling(error, nameDim3);
 }
 
 }  // namespace
@@ -221,12 +296,13 @@ bool follow(const Diagnostic& error, Arguments& command, Overlay& overlay) {
 bool blamesStandIn(const Diagnostic& error) { return llvm::StringRef(error.message).contains(kStandIn); }
 
 bool followNvcc(std::span<const Diagnostic> errors, Arguments& command, Overlay& overlay) {
+  Editor editor(overlay);
   bool changed = false;
   // From the end, so that an edit does not move the place of the next.
   std::vector<Diagnostic> sorted(errors.begin(), errors.end());
   std::ranges::sort(sorted, std::greater{},
                     [](const Diagnostic& error) { return std::pair(error.location.line, error.location.column); });
-  for (const Diagnostic& error : sorted) changed |= follow(error, command, overlay);
+  for (const Diagnostic& error : sorted) changed |= follow(error, command, editor);
   return changed;
 }
 

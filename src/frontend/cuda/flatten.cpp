@@ -3,6 +3,7 @@
 #include <llvm/IR/Module.h>
 
 #include "frontend/cuda/builtins.h"
+#include "frontend/cuda/coordinates.h"
 #include "frontend/cuda/debug_info.h"
 #include "frontend/cuda/expand_arithmetic.h"
 #include "frontend/cuda/inline_calls.h"
@@ -22,6 +23,7 @@ void prepareModule(llvm::Module& module) {
   for (llvm::GlobalAlias& alias : module.aliases()) alias.replaceAllUsesWith(alias.getAliasee());
   ptx::lowerInlineAsm(module);
   recogniseBuiltins(module);
+  readCoordinates(module);
   // Clang takes a static __constant__ variable for a constant unless the file's host code names it, but a spec may too.
   for (llvm::GlobalVariable& variable : module.globals()) {
     if (variable.hasInitializer() && variable.isConstant() && isDeclaredMutable(variable)) {

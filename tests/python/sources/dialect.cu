@@ -81,12 +81,14 @@ RESULT(int, toupper('a'));
 
 #include <cooperative_groups.h>
 
+LAYOUT(__half, 2, 2);
 static_assert(sizeof(uintptr_t) == sizeof(std::uint64_t) && FLT_MAX > UINT32_MAX, "");
 
 #include <cuComplex.h>
 #include <cuda.h>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_pipeline_primitives.h>
 #include <cuda_profiler_api.h>
 #include <cuda_runtime_api.h>
 #include <device_launch_parameters.h>
@@ -122,11 +124,15 @@ void report() {
 
 #include <cublasLt.h>
 #include <cublas_v2.h>
+#include <curand_kernel.h>
+#include <curand_normal.h>
+#include <curand_philox4x32_x.h>
+#include <curand_uniform.h>
 
 bool baseline(const float* a, float* c, int n) {
   cublasHandle_t handle;
   const float one = 1;
-  cublasCreate(&handle);
+  cublasCreate_v2(&handle);
   cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_T, n, n, n, &one, a, n, a, n, &one, c, n);
   cublasGemmEx(handle, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, a, CUDA_R_32F, n, a, CUDA_R_32F, n, &one, c, CUDA_R_32F,
                n, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);

@@ -7,7 +7,9 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 // clang-format off
-#define __REWARP_ROUTINE(name, ...) cublasStatus_t cublas##name(cublasHandle_t handle, __VA_ARGS__);
+#define __REWARP_ROUTINE(name, ...) \
+  cublasStatus_t cublas##name(cublasHandle_t handle, __VA_ARGS__); \
+  cublasStatus_t cublas##name##_v2(cublasHandle_t handle, __VA_ARGS__) __asm__("cublas" #name);
 #define __REWARP_PRODUCT cublasOperation_t transa, cublasOperation_t transb, int m, int n, int k
 #define __REWARP_TRIANGLE cublasFillMode_t uplo, cublasOperation_t trans, cublasDiagType_t diag
 
