@@ -6,6 +6,9 @@
 
 namespace rewarp::ir {
 
+/// Of a struct that is passed by value. CUDA allows as much for all parameters together.
+inline constexpr uint32_t kMaxAggregateBytes = 32764;
+
 /// Whether the field is of scalars or pointers, and lies within an object of `size` bytes.
 inline bool fitsIn(const Field& field, uint64_t size) {
   if (field.indirections == 0 && !field.element) return false;

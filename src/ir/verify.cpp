@@ -67,6 +67,9 @@ class Verifier {
       if ((parameter.aggregateSize != 0 || parameter.isRestrict) && kernel_.typeOf(parameter.value) != Type::Ptr) {
         return fail(fmt::format("parameter `{}` must be a ptr", parameter.name));
       }
+      if (parameter.aggregateSize > kMaxAggregateBytes) {
+        return fail(fmt::format("parameter `{}` has more than {} bytes", parameter.name, kMaxAggregateBytes));
+      }
       if (!fitsIn(parameter.layout, argumentSize(parameter, kernel_.typeOf(parameter.value)))) {
         return fail(fmt::format("the layout of parameter `{}` does not fit it", parameter.name));
       }

@@ -106,6 +106,23 @@ def test_huge_kernel(rewarp, body, status, code, words):
     assert words in found[2]
 
 
+@pytest.mark.parametrize(
+    ("name", "source", "status"),
+    [
+        ("k.cu", "struct S { char a[2000000000]; }; __global__ void k(S s, float* x) { x[0] = s.a[5]; }", 3),
+        ("k.ptx", ".version 8.0\n.target sm_80\n.address_size 64\n.entry k(.param .b8 s[2000000000]) { ret; }", 3),
+        ("k.rir", "kernel k(%s: ptr aggregate 2000000000) {}", 2),
+    ],
+    ids=["cuda", "ptx", "ir"],
+)
+def test_huge_parameter(rewarp, name, source, status):
+    (rewarp.folder / name).write_text(source)
+    (rewarp.folder / "k.yaml").write_text("launch: {grid: [1], block: [1]}")
+    found = refusal(rewarp, name, "--spec=k.yaml")
+    assert found[0] == status
+    assert "32764" in found[2]
+
+
 def test_long_chain_of_calls(rewarp):
     chain = "".join(f"__device__ void f{i + 1}() {{ f{i}(); }}\n" for i in range(10_100))
     arguments = rewarp.write("__device__ void f0() {}\n" + chain + kernel("f10100();"), SPEC)

@@ -18,7 +18,8 @@ ir::Parameter describe(const llvm::Argument& argument) {
   const unsigned index = argument.getArgNo();
   if (parameter.name.empty()) parameter.name = fmt::format("arg{}", index);
   if (argument.hasByValAttr()) {
-    parameter.aggregateSize = function.getDataLayout().getTypeAllocSize(argument.getParamByValType());
+    const uint64_t size = function.getDataLayout().getTypeAllocSize(argument.getParamByValType());
+    parameter.aggregateSize = std::min<uint64_t>(size, UINT32_MAX);
     parameter.isRestrict = false;
   }
   if (const llvm::DISubprogram* declaration = function.getSubprogram()) {
@@ -30,6 +31,14 @@ ir::Parameter describe(const llvm::Argument& argument) {
 void addParameters(const llvm::Function& function, Translator& translator, ir::Builder& body) {
   for (const llvm::Argument& argument : function.args()) {
     ir::Parameter parameter = describe(argument);
+    if (parameter.aggregateSize > ir::kMaxAggregateBytes) {
+      parameter.aggregateSize = ir::kMaxAggregateBytes;
+      translator.reject(
+          {"kernel_size",
+           fmt::format("the parameter `{}` has more than {} bytes", parameter.name, ir::kMaxAggregateBytes),
+           "pass a pointer to it"},
+          body.location);
+    }
     const std::optional<ir::Type> type = scalarType(argument.getType());
     // A bool arrives as the byte that the host stores.
     const bool isBool = type == ir::Type::I1;
