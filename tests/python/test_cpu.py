@@ -336,6 +336,30 @@ def test_float_atomics_lose_nothing_however_the_lanes_lie(tmp_path, index):
     np.testing.assert_array_equal(y, expected)
 
 
+@pytest.mark.parametrize("bins", [3, 2049, 50_000])
+@pytest.mark.parametrize(
+    ("sums", "dtype"),
+    [("y", np.float32), ("(int*)y", np.int32), ("(double*)y", np.float64), ("(unsigned long long*)y", np.uint64)],
+)
+def test_a_histogram_loses_nothing(tmp_path, sums, dtype, bins):
+    kernel = load(tmp_path, f"if (i < n && i % 5) atomicAdd({sums} + (int)x[i], i % 3);")
+    i = np.arange(100_002)
+    x, y = np.random.default_rng(bins).integers(bins, size=len(i)).astype(np.float32), np.zeros(len(i), np.float32)
+    for launches in (1, 2):
+        kernel(x=x, y=y)
+        expected = np.bincount(x.astype(int), (i % 5 > 0) * (i % 3) * launches, len(y.view(dtype)))
+        np.testing.assert_array_equal(y.view(dtype), expected)
+
+
+@pytest.mark.parametrize(("rest", "tallies"), [("", True), ("y[0] = 0;", False), ("__threadfence();", False)])
+def test_a_histogram_is_tallied_only_where_nothing_can_tell(rewarp, rest, tallies):
+    source = f"__global__ void k(int* x, int* y) {{ atomicAdd(y + x[threadIdx.x], 1); {rest} }}"
+    (rewarp.folder / "k.cu").write_text(source)
+    remarks = rewarp("emit", "k.cu", "--to", "remarks").stdout
+    assert "from here" in remarks
+    assert ("tallied" in remarks) == tallies
+
+
 @pytest.mark.parametrize(
     ("after", "waits"),
     [

@@ -169,6 +169,8 @@ TEST(RandomKernels, ReachEveryPathOfTheCpuBackEnd) {
                            "scattered, as the address comes from data",
                            "atomic: combined",
                            "atomic: one range",
+                           "atomic: tallied",
+                           "more rows would push each other out",
                            "atomic: lane by lane"}) {
     EXPECT_TRUE(seen.find(path) != std::string::npos) << "no kernel reaches: " << path;
   }

@@ -14,14 +14,16 @@ void Writer::idiom() {
   if (kind < 3 && together()) return phase();
   if (kind == 3 && together() && exchange_) return oneIn(3) ? scan() : oneIn(2) ? exchangeInWarp() : tiledLoop();
   if (kind == 4 && loopDepth_ == 0) return oneIn(3) ? drawTicket() : stridedLoop();
-  if (kind == 5) return writeThroughBoth();
+  if (kind == 6 && oneIn(2)) return takeIndexApart();
+  if (kind == 5) return oneIn(2) ? writeThroughBoth() : histogram();
   oneIn(2) ? copyRecords() : when(op(SLt, global_, count_), [&] { copyRecords(); });
 }
 
 /// Code with a thread loop to itself, so that it alone decides the gang and the loop's bound.
 void Writer::phase() {
   out_.emit(Barrier);
-  switch (below(6)) {
+  switch (below(7)) {
+    case 6: walkRow(); break;
     case 0: recurrence(1 + below(2)); break;
     case 1: recurrence(20); break;
     case 2: {
@@ -64,6 +66,39 @@ void Writer::recurrence(uint32_t width) {
   });
   const Value result = kernel_[id].result();
   oneIn(2) ? observe(result) : when(condition(), [&] { observe(result); });
+}
+
+/// Each thread sums a row of the input, of a width that only the launch tells.
+void Writer::walkRow() {
+  const Value width = op(And, count_, 7);
+  const Value row = op(Mul, global_, width);
+  const OpId id = out_.loop({i32(0), i32(0)}, {{Type::I32}});
+  inside({id, false}, 0, [&] {
+    const std::vector<Value>& now = kernel_[id].regions[0].parameters;
+    when(op(ULe, width, now[0]), [&] { out_.breakFrom(id, {now[1]}); });
+    out_.continueWith(id, {op(Add, now[0], 1), op(Add, now[1], load(input_, op(Add, row, now[0]), Type::I32))});
+  });
+  observe(kernel_[id].result());
+}
+
+/// Into a row and a column.
+void Writer::takeIndexApart() {
+  const Value width = op(Add, op(And, pick(Type::I32, true), 63), 1);
+  const Value area = outputArea(4 * uint64_t{threadCount_});
+  when(condition(), [&] {
+    const Value start = op(Mul, op(And, op(oneOf({UDiv, SDiv}), global_, op(Mul, width, 1 + below(2))), 31), 65);
+    store(area, global_, load(input_, op(Add, start, op(oneOf({URem, SRem}), global_, width)), Type::I32));
+  });
+}
+
+/// In the second output, which most kernels do not otherwise touch.
+void Writer::histogram() {
+  constexpr uint32_t kBins = 64;
+  const Type type = oneOf({Type::I32, Type::I64});
+  const Value bins = op(PtrAdd, secondOutput_, out_.constant(Type::I64, result_.outputWords * 8));
+  outputArea(uint64_t{kBins} * sizeOf(type));
+  const Value bin = op(And, load(input_, global_, Type::I32), kBins - 1);
+  out_.access(AtomicAdd, {element(bins, bin, type), pick(type)}, {.alignment = sizeOf(type), .order = Order::Relaxed});
 }
 
 /// A grid-stride loop that writes each element and sums them.

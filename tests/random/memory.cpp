@@ -102,13 +102,7 @@ void Writer::readInput() {
       const Access access{.alignment = sizeOf(type), .isVolatile = loopDepth_ == 0};
       return observe(out_.load(type, element(input_, global_, type), access));
     }
-    case 12:
-      return when(condition(), [&] {
-        const Value width = op(Add, op(And, pick(Type::I32, true), 63), k);
-        const Value column = op(oneOf({SRem, URem}), global_, width);
-        const Value row = op(oneOf({SDiv, UDiv}), global_, op(Mul, width, 1 + below(2)));
-        store(outputArea(uint64_t{threadCount_} * sizeOf(type)), global_, load(input_, op(Add, column, row), type));
-      });
+    case 12: return takeIndexApart();
     case 13: return read(op(Xor, thread_, oneOf({1, 2, 7, 8, 24})));
     case 14: return read(op(Mul, global_, op(And, pick(Type::I32, true), 7)));
     default: {

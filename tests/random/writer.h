@@ -102,6 +102,9 @@ class Writer {
   void stridedLoop();
   void tiledLoop();
   void scan();
+  void takeIndexApart();
+  void walkRow();
+  void histogram();
   void exchangeInWarp();
   void copyRecords();
   void drawTicket();

@@ -2,8 +2,12 @@
 
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
+#include <algorithm>
+#include <unordered_set>
+
 #include "backend/cpu/abi.h"
 #include "backend/cpu/codegen/pick_lanes.h"
+#include "backend/cpu/codegen/tallies.h"
 #include "ir/memory.h"
 #include "ir/walk.h"
 
@@ -99,7 +103,8 @@ Values drawTickets(Lanes& lanes, const ir::Op& op, const Mask& mask) {
 
 /// An addition that tells its thread nothing, and orders nothing.
 bool onlyAdds(const Function& f, const ir::Op& op) {
-  return op.opcode == Opcode::AtomicFAdd && !f.isUsed(op.result()) && op.access.order <= ir::Order::Relaxed;
+  return (op.opcode == Opcode::AtomicFAdd || op.opcode == Opcode::AtomicAdd) && !f.isUsed(op.result()) &&
+         op.access.order <= ir::Order::Relaxed;
 }
 
 /// Whether nothing in the kernel can tell when the addition reaches memory, or let anyone else tell.
@@ -109,6 +114,24 @@ bool mayWait(const Function& f, const ir::Op& addition) {
     return op.has(ir::Reads | ir::Writes) && !onlyAdds(f, op) &&
            f.provenance.mayAlias(op.operands[0], addition.operands[0]);
   });
+}
+
+/// Whether a load is among what it is computed from.
+bool comesFromData(const ir::Kernel& kernel, ir::Value value, std::unordered_set<ir::Value>& seen) {
+  const ir::Op* op = kernel.definition(value);
+  if (op == nullptr || !seen.insert(value).second) return false;
+  if (!op->has(ir::Pure)) return op->opcode == Opcode::Load;
+  return std::ranges::any_of(op->operands, [&](ir::Value operand) { return comesFromData(kernel, operand, seen); });
+}
+
+/// As to a histogram's bins, where many additions are likely to meet. With a grid barrier, the code runs one block a
+/// call.
+bool isWorthTallying(const Lanes& lanes, const ir::Op& op) {
+  const Function& f = lanes.f;
+  if (lanes.shapes.of(op.operands[0]).kind == Shape::Kind::Linear || f.resumeOffset() != 0) return false;
+  std::unordered_set<ir::Value> seen;
+  return onlyAdds(f, op) && ir::accessSize(f.kernel, op) >= 4 && !f.provenance.staysInBlock(op.operands[0]) &&
+         comesFromData(f.kernel, op.operands[0], seen) && mayWait(f, op);
 }
 
 /// Whether the active lanes' addresses are those of consecutive floats from `first`.
@@ -204,8 +227,14 @@ void emitReadModifyWrite(Lanes& lanes, const ir::Op& op, const Mask& mask) {
       return lanes.define(op.result(), drawTickets(lanes, op, mask));
     }
   }
+  const bool tallies = isWorthTallying(lanes, op);
+  if (tallies) f.remark(op.location, "atomic: tallied by each worker, as the address comes from data");
   const auto laneByLane = [&] {
-    return lanes.forEachLane(mask, op, [&](const Values& operands) { return updateOne(f, op, operands); });
+    return lanes.forEachLane(mask, op, [&](const Values& operands) {
+      if (!tallies) return updateOne(f, op, operands);
+      tally(f, operands[0], operands[1]);
+      return operands[1];
+    });
   };
   if (onlyAdds(f, op) && ir::accessType(f.kernel, op) == ir::Type::F32 && lanes.gang.threads > 1 &&
       !f.provenance.staysInBlock(op.operands[0])) {
@@ -214,7 +243,7 @@ void emitReadModifyWrite(Lanes& lanes, const ir::Op& op, const Mask& mask) {
                  : "atomic: four at a time if the lanes are consecutive, else lane by lane");
     return addRunOr(lanes, op, mask, later, [&] { return laneByLane(), Values{}; });
   }
-  remark("atomic: lane by lane");
+  if (!tallies) remark("atomic: lane by lane");
   lanes.define(op.result(), laneByLane());
 }
 

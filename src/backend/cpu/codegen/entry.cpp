@@ -4,6 +4,7 @@
 
 #include "backend/cpu/abi.h"
 #include "backend/cpu/codegen/control.h"
+#include "backend/cpu/codegen/tallies.h"
 #include "ir/walk.h"
 
 namespace rewarp::cpu {
@@ -83,6 +84,7 @@ void emitRows(Function& f, Value* first, Value* count) {
     Value* to = b.CreateBinaryIntrinsic(llvm::Intrinsic::umin, b.CreateSub(end, start), width);
     emitRow(f, b.CreateTrunc(from, b.getInt32Ty()), b.CreateTrunc(to, b.getInt32Ty()));
   });
+  flushTallies(f);
   // Streaming stores are not ordered with whatever tells the caller that the blocks are done.
   if (f.streams) b.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
   b.CreateRetVoid();

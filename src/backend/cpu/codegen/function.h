@@ -1,5 +1,6 @@
 #pragma once
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/IR/IRBuilder.h>
 
 #include <array>
@@ -33,6 +34,7 @@ class Function {
   AliasTags aliasTags{kernel, provenance};
   Remarks remarks;
   bool followsSinglePass = false;  ///< Whether the last thread loop was widened to the whole block.
+  llvm::MapVector<llvm::Type*, llvm::AllocaInst*> tallies;  ///< See tallies.h.
   bool overflowsRegisters = false;
   bool streams = false;       ///< Some store may bypass the caches.
   bool queuesFloats = false;  ///< As in abi::KernelInfo.

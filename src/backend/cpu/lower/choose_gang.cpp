@@ -14,6 +14,8 @@ namespace rewarp::cpu {
 namespace {
 
 constexpr uint32_t kFewestLanes = 4;
+/// Rows a power of two apart share one set of a cache, which has at least this many ways.
+constexpr uint32_t kFewestRows = 8;
 /// A loop with this many live vectors keeps the processor busy with one vector of threads, and gains nothing by
 /// spilling.
 constexpr uint32_t kAmpleSums = 16;
@@ -88,6 +90,11 @@ GangChoice weighCosts(const ir::Kernel& kernel, const ir::Op& threadLoop, uint32
       return {.gang = block, .reason = "a single pass keeps the last one's results in registers", .isSinglePass = true};
   }
   const bool staysWhole = needsLockStep(kernel, body, provenance);
+  if (cost.hasLoop && cost.vector < cost.scalar && (cost.rows > 0 || !cost.gathers.empty())) {
+    const Gang few{std::min(warp, std::max(gang.lanes, kFewestRows)), gang.lanes};
+    if (const GangCost fewCost = costOf(few); 2 * fewCost.rows > fewCost.vector)
+      return {staysWhole ? gang : few, "more rows would push each other out of the cache"};
+  }
   if (cost.vector < cost.scalar && (cost.hasLoop || !staysWhole)) {
     const uint32_t most = std::min(allowed, widestPass(cost, gang.lanes, machine));
     for (Gang wide{most, gang.lanes}; wide.threads > ir::kWarpSize; wide.threads /= 2) {

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "backend/cpu/lower/address_form.h"
+#include "backend/cpu/lower/machine.h"
 #include "ir/memory.h"
 #include "ir/walk.h"
 
@@ -46,7 +47,9 @@ class Estimator {
         cost.hasRecurrence |= std::ranges::any_of(op.regions[0].parameters, [&](ir::Value v) { return isVector(v); });
       if (op.has(ir::Reads | ir::Writes)) {
         cost.scalar += runs * kIssueCycles;
-        cost.vector += runs * waste * accessCycles(op);
+        const double cycles = runs * waste * accessCycles(op);
+        cost.vector += cycles;
+        if (runs > 1 && liesInRows(op.operands[0])) cost.rows += cycles;
       } else if (op.has(ir::Pure) && !op.operands.empty() && !formsAddress(op)) {
         const double weight = op.has(ir::Maths) || isDivision(op.opcode) ? kSlowOpWeight : 1;
         const Shape shape = shapes_.of(op.result());
@@ -95,6 +98,12 @@ class Estimator {
     return std::ranges::any_of(decomposeAddress(kernel_, address, false).terms, [&](const auto& term) {
       return kernel_.typeOf(term.first) == ir::Type::Ptr && kernel_.definition(term.first) == nullptr;
     });
+  }
+
+  bool liesInRows(ir::Value address) const {
+    const Shape shape = shapes_.of(address);
+    const bool isFar = shape.isAffine() ? std::abs(shape.stride) >= kCacheLine : shapes_.isEvenlySpaced(address);
+    return isFar && pointsIntoParameter(address);
   }
 
   bool followsFromThreadId(ir::Value value, int depth = 0) const {

@@ -9,6 +9,8 @@ struct GangCost {
   /// Cycles for each thread, as scalar code and as vector code with these shapes.
   double scalar = 0;
   double vector = 0;
+  /// Of `vector`, what goes to loops in which each lane walks its own row of a tensor.
+  double rows = 0;
   /// The most vector values that are live at once where the time goes.
   uint32_t liveVectors = 0;
   std::vector<ir::Location> gathers;  ///< Accesses that go lane by lane, scatters and atomics too.

@@ -78,6 +78,19 @@ TEST(ChooseGang, SuitsTheLoop) {
             (Gang{64, 8}));
 }
 
+TEST(ChooseGang, WalksFewRowsAtOnce) {
+  const auto sumOfRow = [](const std::string& width) {
+    return Loop("%row = mul %t, " + width +
+                " %r: f32 = loop %k = i32 0, %sum = f32 0 { %done = eq %k, %n if %done { break %sum } "
+                "%at = add %row, %k %wide: i64 = sext %at %offset = shl %wide, i64 2 %a = ptradd %q, %offset "
+                "%v: f32 = load %a %more = fadd %sum, %v %next = add %k, i32 1 continue %next, %more } store %own, %r")
+        .gang();
+  };
+  EXPECT_EQ(sumOfRow("%n"), (Gang{8, 8}));
+  EXPECT_EQ(sumOfRow("i32 1024"), (Gang{8, 8}));
+  EXPECT_EQ(sumOfRow("i32 1"), (Gang{64, 8}));
+}
+
 TEST(ChooseGang, KeepsAWarpTogetherWhereLanesMayMeet) {
   EXPECT_EQ(Loop("%a: ptr = load %own %b: ptr = load %a %c: i32 = load %b volatile store %q, %c").gang(),
             (Gang{32, 8}));
