@@ -1,5 +1,5 @@
 // The driver API's header. Most files include it from habit or for CUDA_VERSION; a call of its functions fails the
-// build.
+// build, but for the two that describe a status, which headers of helpers use whether or not their program has one.
 #pragma once
 
 #include <stdint.h>
@@ -17,14 +17,28 @@ typedef struct CUfunc_st* CUfunction;
 typedef struct CUstream_st* CUstream;
 typedef struct CUevent_st* CUevent;
 
-typedef enum cudaError_enum { CUDA_SUCCESS } CUresult;
+typedef enum cudaError_enum {
+  CUDA_SUCCESS,
+#define __REWARP_STATUS(name, value) CUDA_ERROR_##name = value,
+#include "detail/driver_errors.def"
+#undef __REWARP_STATUS
+} CUresult;
+
+static __inline__ CUresult cuGetErrorName(CUresult status, const char** name) {
+  *name = status == CUDA_SUCCESS ? "CUDA_SUCCESS" : NULL;
+#define __REWARP_STATUS(code, value) \
+  if (status == value) *name = "CUDA_ERROR_" #code;
+#include "detail/driver_errors.def"
+#undef __REWARP_STATUS
+  return *name ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+static __inline__ CUresult cuGetErrorString(CUresult status, const char** text) { return cuGetErrorName(status, text); }
 
 __REWARP_BEGIN_C
 
 __REWARP_LACKS(CUresult, cuInit, "the driver API")
 __REWARP_LACKS(CUresult, cuDriverGetVersion, "the driver API")
-__REWARP_LACKS(CUresult, cuGetErrorName, "the driver API")
-__REWARP_LACKS(CUresult, cuGetErrorString, "the driver API")
 __REWARP_LACKS(CUresult, cuGetProcAddress, "the driver API")
 __REWARP_LACKS(CUresult, cuDeviceGet, "the driver API")
 __REWARP_LACKS(CUresult, cuDeviceGetCount, "the driver API")

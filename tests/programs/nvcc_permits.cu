@@ -96,6 +96,25 @@ __global__ void pragmas(int* out) {
 #pragma unroll
 }
 
+#ifdef __CUDA_ARCH__
+#define EACH_SIDE __device__
+#else
+#define EACH_SIDE __host__
+#endif
+struct Doubler {
+  EACH_SIDE Doubler(int value) : value(value) {}
+  EACH_SIDE int get() const { return 2 * value; }
+  int value;
+};
+
+__global__ void sides(int* out) { *out = Doubler(4).get(); }
+
+int onHost();
+template <class T>
+__device__ T neverInstantiated() {
+  return onHost();
+}
+
 void expectResults(const int* got, std::initializer_list<int> expected) {
   CHECK(cudaDeviceSynchronize());
   for (const int value : expected) {
@@ -117,5 +136,7 @@ int main() {
   expectResults(out, {3, 60, 6, -4, 3, 2});
   pragmas<<<1, 1>>>(out);
   expectResults(out, {0, 1, 2, 3, 5, 1});
+  sides<<<1, 1>>>(out);
+  expectResults(out, {8});
   puts("PASS");
 }

@@ -1,4 +1,5 @@
 // What each call of the runtime answers, to good arguments and to bad ones.
+#include <cuda.h>
 #include <cuda_profiler_api.h>
 #include <driver_functions.h>
 #include <nvtx3/nvToolsExt.h>
@@ -201,7 +202,15 @@ void device() {
   EXPECT(limit == 8 << 20);
 }
 
+void driverStatuses() {
+  const char* text = nullptr;
+  EXPECT(cuGetErrorString(CUDA_ERROR_ASSERT, &text) == CUDA_SUCCESS && !strcmp(text, "CUDA_ERROR_ASSERT"));
+  EXPECT(cuGetErrorName(CUresult(99), &text) == CUDA_ERROR_INVALID_VALUE && !text);
+  EXPECT(int(CUDA_ERROR_LAUNCH_FAILED) == int(cudaErrorLaunchFailure));
+}
+
 int main() {
+  driverStatuses();
   nvtxRangePush("all");
   CHECK(cudaProfilerStart());
   // The reset at the end of a round must leave things as they were at its start.

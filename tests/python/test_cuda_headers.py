@@ -54,6 +54,8 @@ def test_nvcc_agrees_about_what_it_permits(tmp_path):
         ("out[0] = out > 1;", "comparison between pointer and integer"),
         ("int n = 0; struct Local { __device__ int get() { return n; } };", "enclosing function"),
         ("switch (int(out[0])) { case 0: int a = 1, b = 2; case 1: break; }", "cannot jump from switch"),
+        ("out[0] = rand();", "rand"),
+        ("out[0] = undeclared;", "undeclared"),
         ("void* p = out; p = 4 + p;", "pointer to void"),
     ],
 )

@@ -17,9 +17,27 @@ namespace {
 
 namespace fs = std::filesystem;
 
+struct Attempt {
+  ProcessResult process;
+  std::vector<Diagnostic> errors;
+};
+
+/// Runs Clang until no error is left that nvcc would not give.
+Attempt runAsNvcc(Arguments arguments, Overlay overlay, const fs::path& directory) {
+  Attempt attempt;
+  do {
+    attempt.process = runProcess(overlay.addTo(arguments, directory));
+    std::vector<Diagnostic> latest = errorsOf(attempt.process);
+    // The name was simply undeclared, as the errors before say.
+    if (llvm::any_of(latest, blamesStandIn)) break;
+    attempt.errors = std::move(latest);
+  } while (followNvcc(attempt.errors, arguments, overlay));
+  return attempt;
+}
+
 /// Runs Clang on `source`, which starts with the prelude. `action` says what to make of it.
 TranslationUnit run(Side side, const std::string& source, const CudaOptions& options, const Arguments& action,
-                    Overlay overlay = {}) {
+                    const Overlay& overlay = {}) {
   const Arguments flags = userFlags(side, options);
   // A precompiled header leaves no text in the preprocessor's output.
   const Prelude prelude = llvm::is_contained(action, "-E") ? textualPrelude(side, options.precompiled)
@@ -31,15 +49,13 @@ TranslationUnit run(Side side, const std::string& source, const CudaOptions& opt
   llvm::append_range(arguments, listingHeadersIn(included));
   arguments.push_back(asArgument(source));
 
-  ProcessResult process;
-  std::vector<Diagnostic> errors;
-  do {
-    process = runProcess(overlay.addTo(arguments, directory.path()));
-    std::vector<Diagnostic> latest = errorsOf(process);
-    // The name was simply undeclared, as the errors before say.
-    if (llvm::any_of(latest, blamesStandIn)) break;
-    errors = std::move(latest);
-  } while (followNvcc(errors, arguments, overlay));
+  Attempt attempt = runAsNvcc(arguments, overlay, directory.path());
+  if (llvm::any_of(attempt.errors, mayBeInUnusedTemplate)) {
+    arguments.insert(arguments.end(), {"-fdelayed-template-parsing", "-Wno-delayed-template-parsing-in-cxx20"});
+    Attempt delayed = runAsNvcc(arguments, overlay, directory.path());
+    if (delayed.errors.empty()) attempt = std::move(delayed);
+  }
+  auto& [process, errors] = attempt;
 
   std::vector<fs::path> read{source};
   if (errors.empty() || fs::exists(included)) llvm::append_range(read, readHeaderList(included));

@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::string_view kStandIn = "__rewarp_declared_only_for_device";
 constexpr std::string_view kBothSpaces = "__host__ __device__ ";
+constexpr std::string_view kCallOfHost = "not viable: call to __host__ function";
 constexpr std::string_view kHostSpace = "__attribute__((host)) ";
 constexpr std::string_view kDeviceSpace = "__attribute__((device)) ";
 
@@ -222,10 +223,14 @@ constexpr std::pair<std::string_view, TextEdit> kEdits[] = {
     {"' cannot be 'extern'", dropExternOfShared},
 };
 
+bool isForHost(const Arguments& command) {
+  return llvm::is_contained(command, "cuda") && llvm::is_contained(command, "--cuda-host-only");
+}
+
 /// nvcc does not instantiate a kernel's body for the host, so a template may call what only the device's side declares.
 /// If that side lacks the name too, its error is the one reported.
 bool callStandIn(const Diagnostic& error, Arguments& command, Editor& editor) {
-  if (!llvm::is_contained(command, "cuda") || !llvm::is_contained(command, "--cuda-host-only")) return false;
+  if (!isForHost(command)) return false;
   const llvm::StringRef name = llvm::StringRef(error.message).split('\'').second.take_while(isInName);
   const auto rename = [&](std::string& text, size_t offset) {
     if (nameAt(text, offset) != name) return false;
@@ -239,8 +244,9 @@ bool callStandIn(const Diagnostic& error, Arguments& command, Editor& editor) {
   return true;
 }
 
-bool hasNote(const Diagnostic& error, std::string_view start) {
-  return llvm::any_of(error.related, [&](const RelatedLocation& note) { return note.label.starts_with(start); });
+bool hasNote(const Diagnostic& error, std::string_view part) {
+  const auto says = [&](const RelatedLocation& note) { return llvm::StringRef(note.label).contains(part); };
+  return llvm::any_of(error.related, says);
 }
 
 /// Answers the errors that are about C++, and not about CUDA.
@@ -286,12 +292,23 @@ bool follow(const Diagnostic& error, Arguments& command, Editor& editor) {
     return mergeSpaces(error, "member declaration nearly matches", kDeviceSpace, editor);
   }
   if (hasNote(error, "candidate template ignored: target attributes do not match")) return inheritSpaces(error, editor);
+  if (isForHost(command) && hasNote(error, kCallOfHost)) {
+    // Each side has its own version of the callee. The device's side reports a call that is wrong there too.
+    // The precompiled header, which this run has validated, differs only in that flag.
+    if (!addOnce(command, "-fgpu-defer-diag")) return false;
+    command.insert(command.end(), {"-Xclang", "-fno-validate-pch"});
+    return true;
+  }
   if (message.starts_with("use of undeclared identifier ")) return callStandIn(error, command, editor);
   if (message != "expected expression") return permit(error, command, editor);
   return editor.atSpelling(error, joinChevrons) || editor.atSpelling(error, nameDim3);
 }
 
 }  // namespace
+
+bool mayBeInUnusedTemplate(const Diagnostic& error) {
+  return error.message.starts_with("use of undeclared identifier ") || hasNote(error, kCallOfHost);
+}
 
 bool blamesStandIn(const Diagnostic& error) { return llvm::StringRef(error.message).contains(kStandIn); }
 

@@ -11,6 +11,9 @@ namespace rewarp::frontend {
 /// the command or the text that Clang sees, and moves no line. Returns whether to try again.
 bool followNvcc(std::span<const Diagnostic> errors, Arguments& command, Overlay& overlay);
 
+/// Whether nvcc may overlook this error in a template that nothing instantiates.
+bool mayBeInUnusedTemplate(const Diagnostic& error);
+
 /// Whether the error comes of the function that `followNvcc` puts in the place of a name that the host's side lacks.
 bool blamesStandIn(const Diagnostic& error);
 
