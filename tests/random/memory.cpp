@@ -175,14 +175,14 @@ void Writer::blockWide() {
 }
 
 void Writer::warpWide() {
-  if (!together()) return lanesDrift() ? anyOp() : warpOp(out_.emit(ActiveMask), false);
+  if (!together()) return lanesDrift() || votesInLoops_ ? anyOp() : warpOp(out_.emit(ActiveMask), false);
   const Value all = i32(UINT32_MAX);
   const uint32_t kind = below(5);
   if (kind == 0) {
     const Value chosen = condition();
     const Value mask = op(Ballot, all, chosen);
     when(chosen, [&] { warpOp(mask, false); });
-  } else if (kind == 1) {
+  } else if (kind == 1 && votesInLoops_) {
     const Value trips = op(And, pick(Type::I32), 3);
     const OpId id = out_.loop({i32(0), all});
     const std::vector<Value>& parameters = kernel_[id].regions[0].parameters;

@@ -88,6 +88,7 @@ void Writer::write(bool meets) {
   result_.outputsOverlap = oneIn(4);
   result_.besideHugeBuffer = oneIn(8);
   exitsApart_ = oneIn(3);
+  votesInLoops_ = lanesDrift() || result_.count % 2 == 0;
   statementsLeft_ = oneOf({4, 8, 8, 15, 15, 25});
 
   kernel_.name = kernel_.symbol = "random";

@@ -138,6 +138,8 @@ class Writer {
   int statementsLeft_ = 0;
   int loopDepth_ = 0;
   bool exitsApart_ = false;
+  /// Lanes that leave such a loop may run ahead too, as a later vote can seem to match the one in it.
+  bool votesInLoops_ = false;
   Style style_ = Style::Plain;
 
   uint32_t blockSize_ = 0;
