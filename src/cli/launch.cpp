@@ -140,6 +140,12 @@ Launcher::Launcher(const LaunchFlags& flags, runtime::Substitute substitute, Con
   for (const auto& [tensor, path] : outputs_) {
     requireWritable("--output " + tensor, path);
     requireNoInput("--output " + tensor, path, subject_.inputs);
+    for (const Files& files : {outputs_, options_.data.inputs}) {
+      for (const auto& [other, file] : files) {
+        if (other != tensor && weakly_canonical(absolute(file)) == weakly_canonical(absolute(path)))
+          usageError(fmt::format("--output {}: '{}' is also the file of `{}`", tensor, path.string(), other));
+      }
+    }
   }
   if (flags.backend == "auto") route();
   subject_.record.plan = port::makePlan(contract, binding().spec(), backend_->name());

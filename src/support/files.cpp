@@ -53,6 +53,7 @@ int writeTo(const fs::path& path, int flags, std::string_view contents) {
 }
 
 constexpr std::string_view kScratchPrefix = "rewarp-scratch-";
+constexpr std::string_view kScratchSuffix = "-XXXXXX";
 /// A process in another container may seem to have ended, so a folder must also have lain untouched for this long.
 constexpr std::chrono::hours kAbandoned{24};
 
@@ -63,9 +64,12 @@ void removeAbandoned(const fs::path& parent) {
     const std::string name = at->path().filename();
     if (!name.starts_with(kScratchPrefix)) continue;
     pid_t owner = 0;
-    std::from_chars(name.data() + kScratchPrefix.size(), name.data() + name.size(), owner);
+    const std::string_view rest =
+        std::from_chars(name.data() + kScratchPrefix.size(), name.data() + name.size(), owner).ptr;
+    if (owner <= 0 || !rest.starts_with('-') || rest.size() != kScratchSuffix.size()) continue;
     struct stat status{};
-    if (owner <= 0 || lstat(at->path().c_str(), &status) != 0 || status.st_uid != geteuid()) continue;
+    if (lstat(at->path().c_str(), &status) != 0 || status.st_uid != geteuid() || status.st_mode != (S_IFDIR | S_IRWXU))
+      continue;
     const bool isOld =
         std::chrono::system_clock::from_time_t(status.st_mtime) + kAbandoned < std::chrono::system_clock::now();
     if (std::error_code ignored; isOld && kill(owner, 0) != 0 && errno == ESRCH) fs::remove_all(at->path(), ignored);
@@ -158,7 +162,7 @@ TemporaryDirectory::TemporaryDirectory()
 }
 
 TemporaryDirectory::TemporaryDirectory(const fs::path& parent) {
-  std::string pattern = fs::absolute(parent / fmt::format("{}{}-XXXXXX", kScratchPrefix, getpid()));
+  std::string pattern = fs::absolute(parent / fmt::format("{}{}{}", kScratchPrefix, getpid(), kScratchSuffix));
   if (mkdtemp(pattern.data()) == nullptr) fail("create a directory in", parent, errno);
   path_ = pattern;
 }

@@ -27,6 +27,11 @@ __global__ void coordinates(int* out, int axis) {
 #define ADVANCE(pointer, count) ((pointer) + (count))
 #define LOW_BITS(a, b) (((unsigned)(a) & 15) + ((int)(b) & 15))
 
+template <class To, class From>
+__device__ To as(From value) {
+  return (To)value;
+}
+
 __global__ void pointers(int* out, void* bytes) {
   const void* end = bytes + 20 - 4;
   *out++ = static_cast<const char*>(end) - static_cast<char*>(bytes);
@@ -36,6 +41,7 @@ __global__ void pointers(int* out, void* bytes) {
   *out++ = ADVANCE(1.5, 1.5) + (ADVANCE(static_cast<int*>(bytes), 2) == end);
   *out++ = LOW_BITS(bytes, end) + LOW_BITS(end, end);
   *out++ = (reinterpret_cast<uint32_t>(bytes) & 7) + (unsigned(end) & 15);
+  *out++ = (as<unsigned>(bytes) & 7) + 2 * as<float>(1.5) + LOW_BITS(2.5f, -2.5f);
   *out++ = (bytes > 0) + (end == false) + reinterpret_cast<const int*>(&make_int2(3, 4))[1];
 }
 
@@ -131,7 +137,7 @@ int main() {
   // clang-format on
   expectResults(out, {326, 3, 34, 4, 3, 2});
   pointers<<<1, 1>>>(out, out);
-  expectResults(out, {16, 7, 4, 40, 16, 5});
+  expectResults(out, {16, 7, 4, 40, 16, 23, 5});
   declarations<<<1, 1>>>(out, 2);
   expectResults(out, {3, 60, 6, -4, 3, 2});
   pragmas<<<1, 1>>>(out);

@@ -57,6 +57,13 @@ def test_an_output_never_replaces_an_input(rewarp, words, victim):
     assert "is also" in result.stderr
 
 
+@pytest.mark.parametrize("flag", ["--input", "--output"])
+def test_an_output_never_replaces_another_tensor(rewarp, flag):
+    result = rewarp.run(SOURCE, SPEC, flag, "x=data.npy", "--output", "y=./data.npy")
+    assert result.status == 2
+    assert "is also the file of" in result.error["message"]
+
+
 def test_unsupported_construct_is_named_at_its_line(rewarp):
     source = "__device__ int f(int n);" + with_body("y[i] = f(i % 9);")
     result = rewarp.run(source, SPEC)

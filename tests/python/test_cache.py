@@ -245,14 +245,15 @@ def test_a_header_that_appears_or_goes(user):
 def test_scratch_folders_of_killed_commands_go_after_a_day(user):
     ended = subprocess.Popen(["true"])
     ended.wait()
-    old, recent = f"rewarp-scratch-{ended.pid}-a", f"rewarp-scratch-{ended.pid}-b"
-    in_use = f"rewarp-scratch-{os.getpid()}-c"
-    for name in (old, recent, in_use, "rewarp-master"):
-        (user.folder / "tmp" / name / "inside").mkdir(parents=True)
+    old, recent, public = (f"rewarp-scratch-{ended.pid}-{letter * 6}" for letter in "abc")
+    kept = {recent, public, f"rewarp-scratch-{os.getpid()}-dddddd", f"rewarp-scratch-{ended.pid}", "rewarp-master"}
+    for name in {old, *kept}:
+        (user.folder / "tmp" / name).mkdir(0o755 if name == public else 0o700)
+        (user.folder / "tmp" / name / "inside").touch()
         if name != recent:
             os.utime(user.folder / "tmp" / name, (0, 0))
     assert user.run() == (7, [])
-    assert {path.name for path in (user.folder / "tmp").iterdir()} == {recent, in_use, "rewarp-master"}
+    assert {path.name for path in (user.folder / "tmp").iterdir()} == kept
 
 
 def test_another_cpu_gets_code_of_its_own(user):

@@ -64,6 +64,18 @@ def test_an_error_that_an_edit_does_not_answer_keeps_its_line(rewarp, statement,
     assert (result.status, result.error["line"]) == (2, 2) and message in result.error["message"]
 
 
+def test_a_variable_named_like_a_zero_is_not_one(rewarp):
+    (rewarp.folder / "main.cu").write_text("int main(int n, char**) { float f0 = 7; float y[n] = {f0}; return y[0]; }")
+    result = rewarp("cc", "main.cu")
+    assert result.status != 0 and "variable-sized object may not be initialized" in result.stderr
+
+
+def test_late_parsing_of_templates_is_told(rewarp):
+    (rewarp.folder / "main.cu").write_text("int f(); template <class T> __device__ T g() { return f(); } int main() {}")
+    result = rewarp("cc", "main.cu")
+    assert (result.status, result.stderr.count("also see what is declared after them")) == (0, 1)
+
+
 def test_switches_leave_room_for_a_programs_own_operators(rewarp):
     source = """
         #define __CUDA_NO_HALF_OPERATORS__

@@ -50,10 +50,18 @@ TranslationUnit run(Side side, const std::string& source, const CudaOptions& opt
   arguments.push_back(asArgument(source));
 
   Attempt attempt = runAsNvcc(arguments, overlay, directory.path());
+  std::string remark;
   if (llvm::any_of(attempt.errors, mayBeInUnusedTemplate)) {
     arguments.insert(arguments.end(), {"-fdelayed-template-parsing", "-Wno-delayed-template-parsing-in-cxx20"});
     Attempt delayed = runAsNvcc(arguments, overlay, directory.path());
-    if (delayed.errors.empty()) attempt = std::move(delayed);
+    if (delayed.errors.empty()) {
+      const SourceLocation& place = attempt.errors.front().location;
+      remark = fmt::format(
+          "{}:{}: warning: this is an error unless the template is unused, so this file's templates "
+          "are parsed late, and also see what is declared after them\n",
+          place.file, place.line);
+      attempt = std::move(delayed);
+    }
   }
   auto& [process, errors] = attempt;
 
@@ -62,7 +70,7 @@ TranslationUnit run(Side side, const std::string& source, const CudaOptions& opt
   for (const fs::path& file : read) rejectHiddenLines(file, overlay.read(file));
   if (!errors.empty()) return {.errors = std::move(errors), .output = std::move(process.output)};
 
-  TranslationUnit unit{.output = std::move(process.output), .warnings = std::move(process.errors), .files = {source}};
+  TranslationUnit unit{.output = std::move(process.output), .warnings = remark + process.errors, .files = {source}};
   llvm::append_range(unit.files, prelude.files);
   llvm::append_range(unit.files, llvm::drop_begin(read));
   return unit;

@@ -253,8 +253,10 @@ bool hasNote(const Diagnostic& error, std::string_view part) {
 bool permit(const Diagnostic& error, Arguments& command, Editor& editor) {
   const llvm::StringRef message = error.message;
   if (const TextEdit edit = permissiveEditFor(message)) return editor.atSpelling(error, edit);
-  if (message.starts_with("arithmetic on") && message.ends_with(" to void") && editor.atSpelling(error, countInBytes)) {
-    includeFirst(command, "detail/void_arithmetic.h");
+  const bool addsToVoid = message.starts_with("arithmetic on") && message.ends_with(" to void");
+  if ((addsToVoid && editor.atSpelling(error, countInBytes)) ||
+      (message.starts_with("cast from pointer to smaller type") && editor.atSpelling(error, narrowPointer))) {
+    includeFirst(command, "detail/permissive.h");
     return true;
   }
   if (message == "cannot jump from switch statement to this case label") {

@@ -25,7 +25,7 @@ bool isInitialised(StringRef text, size_t name) {
 
 /// g++ takes `int counts[n] = {0};` for any n. Clang points between the brackets.
 bool zeroAfterDeclaring(std::string& text, size_t extent) {
-  const llvm::Regex zeroed(R"(([A-Za-z_0-9]+) *\[[^=;]*\]( *=? *\{[{} 0.f]*\} *;)$)");
+  const llvm::Regex zeroed(R"(([A-Za-z_0-9]+) *\[[^=;]*\]( *=? *\{[{ ]*(\.?0[0.]*f?)?[} ]*\} *;)$)");
   const size_t end = text.find(';', extent) + 1;
   llvm::SmallVector<StringRef> match;
   if (!zeroed.match(StringRef(text).slice(text.rfind('\n', extent) + 1, end), &match)) return false;
@@ -55,18 +55,6 @@ bool foldExtent(std::string& text, size_t offset) {
   return true;
 }
 
-/// nvcc drops a pointer's upper half in `(int)p`, `int(p)` and `reinterpret_cast<int>(p)`.
-bool castThroughLong(std::string& text, size_t start) {
-  const llvm::Regex cast(R"(^(\(([^()]+)\)|reinterpret_cast *<([^<>()]+)>|(u?int[0-9]*(_t)?|unsigned|short) *\())");
-  llvm::SmallVector<StringRef> match;
-  if (!cast.match(StringRef(text).substr(start).split('\n').first, &match)) return false;
-  const size_t size = match[0].size() - (match[4].empty() ? 0 : 1);
-  constexpr StringRef kWide = "(unsigned long)";
-  if (StringRef(text).substr(start + size).starts_with(kWide)) return false;
-  text.replace(start, size, ("(" + match[2] + match[3] + match[4] + ")" + kWide).str());
-  return true;
-}
-
 /// nvcc takes every zero as a null pointer, also in `p > 0` and `p == false`.
 bool compareWithNull(std::string& text, size_t comparison) {
   const llvm::Regex zero(R"(^([<>=!]=? *)(0|NULL|false|'\\0') *($|[);?,&|]))");
@@ -81,7 +69,8 @@ bool nameInStatement(std::string& text, size_t start) {
   constexpr StringRef kOpening = "(*({ &";
   const StringRef before = StringRef(text).take_front(start);
   const std::string name = nameAt(text, start).str();
-  if (name.empty() || before.ends_with(kOpening)) return false;
+  const bool isMacro = StringRef(text).substr(start + name.size()).ltrim().starts_with("(");
+  if (name.empty() || isMacro || before.ends_with(kOpening)) return false;
   text.replace(start, name.size(), kOpening.str() + name + "; }))");
   return true;
 }
@@ -90,7 +79,6 @@ constexpr std::pair<std::string_view, TextEdit> kEdits[] = {
     {"a type specifier is required for all declarations", giveMainItsType},
     {"variable-sized object may not be initialized", zeroAfterDeclaring},
     {"cannot use variable-length arrays in ", foldExtent},
-    {"cast from pointer to smaller type", castThroughLong},
     {"comparison between pointer and ", compareWithNull},
     {"declared in enclosing function", nameInStatement},
     {"declared in enclosing lambda", nameInStatement},
@@ -103,6 +91,20 @@ TextEdit permissiveEditFor(StringRef message) {
     if (message.contains(part)) return edit;
   }
   return nullptr;
+}
+
+bool narrowPointer(std::string& text, size_t start) {
+  const llvm::Regex cast(R"(^(\(([^()]+)\)|reinterpret_cast *<([^<>()]+)>|(u?int[0-9]*(_t)?|unsigned|short) *\())");
+  llvm::SmallVector<StringRef> match;
+  if (!cast.match(StringRef(text).substr(start).split('\n').first, &match)) return false;
+  const size_t size = match[0].size() - (match[4].empty() ? 0 : 1);
+  const std::string type = (match[2] + match[3] + match[4]).str();
+  // Whatever else a reinterpret_cast takes passes through a long unchanged.
+  const std::string via = match[3].empty() ? fmt::format("(::__rewarp::Via<{}>)", type) : "(unsigned long)";
+  const StringRef rest = StringRef(text).substr(start + size);
+  if (rest.starts_with(via) || rest.starts_with("(unsigned long)")) return false;
+  text.replace(start, size, fmt::format("({}){}", type, via));
+  return true;
 }
 
 bool countInBytes(std::string& text, size_t sign) {

@@ -13,7 +13,10 @@ using TextEdit = bool (*)(std::string& text, size_t offset);
 /// The edit that answers Clang's `message` about C++ that nvcc or g++ permits and the standard does not, or null.
 TextEdit permissiveEditFor(llvm::StringRef message);
 
-/// Makes `p + n`, `p - n`, `p += n` and `p -= n` count bytes where `p` points to void. Needs detail/void_arithmetic.h.
+/// nvcc drops a pointer's upper half in `(int)p`, `int(p)` and `reinterpret_cast<int>(p)`. Needs detail/permissive.h.
+bool narrowPointer(std::string& text, size_t start);
+
+/// Makes `p + n`, `p - n`, `p += n` and `p -= n` count bytes where `p` points to void. Needs that header too.
 bool countInBytes(std::string& text, size_t sign);
 
 /// nvcc lets a `switch` jump past `int n = 1;`. This makes that a declaration and an assignment.

@@ -155,6 +155,8 @@ Object compileObject(CudaOptions cuda, const ObjectOptions& options) {
   registerFirst(*module);
   object.contents = assemble(*module, cuda);
   object.warnings.insert(0, host.warnings);
+  // Clang gives none on the device's side, and rewarp's own may be the same on both.
+  if (host.warnings.find(device.warnings) == std::string::npos) object.warnings.insert(0, device.warnings);
   object.files = filesOf(device, host);
   return object;
 }
