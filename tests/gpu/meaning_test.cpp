@@ -114,6 +114,26 @@ TEST_P(Meaning, ALoopWithBarriersMayEndInABranchThatALaterLoopRepeats) {
   EXPECT_THAT(std::vector(values.begin() + 31, values.begin() + 37), ElementsAre(4, 1, 9, 10, 11, 1));
 }
 
+TEST_P(Meaning, ThreadsMayPartAtTheEndOfAnArmWithBarriers) {
+  constexpr std::string_view kKernel = R"(kernel k(%p: ptr, %n: i32) {
+    %t = thread_id x %w: i64 = zext %t %o = shl %w, i64 2 %own = ptradd %p, %o
+    %far = ptradd %own, i64 128 %last = ptradd %own, i64 256
+    %works = slt i32 0, %n
+    if %works {
+      %first: i32 = load %p
+      barrier
+      store %own, %t
+      barrier
+      %low = and %t, i32 3 %few = ult %low, i32 2
+      if %few { store %own, %first %odd = eq %n, i32 3 if %odd { store %far, %n } } else { store %far, %t }
+    } else { store %last, %n }
+    %v: i32 = load %last %sum = add %v, %t store %last, %sum
+  })";
+  std::vector<int> values(96, 9);
+  ASSERT_EQ(errorOf(run(kKernel, {values, 3}, {.grid = Extent{}, .block = Extent{32}})), "");
+  EXPECT_THAT(std::vector(values.begin(), values.begin() + 8), ElementsAre(9, 9, 2, 3, 9, 9, 6, 7));
+}
+
 INSTANTIATE_TEST_SUITE_P(Gpu, Meaning, ::testing::Values(kOpenCl, kVulkan, kWebGpu, kOldPtx, kNewPtx),
                          OnDevice::nameOf);
 

@@ -81,22 +81,17 @@ void hideZeros(Kernel& kernel) {
   });
 }
 
-void fenceLoopExits(Kernel& kernel) {
-  std::vector<OpId> loops;
-  walk(kernel, kernel.body, [&](OpId id) {
-    if (kernel[id].opcode == Loop && anyOpHas(kernel, id, BlockWide)) loops.push_back(id);
-  });
-  for (const OpId loop : loops) {
-    std::vector<OpId>& body = kernel[loop].regions[0].ops;
+void fenceBranches(Kernel& kernel) {
+  walkRegions(kernel, kernel.body, [&](Region& region) {
+    if (&region == &kernel.body || !anyOpHas(kernel, region, BlockWide)) return;
     bool hasBranched = false;
-    for (const OpId id : std::exchange(body, {})) {
-      // The optimiser moves a test from the start of the body to its end.
-      const bool mayTest = kernel[id].has(Terminator) || analysis::jumpsOut(kernel, id);
-      if (hasBranched && mayTest) Builder(kernel, body, kernel[id].location).emit(Barrier);
-      hasBranched = !mayTest && kernel[id].opcode != Barrier && (hasBranched || kernel[id].has(Construct));
-      body.push_back(id);
+    for (const OpId id : std::exchange(region.ops, {})) {
+      const bool mayLeave = kernel[id].has(Terminator) || analysis::jumpsOut(kernel, id);
+      if (hasBranched && mayLeave) Builder(kernel, region.ops, kernel[id].location).emit(Barrier);
+      hasBranched = !mayLeave && kernel[id].opcode != Barrier && (hasBranched || kernel[id].has(Construct));
+      region.ops.push_back(id);
     }
-  }
+  });
 }
 
 }  // namespace rewarp::portable

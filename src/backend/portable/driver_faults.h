@@ -18,8 +18,9 @@ void addIdleBreaks(ir::Kernel& kernel);
 /// twice. The same holds of simplifying.
 void hideZeros(ir::Kernel& kernel);
 
-/// PoCL's optimiser may copy the exit test of a loop with barriers into the arms of a branch before it, and its
-/// compiler then aborts. No barrier may be copied, so one goes between the two. Tidying would take it out again.
-void fenceLoopExits(ir::Kernel& kernel);
+/// Where a loop or an arm with barriers ends in a branch, PoCL may send all threads the way of the first, or abort. So
+/// a barrier goes between the branch and the way out, which all threads take together since `keepInStep`.
+/// Tidying would take it out again.
+void fenceBranches(ir::Kernel& kernel);
 
 }  // namespace rewarp::portable

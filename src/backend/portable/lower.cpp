@@ -117,7 +117,7 @@ Shader lower(const ir::Program& program, const Target& target, const Variant& va
   guardEdgeCases(kernel, shader.block, target.hasCLibrary);
   transform::eliminateCommonSubexpressions(kernel);
   transform::eliminateDeadCode(kernel);
-  if (target.isPocl && !shader.runsInRounds) fenceLoopExits(kernel);
+  if (target.isPocl && !shader.runsInRounds) fenceBranches(kernel);
   refuseWhatIsMissing(kernel, program, target);
   requireRoom(shader, program, target);
   return shader;
