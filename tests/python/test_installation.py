@@ -108,7 +108,7 @@ def test_cc(installed):
 
 
 def test_patch(installed, torch_python):
-    report = json.loads(installed("rewarp", "patch", "--json", torch_python, "ascend/model.py"))
+    report = json.loads(installed("rewarp", "patch", "--json", torch_python, "pytorch/model.py"))
     assert [(kernel["name"], kernel["launches"]) for kernel in report["kernels"]] == [("swiglu", 1)]
 
 
