@@ -1,4 +1,7 @@
+#include <fmt/format.h>
+
 #include <cmath>
+#include <map>
 
 #include "backend/catalog/bridge.h"
 #include "devices.h"
@@ -52,6 +55,30 @@ TEST_P(Meaning, ArithmeticWithAConstantZeroIsNotFolded) {
   ASSERT_EQ(errorOf(run("kernel k(%p0: ptr) {" + body + "}", {values}, {.grid = Extent{}, .block = Extent{}})), "");
   EXPECT_THAT(values, ElementsAre(::testing::IsNan(), ::testing::IsNan(), 0, ::testing::IsNan(), INFINITY));
   EXPECT_FALSE(std::signbit(values[2]));
+}
+
+TEST_P(Meaning, DoublesRoundAtEverySize) {
+  std::vector<double> inputs;
+  for (const double whole : {0.0, 1.0, 0x1p24, 0x1p40 + 1, 0x1p52 - 1, 0x1p53}) {
+    for (const double fraction : {0.0, 1e-300, 0.5 - 0x1p-54, 0.5, 0.5 + 0x1p-53, 0.75}) {
+      inputs.insert(inputs.end(), {whole + fraction, -(whole + fraction)});
+    }
+  }
+  const std::map<std::string, double (*)(double)> functions{
+      {"floor", std::floor}, {"ceil", std::ceil}, {"ftrunc", std::trunc}, {"rint", std::rint}, {"round", std::round}};
+  for (const auto& [op, function] : functions) {
+    std::vector<double> values = inputs;
+    const std::string text = fmt::format(R"(kernel k(%values: ptr) {{
+      %t = thread_id x  %i: i64 = zext %t  %offset = mul %i, i64 8  %p = ptradd %values, %offset
+      %v: f64 = load %p  %r = {} %v  store %p, %r
+    }})",
+                                         op);
+    const Extent block{static_cast<uint32_t>(values.size())};
+    ASSERT_EQ(errorOf(run(text, {values}, {.grid = Extent{}, .block = block})), "");
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      EXPECT_EQ(fmt::to_string(values[i]), fmt::to_string(function(inputs[i]))) << op << " " << inputs[i];
+    }
+  }
 }
 
 /// Software drivers have miscompiled each of these.

@@ -81,6 +81,23 @@ void hideZeros(Kernel& kernel) {
   });
 }
 
+void roundDoublesByFloor(Kernel& kernel) {
+  expandOps(kernel, [&](Builder& b, const Op& op) -> Value {
+    if ((op.opcode != FTrunc && op.opcode != Rint) || kernel.typeOf(op.result()) != Type::F64) return {};
+    const Value x = op.operands[0];
+    const Value below = b.emit(Floor, {x});
+    const Value above = b.emit(Ceil, {x});
+    if (op.opcode == FTrunc) return b.emit(Select, {b.emit(FLt, {x, b.real(Type::F64, 0)}), above, below});
+
+    const Value half = b.real(Type::F64, 0.5);
+    const Value fraction = b.emit(FSub, {x, below});
+    const Value halved = b.emit(FMul, {below, half});
+    const Value isOdd = b.emit(FLt, {b.emit(Floor, {halved}), halved});
+    const Value goesUp = b.emit(Select, {isOdd, b.emit(FLe, {half, fraction}), b.emit(FLt, {half, fraction})});
+    return b.emit(Select, {goesUp, above, below});
+  });
+}
+
 void fenceBranches(Kernel& kernel) {
   walkRegions(kernel, kernel.body, [&](Region& region) {
     if (&region == &kernel.body || !anyOpHas(kernel, region, BlockWide)) return;

@@ -18,6 +18,10 @@ void addIdleBreaks(ir::Kernel& kernel);
 /// twice. The same holds of simplifying.
 void hideZeros(ir::Kernel& kernel);
 
+/// Without AVX-512, its `trunc` and `rint` of a double lose the sign of zero, and leave what is above 2^24 as it is.
+/// Its `floor` and `ceil` are right, so each becomes a choice between those.
+void roundDoublesByFloor(ir::Kernel& kernel);
+
 /// Where a loop or an arm with barriers ends in a branch, PoCL may send all threads the way of the first, or abort. So
 /// a barrier goes between the branch and the way out, which all threads take together since `keepInStep`.
 /// Tidying would take it out again.

@@ -115,6 +115,7 @@ Shader lower(const ir::Program& program, const Target& target, const Variant& va
   // Nothing that knows the ops' full meaning may run from here on, as it could take a guard for needless.
   expandMissingOps();
   guardEdgeCases(kernel, shader.block, target.hasCLibrary);
+  if (target.isLlvmpipe) roundDoublesByFloor(kernel);
   transform::eliminateCommonSubexpressions(kernel);
   transform::eliminateDeadCode(kernel);
   if (target.isPocl && !shader.runsInRounds) fenceBranches(kernel);
