@@ -104,7 +104,7 @@ int doctor(Console& console) {
     report("tools", "lld", checkLinker(*compiler), true);
   }
   report("tools", "c++", checkHostCompiler(), false);
-  report("tools", "cache", attempt(checkCache), true);
+  report("tools", "cache", attempt(checkCache), false);
   report("tools", "cccl", checkCccl(), false);
   text += "back ends\n";
   for (const runtime::Backend* backend : catalog::all()) {

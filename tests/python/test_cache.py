@@ -187,6 +187,8 @@ def test_no_home_and_a_home_that_is_a_file(user):
         shown = user.rewarp("cache", "--json", env={"HOME": home})
         assert shown.json["kinds"]["code"]["entries"] == 1
         assert cause in shown.diagnostics("cache_not_writable")[0]["message"]
+        doctor = user.rewarp("doctor", env={"HOME": home})
+        assert (doctor.status, cause in doctor.stdout) == (0, True)
         assert user.rewarp("cache", "clear", env={"HOME": home}).status == 0
     assert not list(user.folder.glob("tmp/*/*/*.so"))
 
