@@ -6,6 +6,7 @@
 #include "frontend/cuda/clang_command.h"
 #include "frontend/cuda/clang_errors.h"
 #include "frontend/cuda/dialect.h"
+#include "frontend/cuda/expansion_limit.h"
 #include "frontend/cuda/hidden_lines.h"
 #include "frontend/cuda/overlay.h"
 #include "frontend/cuda/prelude.h"
@@ -23,10 +24,10 @@ struct Attempt {
 };
 
 /// Runs Clang until no error is left that nvcc would not give.
-Attempt runAsNvcc(Arguments arguments, Overlay overlay, const fs::path& directory) {
+Attempt runAsNvcc(Arguments arguments, Overlay overlay, const fs::path& directory, const FilesRead& filesRead) {
   Attempt attempt;
   do {
-    attempt.process = runProcess(overlay.addTo(arguments, directory));
+    attempt.process = runWithinExpansionLimit(overlay.addTo(arguments, directory), filesRead);
     std::vector<Diagnostic> latest = errorsOf(attempt.process);
     // The name was simply undeclared, as the errors before say.
     if (llvm::any_of(latest, blamesStandIn)) break;
@@ -49,11 +50,17 @@ TranslationUnit run(Side side, const std::string& source, const CudaOptions& opt
   llvm::append_range(arguments, listingHeadersIn(included));
   arguments.push_back(asArgument(source));
 
-  Attempt attempt = runAsNvcc(arguments, overlay, directory.path());
+  const FilesRead filesRead = [&] {
+    std::vector<fs::path> files = prelude.files;
+    files.emplace_back(source);
+    if (fs::exists(included)) llvm::append_range(files, readHeaderList(included));
+    return files;
+  };
+  Attempt attempt = runAsNvcc(arguments, overlay, directory.path(), filesRead);
   std::string remark;
   if (llvm::any_of(attempt.errors, mayBeInUnusedTemplate)) {
     arguments.insert(arguments.end(), {"-fdelayed-template-parsing", "-Wno-delayed-template-parsing-in-cxx20"});
-    Attempt delayed = runAsNvcc(arguments, overlay, directory.path());
+    Attempt delayed = runAsNvcc(arguments, overlay, directory.path(), filesRead);
     if (delayed.errors.empty()) {
       const SourceLocation& place = attempt.errors.front().location;
       remark = fmt::format(
