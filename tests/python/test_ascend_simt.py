@@ -6,7 +6,11 @@ from corpus import CORPUS, Case
 FLAGS = ("--npu-arch=dav-3510", "--target=local_cpu", "--no-edge-cases")
 CASES = {folder.name: Case.load(folder) for group in ("kernels", "lookalikes") for folder in (CORPUS / group).iterdir()}
 QUICK = {"generic_pointers", "last_block_reduction", "subwarp_shuffle"}
-RUNNABLE = sorted(CASES.keys() - {"nbody_double"})
+REFUSED = {
+    **dict.fromkeys(("cas_double_add", "cxx_idioms", "nbody_double"), "needs `double`"),
+    **dict.fromkeys(("look_back_scan", "spin_lock"), "may wait for another thread"),
+}
+RUNNABLE = sorted(CASES.keys() - REFUSED.keys())
 
 
 def run(rewarp, source, outputs=64, **more):
@@ -30,6 +34,14 @@ def assert_verified(result):
 @pytest.mark.parametrize("name", [pytest.param(n, marks=[] if n in QUICK else [pytest.mark.slow]) for n in RUNNABLE])
 def test_kernel_gives_numpys_result(rewarp, name):
     CASES[name].check(rewarp, CASES[name].sizes[0], "ascendc", *FLAGS)
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_kernel_that_the_chip_cannot_run_is_refused(rewarp, name):
+    case = CASES[name]
+    result = case.run(rewarp, case.sizes[0], case.inputs(case.sizes[0]), "--backend=ascendc", *FLAGS)
+    assert (result.status, result.error["code"]) == (3, "unsupported_op")
+    assert REFUSED[name] in result.error["message"]
 
 
 def test_every_maths_function_holds_beyond_the_chips_domains(rewarp):

@@ -18,7 +18,8 @@ def test_result_is_numpys(rewarp, folder, backend):
 def test_fault_is_found_on_its_line(rewarp, folder):
     case = Case.load(folder)
     marked = [number for number, line in enumerate(case.source.read_text().splitlines(), 1) if "// fault" in line]
-    result = case.run(rewarp, case.sizes[0], case.inputs(case.sizes[0]))
+    flags = ["--timeout=5"] if case.reference["FAULT"] == "timeout" else []
+    result = case.run(rewarp, case.sizes[0], case.inputs(case.sizes[0]), *flags)
     assert result.status == 1
     assert result.json["passed"] is False
     assert result.error["code"] == case.reference["FAULT"]

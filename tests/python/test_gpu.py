@@ -15,6 +15,7 @@ SOURCES = Path(__file__).parent / "sources"
 BEYOND_WEBGPU = {
     "last_block_reduction": "__threadfence",
     "look_back_scan": "__threadfence",
+    "spin_lock": "__threadfence",
     "cas_double_add": "atomicCAS",
 }
 SCALE = """
