@@ -120,7 +120,9 @@ int manageCache(const CacheFlags& flags, Console& console) {
 
 std::string summarizeCache() {
   const Cache cache;
-  if (const std::optional<std::string> problem = cache.problem()) unusable(*problem);
+  if (const std::optional<std::string> problem = cache.problem()) {
+    unusable(fmt::format("{}; new entries go to '{}'", *problem, cache.spareDirectory().string()));
+  }
   return fmt::format("{} ({} of {})", cache.directory().string(), formatSize(usageOf(entriesOf(cache)).bytes),
                      formatSize(cache.bound()));
 }

@@ -41,9 +41,11 @@ void SourceRecord::watch(const std::vector<std::string>& read, const std::vector
       const bool isQuoted = *(name.data() - 1) == '"';
       if (std::error_code absent; isQuoted && !fs::exists(folder / name, absent)) files.emplace(folder / name, "");
     }
-    for (const std::string_view name : namesAfter("__has_include", text)) {
-      files.emplace(folder / name, hashOfFile(folder / name));
-      for (const fs::path& directory : searched) files.emplace(directory / name, hashOfFile(directory / name));
+    for (const std::string_view word : {"__has_include", "embed"}) {
+      for (const std::string_view name : namesAfter(word, text)) {
+        files.emplace(folder / name, hashOfFile(folder / name));
+        for (const fs::path& directory : searched) files.emplace(directory / name, hashOfFile(directory / name));
+      }
     }
     for (const fs::path& home : searched) {
       const fs::path name = normalized(file).lexically_relative(normalized(home));

@@ -14,8 +14,8 @@ struct SourceRecord {
   /// The hash of each file's contents. It is empty where there is no file, and a new one would be found.
   std::map<std::string, std::string> files;
 
-  /// Hashes the files that were `read`, and notes where a header was looked for in vain: in the `searched`
-  /// directories, beside the file that includes it, or by `__has_include`.
+  /// Hashes the files that were `read` and those that they `#embed`. Notes where a header was looked for in vain: in
+  /// the `searched` directories, beside the file that includes it, or by `__has_include`.
   void watch(const std::vector<std::string>& read, const std::vector<std::filesystem::path>& searched);
 
   std::vector<std::string> filesRead() const;

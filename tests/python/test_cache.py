@@ -188,7 +188,7 @@ def test_no_home_and_a_home_that_is_a_file(user):
         assert shown.json["kinds"]["code"]["entries"] == 1
         assert cause in shown.diagnostics("cache_not_writable")[0]["message"]
         doctor = user.rewarp("doctor", env={"HOME": home})
-        assert (doctor.status, cause in doctor.stdout) == (0, True)
+        assert (doctor.status, cause in doctor.stdout, "rewarp-cache-" in doctor.stdout) == (0, True, True)
         assert user.rewarp("cache", "clear", env={"HOME": home}).status == 0
     assert not list(user.folder.glob("tmp/*/*/*.so"))
 
@@ -221,6 +221,14 @@ def test_a_changed_header_of_the_same_size_and_time(user):
     if user.way == "program":
         assert user.rewarp("cc", "main.cu").status == 0
     assert user.run() == (8, [])
+
+
+@only("command")
+def test_a_changed_file_that_is_embedded(user):
+    (user.folder / "value.h").write_text('constexpr int VALUE =\n#embed "byte"\n;')
+    for value in (3, 4):
+        (user.folder / "byte").write_bytes(bytes([value]))
+        assert user.run() == (value, [])
 
 
 @only("command")
