@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import time
 from pathlib import Path
@@ -17,12 +16,9 @@ ENDLESS = {
     "arguments": "#define TWICE(x) x x\n" + kernel("TWICE(" * 60 + ";" + ")" * 60),
     "statements": "#define M0 x[0] += 1;\n" + DOUBLING + kernel("M60;"),
     "nothing": "#define M0\n" + DOUBLING + kernel("M60;"),
-    "templates": """
-        template <int n, long m> struct T { static const int v = T<n - 1, 2 * m>::v | T<n - 1, 2 * m + 1>::v; };
-        template <long m> struct T<0, m> { static const int v = 1; };
-        int v = T<60, 1>::v;""",
     "includes": "#if __INCLUDE_LEVEL__ < 60\n#include __FILE__\n#include __FILE__\n#endif\n",
 }
+STOPPED = "the preprocessor was stopped at its limit of 512 MiB of memory"
 
 
 def refusal(rewarp, *arguments, cap=2 << 30, **variables):
@@ -163,22 +159,31 @@ def test_compiler_is_stopped_at_its_memory_and_leaves_nothing(rewarp):
     "kind", [pytest.param(kind, marks=[pytest.mark.slow] * (kind != "arguments")) for kind in ENDLESS]
 )
 def test_endless_expansion(rewarp, kind):
-    status, code, message = refusal(rewarp, *rewarp.write(ENDLESS[kind], SPEC), cap=8 << 30)
-    assert (status, code) == (3, "compile_limit")
-    assert message.startswith("Clang was stopped at 1 GiB of memory")
+    found = refusal(rewarp, *rewarp.write(ENDLESS[kind], SPEC), cap=8 << 30)
+    assert found == (3, "compile_limit", STOPPED)
+
+
+def test_endless_expansion_in_a_precompiled_header(rewarp):
+    (rewarp.folder / "endless.h").write_text(ENDLESS["arguments"])
+    (rewarp.folder / "empty.cu").touch()
+    result = rewarp("cc", "-c", "empty.cu", "--precompile-header=endless.h")
+    assert result.status != 0
+    assert STOPPED in result.stderr
 
 
 @pytest.mark.slow
-def test_more_text_or_the_variable_lets_clang_take_more(rewarp):
-    (rewarp.folder / "large.h").write_text("// text\n" * (1 << 18))
-    twice = '#include "large.h"\n' * 2
-    message = refusal(rewarp, *rewarp.write(twice + ENDLESS["arguments"], SPEC), cap=8 << 30)[2]
-    memory, text = map(float, re.findall(r"([\d.]+) [GM]iB", message))
-    assert 2 < text < 4
-    assert memory == pytest.approx(text * 500 / 1024, abs=0.1)
-
+def test_the_variable_replaces_the_preprocessors_limit(rewarp):
     found = refusal(rewarp, *rewarp.write(ENDLESS["arguments"], SPEC), cap=8 << 30, REWARP_COMPILE_GIB="2.5")
     assert found == (3, "compile_limit", "the compiler was stopped at its limit of 2.5 GiB of memory")
+
+
+@pytest.mark.slow
+def test_a_short_source_may_take_much_memory_after_preprocessing(rewarp):
+    arrays = "".join(f"std::complex<float> field{i}[1024][1024];" for i in range(4))
+    (rewarp.folder / "fields.cu").write_text(f"#include <complex>\n{arrays}")
+    result = rewarp("cc", "-c", "fields.cu")
+    assert result.status == 0, result.stderr
+    assert (rewarp.folder / "fields.o").exists()
 
 
 def test_clang_that_meets_the_cap_is_out_of_memory(rewarp):

@@ -24,10 +24,10 @@ struct Attempt {
 };
 
 /// Runs Clang until no error is left that nvcc would not give.
-Attempt runAsNvcc(Arguments arguments, Overlay overlay, const fs::path& directory, const FilesRead& filesRead) {
+Attempt runAsNvcc(Arguments arguments, Overlay overlay, const fs::path& directory) {
   Attempt attempt;
   do {
-    attempt.process = runWithinExpansionLimit(overlay.addTo(arguments, directory), filesRead);
+    attempt.process = runWithinExpansionLimit(overlay.addTo(arguments, directory));
     std::vector<Diagnostic> latest = errorsOf(attempt.process);
     // The name was simply undeclared, as the errors before say.
     if (llvm::any_of(latest, blamesStandIn)) break;
@@ -50,17 +50,11 @@ TranslationUnit run(Side side, const std::string& source, const CudaOptions& opt
   llvm::append_range(arguments, listingHeadersIn(included));
   arguments.push_back(asArgument(source));
 
-  const FilesRead filesRead = [&] {
-    std::vector<fs::path> files = prelude.files;
-    files.emplace_back(source);
-    if (fs::exists(included)) llvm::append_range(files, readHeaderList(included));
-    return files;
-  };
-  Attempt attempt = runAsNvcc(arguments, overlay, directory.path(), filesRead);
+  Attempt attempt = runAsNvcc(arguments, overlay, directory.path());
   std::string remark;
   if (llvm::any_of(attempt.errors, mayBeInUnusedTemplate)) {
     arguments.insert(arguments.end(), {"-fdelayed-template-parsing", "-Wno-delayed-template-parsing-in-cxx20"});
-    Attempt delayed = runAsNvcc(arguments, overlay, directory.path(), filesRead);
+    Attempt delayed = runAsNvcc(arguments, overlay, directory.path());
     if (delayed.errors.empty()) {
       const SourceLocation& place = attempt.errors.front().location;
       remark = fmt::format(

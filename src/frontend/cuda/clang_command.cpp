@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/ADT/StringSet.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Program.h>
 
@@ -99,9 +98,7 @@ Arguments listingHeadersIn(const fs::path& list) {
 std::vector<fs::path> readHeaderList(const fs::path& list) {
   const std::string text = readFile(list);
   std::vector<fs::path> files;
-  llvm::StringSet<> seen;
   for (const llvm::StringRef line : llvm::split(text, '\n')) {
-    if (!seen.insert(line).second) continue;
     std::string path;
     for (size_t i = 0; i < line.size(); ++i) path += line[line[i] == '\\' && i + 1 < line.size() ? ++i : i];
     if (!path.empty()) files.emplace_back(path);

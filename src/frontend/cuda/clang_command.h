@@ -27,7 +27,7 @@ Arguments userFlags(Side side, const CudaOptions& options);
 /// Clang reads an argument that starts with - as an option, and one that starts with @ as a file of options.
 std::string asArgument(const std::string& path);
 
-/// Flags that make Clang write the headers that it reads to `list`, and what it wrote, with each header once.
+/// Flags that make Clang write the headers that it reads to `list`, and what it wrote.
 Arguments listingHeadersIn(const std::filesystem::path& list);
 std::vector<std::filesystem::path> readHeaderList(const std::filesystem::path& list);
 

@@ -6,6 +6,7 @@
 #include <llvm/Support/FileSystem.h>
 
 #include "frontend/cuda/clang_errors.h"
+#include "frontend/cuda/expansion_limit.h"
 #include "frontend/cuda/prelude_flags.h"
 #include "runtime/cache.h"
 #include "support/environment.h"
@@ -81,10 +82,10 @@ Precompiled precompile(Arguments command, const std::string& key, const runtime:
   const fs::path output = directory.path() / "prelude.pch";
   const fs::path included = directory.path() / "included";
   llvm::append_range(command, listingHeadersIn(included));
-  command.insert(command.end(),
-                 {"-fsyntax-only", "-Xclang", "-emit-pch", "-Xclang", "-o", "-Xclang", output.string(), "/dev/null"});
+  command.emplace_back("/dev/null");
+  const Arguments action{"-fsyntax-only", "-Xclang", "-emit-pch", "-Xclang", "-o", "-Xclang", output.string()};
   const auto start = fs::file_time_type::clock::now();
-  const std::vector<Diagnostic> errors = errorsOf(runProcess(command));
+  const std::vector<Diagnostic> errors = errorsOf(runWithinExpansionLimit(command, action));
   if (!errors.empty()) throw Error(Failure::BadInput, errors);
 
   Precompiled made{.files = readHeaderList(included)};
