@@ -120,9 +120,7 @@ int manageCache(const CacheFlags& flags, Console& console) {
 
 std::string summarizeCache() {
   const Cache cache;
-  if (const std::optional<std::string> problem = cache.problem()) {
-    unusable(fmt::format("{}; new entries go to '{}'", *problem, cache.spareDirectory().string()));
-  }
+  if (const std::optional<std::string> problem = cache.problem()) unusable(*problem);
   return fmt::format("{} ({} of {})", cache.directory().string(), formatSize(usageOf(entriesOf(cache)).bytes),
                      formatSize(cache.bound()));
 }

@@ -64,7 +64,7 @@ std::optional<Cache::Entry> Cache::find(std::string_view name) const {
     std::error_code ignored;
     spare->remove(name, ignored);
   } catch (const std::runtime_error& error) {
-    warnOfSpare(error.what());
+    warnOfCache(withSpare(error.what()));
   }
   return entry;
 }
@@ -92,13 +92,12 @@ Cache::Entry Cache::storeOrThrow(std::string_view name, std::string_view content
   }
   try {
     Entry entry = spare().write(name, contents);
-    warnOfSpare(reason);
+    warnOfCache(withSpare(reason));
     return entry;
   } catch (const std::runtime_error& error) {
     throw Error(Failure::BadInput,
                 Diagnostic{.code = "cache_unusable",
-                           .message = fmt::format("{}; nor in '{}': {}", describe(reason), spareDirectory_.string(),
-                                                  error.what()),
+                           .message = withoutSpare(reason, error.what()),
                            .suggestedFix = "make room there, or set REWARP_CACHE_DIR to a directory of your own"});
   }
 }
@@ -109,11 +108,18 @@ std::shared_ptr<const CacheLock> Cache::lockToMake(std::string_view name) const 
 }
 
 std::optional<std::string> Cache::problem() const {
+  std::string reason;
   try {
     usual().requireRoom(1);
     return std::nullopt;
   } catch (const std::runtime_error& error) {
-    return describe(error.what());
+    reason = error.what();
+  }
+  try {
+    spare().requireRoom(1);
+    return withSpare(reason);
+  } catch (const std::runtime_error& error) {
+    return withoutSpare(reason, error.what());
   }
 }
 
@@ -149,8 +155,12 @@ std::string Cache::describe(std::string_view reason) const {
   return fmt::format("cannot keep a cache{}: {}", place, reason);
 }
 
-void Cache::warnOfSpare(std::string_view reason) const {
-  warnOfCache(fmt::format("{}; new entries go to '{}'", describe(reason), spareDirectory_.string()));
+std::string Cache::withSpare(std::string_view reason) const {
+  return fmt::format("{}; new entries go to '{}'", describe(reason), spareDirectory_.string());
+}
+
+std::string Cache::withoutSpare(std::string_view reason, std::string_view spareReason) const {
+  return fmt::format("{}; nor in '{}': {}", describe(reason), spareDirectory_.string(), spareReason);
 }
 
 }  // namespace rewarp::runtime

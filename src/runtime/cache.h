@@ -37,7 +37,7 @@ class Cache {
   const std::filesystem::path& directory() const { return directory_; }
   const std::filesystem::path& spareDirectory() const { return spareDirectory_; }
   uint64_t bound() const { return bound_; }
-  /// Why the directory can take no entry, if that is so.
+  /// Why the directory can take no entry, if that is so, and whether the spare can.
   std::optional<std::string> problem() const;
   /// Those of the directory and of the spare that exist.
   std::vector<CacheFolder> folders() const;
@@ -49,7 +49,8 @@ class Cache {
 
   std::optional<CacheFolder> spareIfMade() const;
   std::string describe(std::string_view reason) const;
-  void warnOfSpare(std::string_view reason) const;
+  std::string withSpare(std::string_view reason) const;
+  std::string withoutSpare(std::string_view reason, std::string_view spareReason) const;
 
   std::filesystem::path directory_;
   std::filesystem::path spareDirectory_;

@@ -13,10 +13,6 @@
 namespace rewarp::runtime {
 namespace {
 
-using Seconds = std::chrono::duration<double>;
-
-constexpr Seconds kBetweenLooks{0.05};
-
 struct Limit {
   Limit(const char* variable, const char* unit, double byDefault) : variable(variable), unit(unit), value(byDefault) {
     const std::optional<std::string> text = environmentVariable(variable);
@@ -26,8 +22,7 @@ struct Limit {
     refuseVariable(variable, "a number above 0", fmt::format("unset it for {} {}, or give `inf`", byDefault, unit));
   }
 
-  void check(double used) const {
-    if (used <= value) return;
+  [[noreturn]] void refuse() const {
     throw Error(Failure::Unsupported,
                 Diagnostic{.code = "compile_limit",
                            .message = fmt::format("the compiler was stopped at its limit of {} {}", value, unit),
@@ -50,12 +45,13 @@ ProcessResult runWithinCompileLimits(const std::vector<std::string>& command) {
   // A process that is killed cannot remove its own files. $TMPDIR must stay, as the spare cache is there.
   const TemporaryDirectory scratch;
   Child child(command, Child::Output::Captured, {"REWARP_SCRATCH=" + scratch.path().native()});
-  // Counting the looks leaves out the time for which the job is suspended.
-  for (Seconds waited = kBetweenLooks;; waited += kBetweenLooks) {
-    if (std::optional<ProcessResult> result = child.waitFor(kBetweenLooks)) return std::move(*result);
-    time.check(waited.count());
-    memory.check(static_cast<double>(child.privateBytes()) * 0x1p-30);
-  }
+  bool isLate = false;
+  std::optional<ProcessResult> result = child.waitWhile([&](std::chrono::duration<double> waited) {
+    isLate = waited.count() > time.value;
+    return !isLate && static_cast<double>(child.privateBytes()) * 0x1p-30 <= memory.value;
+  });
+  if (!result) (isLate ? time : memory).refuse();
+  return std::move(*result);
 }
 
 }  // namespace rewarp::runtime

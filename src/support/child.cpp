@@ -151,6 +151,14 @@ std::optional<ProcessResult> Child::waitFor(Seconds timeout) {
   }
 }
 
+std::optional<ProcessResult> Child::waitWhile(const std::function<bool(Seconds)>& mayGoOn) {
+  constexpr Seconds kBetweenLooks{0.05};
+  for (Seconds watched = kBetweenLooks;; watched += kBetweenLooks) {
+    if (std::optional<ProcessResult> result = waitFor(kBetweenLooks)) return result;
+    if (!mayGoOn(watched)) return std::nullopt;
+  }
+}
+
 ProcessResult Child::stop() {
   if (process_ == 0) internalError(program_ + " has already ended");
   killTree(process_);

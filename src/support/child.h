@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,6 +29,9 @@ class Child {
   ProcessResult wait();
   /// None if it is still running after that long.
   std::optional<ProcessResult> waitFor(std::chrono::duration<double> timeout);
+  /// None as soon as `mayGoOn` says no. That is asked often, and is told for how long the child has been watched, less
+  /// any time for which this process was suspended.
+  std::optional<ProcessResult> waitWhile(const std::function<bool(std::chrono::duration<double>)>& mayGoOn);
   /// Kills it, and returns what it has printed.
   ProcessResult stop();
   /// The memory that it and all that it has started hold now, apart from mapped files.

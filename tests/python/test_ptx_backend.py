@@ -1,6 +1,5 @@
 """Emitting PTX, and running it on the model. ptxas checks the text; nothing here runs on a GPU."""
 
-import ctypes.util
 import os
 import subprocess
 
@@ -90,9 +89,10 @@ def test_the_model_says_what_it_is(rewarp):
     assert "n is 40" in result.stderr
 
 
-@pytest.mark.skipif(ctypes.util.find_library("cuda") is not None, reason="this machine has NVIDIA's driver")
-def test_no_driver_is_no_reason_to_use_the_model(rewarp):
-    result = rewarp.run(GREETS, GREETS_SPEC, "--backend", "ptx")
+def test_no_gpu_is_no_reason_to_use_the_model(rewarp):
+    result = rewarp(
+        "run", *rewarp.write(GREETS, GREETS_SPEC), "--json", "--backend", "ptx", env={"CUDA_VISIBLE_DEVICES": ""}
+    )
     assert (result.status, result.error["code"]) == (3, "backend_unavailable")
     assert "--ptx-device model" in result.error["suggested_fix"]
 

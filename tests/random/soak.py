@@ -4,6 +4,7 @@ import argparse
 import collections
 import os
 import resource
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -39,6 +40,27 @@ SUITES = {
 }
 
 
+def failure_of(command, settings, timeout):
+    """What the command has printed, if it fails or hangs. In that case all that it has started is killed."""
+    with subprocess.Popen(
+        command,
+        cwd=ROOT,
+        env=os.environ | settings,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+    ) as process:
+        try:
+            output = process.communicate(timeout=timeout)[0]
+        except (subprocess.TimeoutExpired, KeyboardInterrupt) as reason:
+            os.killpg(process.pid, signal.SIGKILL)
+            if isinstance(reason, KeyboardInterrupt):
+                raise
+            return f"{process.communicate()[0]}\nno end after {timeout} s"
+    return f"{output}\nstatus {process.returncode}" if process.returncode else None
+
+
 def minutes_used():
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return (usage.ru_utime + usage.ru_stime) / 60
@@ -48,18 +70,18 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=60)
     parser.add_argument("--seed", type=int, default=10_000, help="the first")
+    parser.add_argument("--timeout", type=float, default=300, help="seconds for one turn of one test")
     options = parser.parse_args()
 
     seed, passed, failures = options.seed, collections.Counter(), 0
     while minutes_used() < options.minutes:
         for name, (count, command) in SUITES.items():
             settings = {"REWARP_RANDOM_SEED": str(seed), "REWARP_RANDOM_COUNT": str(count)}
-            done = subprocess.run(command, cwd=ROOT, env=os.environ | settings, capture_output=True, text=True)
-            if done.returncode == 0:
-                passed[name] += count
-            else:
+            if failure := failure_of(command, settings, options.timeout):
                 failures += 1
-                print(f"{name} fails from seed {seed}:", done.stdout[-3000:], done.stderr[-3000:], sep="\n")
+                print(f"{name} fails from seed {seed}:\n{failure[-6000:]}", flush=True)
+            else:
+                passed[name] += count
             seed += count
         print(f"{minutes_used():.1f} minutes, {failures} failures, next seed {seed}: {dict(passed)}", flush=True)
     return int(failures > 0)

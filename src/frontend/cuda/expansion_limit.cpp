@@ -10,16 +10,12 @@
 namespace rewarp::frontend {
 namespace {
 
-constexpr std::chrono::milliseconds kBetweenLooks{50};
 constexpr uint64_t kSuspectMiB = 256;
 constexpr uint64_t kPreprocessorMiB = 512;
 
 /// None if it is still running, and holds more than that.
 std::optional<ProcessResult> waitWithin(Child& child, uint64_t mebibytes) {
-  do {
-    if (std::optional<ProcessResult> result = child.waitFor(kBetweenLooks)) return result;
-  } while (child.privateBytes() <= mebibytes << 20);
-  return std::nullopt;
+  return child.waitWhile([&](auto) { return child.privateBytes() <= mebibytes << 20; });
 }
 
 Arguments joined(Arguments command, const Arguments& more) {

@@ -147,11 +147,13 @@ TEST_F(Caching, IsPrivateAndTrustsNoFolderThatOthersCanWrite) {
   fs::permissions(usual, fs::perms::all);
   const Cache cache;
   EXPECT_THAT(cache.problem(), Optional(HasSubstr("only you can write")));
+  EXPECT_THAT(cache.problem(), Optional(HasSubstr("; new entries go to ")));
   EXPECT_FALSE(cache.find(nameOf(0)));
   EXPECT_EQ(cache.store(nameOf(1), "x").path.parent_path().parent_path(), cache.spareDirectory());
 
   fs::permissions(cache.spareDirectory(), fs::perms::all);
   EXPECT_FALSE(cache.find(nameOf(1)));
+  EXPECT_THAT(cache.problem(), Optional(HasSubstr("; nor in ")));
   EXPECT_THAT([&] { cache.storeOrThrow(nameOf(1), "x"); }, ThrowsMessage<Error>(HasSubstr("; nor in ")));
   EXPECT_EQ(cache.store(nameOf(1), "x").contents, "x");
 }
