@@ -161,6 +161,49 @@ TEST_P(Meaning, ThreadsMayPartAtTheEndOfAnArmWithBarriers) {
   EXPECT_THAT(std::vector(values.begin(), values.begin() + 8), ElementsAre(9, 9, 2, 3, 9, 9, 6, 7));
 }
 
+/// PoCL's optimiser would make each of these end a loop or an arm in a branch that threads take apart.
+TEST_P(Meaning, ThreadsKeepTheirOwnChoicesWhereWaysWithBarriersJoin) {
+  constexpr std::string_view kCarriesASelect = R"(
+    loop %i = i32 0, %state = %y {
+      %fresh = eq %state, i32 0
+      barrier
+      if %fresh { %a: i32 = load %own %b = add %a, i32 1 store %own, %b }
+      barrier
+      %done = eq %i, %n if %done { store %far, %state break }
+      barrier
+      %j = add %i, i32 1 %next = select %fresh, i32 7, %state continue %j, %next
+    })";
+  constexpr std::string_view kEndsBothArmsAlike = R"(
+    if %works { store %far, %n barrier %two = eq %y, i32 2 if %two { store %own, %t } }
+    else { barrier %one = eq %y, i32 1 if %one { store %far, %t } })";
+  constexpr std::string_view kBranchesOnAResult = R"(
+    %zero = eq %y, i32 0
+    %r: i1 = if %works { store %far, %n barrier %z: i32 = load %own %two = eq %z, i32 2 yield %two } else { yield %zero }
+    if %r { store %far, %t })";
+  for (const std::string_view body : {kCarriesASelect, kEndsBothArmsAlike, kBranchesOnAResult}) {
+    // A pointer that may be in two spaces makes OpenCL's memory flat.
+    for (const std::string_view other : {"%p", "%spare"}) {
+      const Program program = *Program::parse(fmt::format(R"(kernel k(%p: ptr, %n: i32) {{
+        shared $spare size 4 align 4
+        %spare = address $spare
+        %t = thread_id x %w: i64 = zext %t %o = shl %w, i64 2 %own = ptradd %p, %o
+        %far = ptradd %own, i64 256 %last = ptradd %own, i64 512 %y: i32 = load %own %works = slt i32 1, %n
+        {}
+        barrier
+        %source = select %works, %p, {} %first: i32 = load %source store %last, %first
+      }})",
+                                                          body, other));
+      const auto outputOn = [&](const std::shared_ptr<Backend>& where) {
+        std::vector<int> values(192);
+        for (int i = 0; i < 64; ++i) values[i] = i * i / 3 % 5;
+        EXPECT_EQ(errorOf(compile(program, where)->dispatch({values, 3}, {.grid = Extent{}, .block = Extent{64}})), "");
+        return values;
+      };
+      EXPECT_EQ(outputOn(backend), outputOn(*findBackend("reference"))) << body << "\n" << other;
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Gpu, Meaning, ::testing::Values(kOpenCl, kVulkan, kWebGpu, kOldPtx, kNewPtx),
                          OnDevice::nameOf);
 

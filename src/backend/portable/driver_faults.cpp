@@ -2,9 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <map>
+#include <optional>
+#include <unordered_set>
 #include <utility>
 
 #include "analysis/jumps.h"
+#include "analysis/uniformity.h"
 #include "backend/portable/keep_in_step.h"
 #include "backend/simt/patterns.h"
 #include "ir/expand.h"
@@ -13,6 +17,42 @@ namespace rewarp::portable {
 
 using namespace ir;
 using enum Opcode;
+
+namespace {
+
+/// The same value, by way of a zero that comes from the launch: no grid is 65,536 blocks tall.
+Value hidden(Builder& b, Value value) {
+  const Type type = b.kernel().typeOf(value);
+  const Value zero = b.withConstant(LShr, b.leaf(GridDim, 1), 16);
+  if (type == Type::I1) return b.emit(Xor, {value, b.withConstant(Ne, zero, 0)});
+  if (type == Type::Ptr) return b.emit(PtrAdd, {value, simt::toBits(b, zero)});
+  const Type word = sizeOf(type) == 8 ? Type::I64 : Type::I32;
+  const Value wideZero = simt::toBits(b, zero, word);
+  return simt::fromBits(b, b.emit(Xor, {simt::toBits(b, value, word), wideZero}), type);
+}
+
+/// Returns the number of an array if the shader is flat, and otherwise of a variable.
+size_t addPrivateWord(Shader& shader) {
+  if (!shader.isFlat) {
+    return shader.kernel.addVariable(
+        {.name = "mark", .space = Variable::Space::Local, .size = 4, .alignment = 4, .elementSize = 4});
+  }
+  shader.arrays.push_back(
+      {.kind = Array::Kind::Local, .name = "mark", .length = 1, .isWritten = true, .isAtomic = true});
+  return shader.arrays.size() - 1;
+}
+
+void touch(Builder& b, const Shader& shader, size_t word) {
+  const Value zero = b.constant(Type::I32, 0);
+  const Value address = shader.isFlat ? b.emit(SharedPointer, {zero}) : b.leaf(Address, word);
+  b.append({.opcode = Store,
+            .operands = {address, zero},
+            .immediate = shader.isFlat ? immediateOfArray(word) : 0,
+            .access = {.alignment = 4, .isVolatile = true}},
+           {});
+}
+
+}  // namespace
 
 void detectCutLoops(Kernel& kernel, device::LogWriter& log) {
   OpId first;
@@ -69,13 +109,10 @@ void addIdleBreaks(Kernel& kernel) {
 void hideZeros(Kernel& kernel) {
   expandOps(kernel, [&](Builder& b, const Op& op) -> Value {
     if (op.opcode != Fma && (op.opcode < FAdd || op.opcode > FDiv)) return {};
-    const Type type = kernel.typeOf(op.result());
     std::vector<Value> operands = op.operands;
     for (size_t i = 0; i < operands.size(); ++i) {
       const bool isZero = kernel.constant(operands[i]) == 0 || kernel.definition(operands[i], Undef) != nullptr;
-      if (!isZero && !(op.opcode == FSub && i == 1 && operands[0] == operands[1])) continue;
-      const Value zero = simt::toBits(b, b.withConstant(LShr, b.leaf(GridDim, 1), 16), integerLike(type));
-      operands[i] = simt::fromBits(b, b.emit(Xor, {simt::toBits(b, operands[i], integerLike(type)), zero}), type);
+      if (isZero || (op.opcode == FSub && i == 1 && operands[0] == operands[1])) operands[i] = hidden(b, operands[i]);
     }
     return operands == op.operands ? Value{} : b.emit(op.opcode, operands);
   });
@@ -98,6 +135,28 @@ void roundDoublesByFloor(Kernel& kernel) {
   });
 }
 
+void hideCarriedValues(Kernel& kernel) {
+  std::unordered_set<OpId> withBarriers;
+  walk(kernel, kernel.body, [&](OpId id) {
+    if (kernel[id].has(Construct) && anyOpHas(kernel, id, BlockWide)) withBarriers.insert(id);
+  });
+  if (withBarriers.empty()) return;
+  // Any load counts, as the address of a word in a flat array does not show that the array is private.
+  const analysis::Uniformity uniformity(kernel, kernel.body, [](const Op& op, const analysis::Uniformity& known) {
+    return op.opcode == ThreadId || op.has(Reads | Writes) || known.anyOperandVaries(op);
+  });
+  walkRegions(kernel, kernel.body, [&](Region& region) {
+    const OpId jump = region.ops.back();
+    if (!withBarriers.contains(kernel[jump].target)) return;
+    region.ops.pop_back();
+    Builder b(kernel, region.ops, kernel[jump].location);
+    for (Value& operand : kernel[jump].operands) {
+      if (uniformity.varies(operand)) operand = hidden(b, operand);
+    }
+    b.append(jump);
+  });
+}
+
 void fenceBranches(Kernel& kernel) {
   walkRegions(kernel, kernel.body, [&](Region& region) {
     if (&region == &kernel.body || !anyOpHas(kernel, region, BlockWide)) return;
@@ -107,6 +166,30 @@ void fenceBranches(Kernel& kernel) {
       if (hasBranched && mayLeave) Builder(kernel, region.ops, kernel[id].location).emit(Barrier);
       hasBranched = !mayLeave && kernel[id].opcode != Barrier && (hasBranched || kernel[id].has(Construct));
       region.ops.push_back(id);
+    }
+  });
+}
+
+void fenceJoins(Shader& shader) {
+  Kernel& kernel = shader.kernel;
+  std::optional<size_t> word;
+  std::map<std::pair<OpId, Opcode>, int> jumps;
+  walk(kernel, kernel.body, [&](OpId id) {
+    if (kernel[id].target) ++jumps[{kernel[id].target, kernel[id].opcode}];
+  });
+  walkRegions(kernel, kernel.body, [&](Region& region) {
+    if (!anyOpHas(kernel, region, BlockWide)) return;
+    bool hasJoined = false;
+    for (const OpId id : std::exchange(region.ops, {})) {
+      const Op& op = kernel[id];
+      Builder b(kernel, region.ops, op.location);
+      if (hasJoined && op.opcode != Barrier && op.opcode != Exit) b.emit(Barrier);
+      if (jumps[{op.target, op.opcode}] > 1) {
+        if (!word) word = addPrivateWord(shader);
+        touch(b, shader, *word);
+      }
+      b.append(id);
+      hasJoined = jumps[{id, Break}] > 1 && anyOpHas(kernel, id, BlockWide);
     }
   });
 }

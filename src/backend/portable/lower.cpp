@@ -115,10 +115,15 @@ Shader lower(const ir::Program& program, const Target& target, const Variant& va
   // Nothing that knows the ops' full meaning may run from here on, as it could take a guard for needless.
   expandMissingOps();
   guardEdgeCases(kernel, shader.block, target.hasCLibrary);
+  const bool poclOptimizes = target.isPocl && !shader.runsInRounds;
+  if (poclOptimizes) hideCarriedValues(kernel);
   if (target.isLlvmpipe) roundDoublesByFloor(kernel);
   transform::eliminateCommonSubexpressions(kernel);
   transform::eliminateDeadCode(kernel);
-  if (target.isPocl && !shader.runsInRounds) fenceBranches(kernel);
+  if (poclOptimizes) {
+    fenceBranches(kernel);
+    fenceJoins(shader);
+  }
   refuseWhatIsMissing(kernel, program, target);
   requireRoom(shader, program, target);
   return shader;
