@@ -45,6 +45,9 @@ TEST(Finding, AFunctionOfAPtxFileIsNoBuiltin) {
     EXPECT_THAT(calling(name), HasSubstr("is reserved"));
   }
   for (const char* name : {"exp", "powf"}) EXPECT_THAT(calling(name), HasSubstr("is not defined"));
+  for (const char* name : {"vprintf", "__assertfail", "malloc", "free"}) {
+    EXPECT_THAT(calling(name), HasSubstr("is not declared as the system defines it"));
+  }
 }
 
 TEST(Finding, AnIntegerIsShownWithAllItsDigits) {

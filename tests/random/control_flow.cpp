@@ -162,4 +162,34 @@ void Writer::loop() {
   if (!kernel_[id].results.empty() && oneIn(2)) observe(kernel_[id].result());
 }
 
+/// Each thread takes a choice of its own through a loop or an `if` with barriers, and acts on it next to the join.
+/// An optimiser is tempted to move that branch across.
+void Writer::chooseAcrossJoin() {
+  const auto is = [&](Value state) { return op(oneOf({Eq, Ne, ULt}), state, below(3)); };
+  const auto act = [&](Value chosen) {
+    if (!oneIn(4)) out_.emit(Barrier);
+    if (!oneIn(4)) when(chosen, [&] { observe(thread_); });
+  };
+  const auto changed = [&](Value state, Value chosen) {
+    return oneIn(4) ? i32(below(3)) : out_.emit(Select, {chosen, i32(below(4)), state});
+  };
+  const Value first = op(And, op(Add, thread_, pick(Type::I32)), 3);
+  const bool loops = oneIn(2);
+  const OpId id = loops ? out_.loop({i32(0), first}, {{Type::I32}}) : out_.ifElse(condition(true), {{Type::I32}});
+  for (size_t region = 0; region < kernel_[id].regions.size(); ++region) {
+    inside({id, true}, region, [&] {
+      const std::vector<Value> carried = kernel_[id].regions[region].parameters;
+      const Value state = loops ? carried[1] : first;
+      const Value chosen = is(state);
+      act(chosen);
+      if (loops) when(op(SLt, op(And, count_, 3), carried[0]), [&] { out_.breakFrom(id, {state}); });
+      act(is(state));
+      const Value next = changed(state, chosen);
+      loops ? out_.continueWith(id, {op(Add, carried[0], 1), next}) : out_.breakFrom(id, {next});
+    });
+  }
+  when(is(kernel_[id].result()), [&] { observe(global_); });
+  if (oneIn(2)) observe(kernel_[id].result());
+}
+
 }  // namespace rewarp::testing

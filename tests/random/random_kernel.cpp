@@ -101,6 +101,7 @@ void Writer::write(bool meets) {
   if (meets) meetInEveryWay();
   observe(known_.back().value);
   if (oneIn(2)) branchOrBlock();
+  if (exchange_ && oneIn(4)) chooseAcrossJoin();
   out_.emit(Opcode::Exit);
 
   result_.program.files = {"random"};

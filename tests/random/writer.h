@@ -80,6 +80,7 @@ class Writer {
   void jump();
   void branchOrBlock();
   void loop();
+  void chooseAcrossJoin();
 
   // Memory, and threads that work together: memory.cpp.
   Value element(Value base, Value index, Type type);

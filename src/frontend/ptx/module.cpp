@@ -104,8 +104,11 @@ class Reader {
     if (call == std::end(kSystemCalls)) return create(syntax.name, types);
 
     llvm::Function* function = create("ptx." + syntax.name, types);
+    if (!syntax.body && types.size() != call->operandCount) {
+      syntax::malformed(syntax.position, fmt::format("`{}` is not declared as the system defines it", syntax.name));
+    }
     function->setLinkage(llvm::Function::InternalLinkage);
-    if (syntax.body || types.size() != call->operandCount) return function;
+    if (syntax.body) return function;
     Body body(*function);
     std::vector<Value> addresses;
     for (llvm::Argument& argument : function->args()) addresses.push_back({&body.code(), &argument, kPointer});
