@@ -96,9 +96,16 @@ def test_c_library(rewarp, backend, dtype, format_, f):
     answers |= {f"std::{name}(x, y)": libm(name) for name in ("pow", "atan2", "hypot", "fmod", "remainder")}
     if f:
         fast = ("exp", "exp10", "log", "log2", "log10", "sin", "cos", "tan")
-        answers |= {f"__{name}f(x)": answers[f"{name}f(x)"] for name in fast} | {"__powf(x, y)": libm("pow")}
+        answers |= {f"__{name}f(x)": answers[f"{name}f(x)"] for name in fast}
     operands = crossed([0.0, 0.3, -0.7, 1.0, 2.5, 11.25, math.inf, math.nan], dtype, "xy")
     check(rewarp, backend, answers, dtype, operands, format_.within(8))
+
+
+@on_each_backend
+def test_the_fast_power_has_no_negative_base(rewarp, backend):
+    answers = {"__powf(x, y)": lambda x, y: math.nan if x < 0 or x == y == 0 else libm("pow")(x, y)}
+    operands = crossed([0.0, 0.3, 2.0, -2.0, 3.0], "float32", "xy")
+    check(rewarp, backend, answers, "float32", operands, FLOAT.within(16))
 
 
 @on_each_backend

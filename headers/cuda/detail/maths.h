@@ -15,7 +15,8 @@ __device__ inline float __cosf(float x) { return cosf(x); }
 __device__ inline float __tanf(float x) { return tanf(x); }
 __device__ inline float __tanhf(float x) { return tanhf(x); }
 __device__ inline void __sincosf(float x, float* sine, float* cosine) { sincosf(x, sine, cosine); }
-__device__ inline float __powf(float x, float y) { return powf(x, y); }
+// As CUDA defines it. Unlike `powf`, that is NaN for any negative base, and for 0 to the 0.
+__device__ inline float __powf(float x, float y) { return exp2f(y * log2f(x)); }
 __device__ inline float __fdividef(float x, float y) { return x / y; }
 __device__ inline float fdividef(float x, float y) { return x / y; }
 __device__ inline float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
