@@ -112,10 +112,16 @@ Value squareRoot(Value a, Rounding mode) {
 }
 
 Value toFloat(Value a, Type type, Rounding mode) {
+  const bool isLong = a.type.isInteger() && a.type.width == 64;
+  if (mode == Rounding::Nearest && isLong && type == kBF16) {
+    // The IR's conversion goes through a double. Bits that one cannot hold make its last bit odd, to break a tie.
+    constexpr int64_t kExcess = 0x7ff;
+    return select(abs(a.to(kF64)) < 0x1p53, a, (a | ((a & kExcess) + kExcess)) & ~kExcess).to(type);
+  }
   if (mode == Rounding::Nearest) return a.to(type);
   // Two roundings in one direction are one.
   Value wide = a.to(kF64);
-  if (a.type.isInteger() && a.type.width == 64) {
+  if (isLong) {
     const Value high = (a & ~uint64_t{UINT32_MAX}).to(kF64);
     wide = add(high, a.to(kU32).to(kF64), mode);
   }
