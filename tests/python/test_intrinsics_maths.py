@@ -117,6 +117,7 @@ def test_integer_and_mixed_arguments_compute_in_double(rewarp, backend):
         "pow(0.1, x)": lambda n, x: 0.1**x,
         "fmax(x, 0.6)": lambda n, x: max(x, 0.6),
         "min(x, 0.6)": lambda n, x: min(x, 0.6),
+        "fdivide(n, 8)": lambda n, x: n / 8,
         "std::fma(x, n, 0.1)": lambda n, x: x * n + 0.1,
     }
     operands = {"n": np.array([2, 7, 2**24 + 1], "int32"), "x": np.array([0.3, 0.7, 5], "float32")}
@@ -146,6 +147,16 @@ def test_cuda_additions(rewarp, backend, dtype, format_, f):
         f"cyl_bessel_i1{f}(x)": precisely(lambda x: mpmath.besseli(1, x)),
     }
     check(rewarp, backend, answers, dtype, {"x": x}, format_.within(6))
+
+
+@on_each_backend
+@each_width
+def test_a_norm_that_overflows_has_a_reciprocal(rewarp, backend, dtype, format_, f):
+    prelude = f"template <class T> __device__ T of_two(T x) {{ T both[] = {{x, x}}; return rnorm{f}(2, both); }}"
+    counts = {f"rhypot{f}(x, x)": 2, f"rnorm3d{f}(x, x, x)": 3, f"rnorm4d{f}(x, x, x, x)": 4, "of_two(x)": 2}
+    answers = {call: lambda x, count=count: count**-0.5 / x for call, count in counts.items()}
+    operands = {"x": np.array([3, format_.greatest, math.inf], dtype)}
+    check(rewarp, backend, answers, dtype, operands, format_.within(6), prelude=prelude)
 
 
 @on_each_backend_slowly

@@ -19,6 +19,7 @@ __device__ inline void __sincosf(float x, float* sine, float* cosine) { sincosf(
 __device__ inline float __powf(float x, float y) { return exp2f(y * log2f(x)); }
 __device__ inline float __fdividef(float x, float y) { return x / y; }
 __device__ inline float fdividef(float x, float y) { return x / y; }
+__device__ inline double fdivide(double x, double y) { return x / y; }
 __device__ inline float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
 
 #define __REWARP_CLASSIFICATION(Float, suffix)                            \
@@ -114,10 +115,18 @@ __host__ __device__ inline double inverseErfc(double q) {
 }
 
 template <class Float>
-__device__ double euclideanNorm(int count, const Float* values) {
+__device__ double euclideanNorm(int count, const Float* values, double scale = 1) {
   double length = 0;
-  for (int i = 0; i < count; ++i) length = hypot(length, double(values[i]));
+  for (int i = 0; i < count; ++i) length = hypot(length, values[i] * scale);
   return length;
+}
+
+/// `norm(scale)` is the norm of the values times `scale`. One that overflows may still have a subnormal reciprocal.
+template <class Float, class Norm>
+__device__ Float reciprocalOf(Norm norm) {
+  constexpr Float kSmall = 0x1p-16;
+  const Float length = norm(Float(1));
+  return isinf(length) ? kSmall / Float(norm(kSmall)) : 1 / length;
 }
 
 }  // namespace __rewarp
@@ -158,21 +167,25 @@ __REWARP_SINCOSPI(sincospi, float)
 __REWARP_SINCOSPI(sincospi, double)
 #undef __REWARP_SINCOSPI
 
-#define __REWARP_NORMS(Float, suffix)                                                                        \
-  __device__ inline Float norm3d##suffix(Float x, Float y, Float z) { return hypot(hypot(x, y), z); }        \
-  __device__ inline Float norm4d##suffix(Float x, Float y, Float z, Float w) {                               \
-    return hypot(hypot(x, y), hypot(z, w));                                                                  \
-  }                                                                                                          \
-  __device__ inline Float norm##suffix(int count, const Float* values) {                                     \
-    return __rewarp::euclideanNorm(count, values);                                                           \
-  }                                                                                                          \
-  __device__ inline Float rhypot##suffix(Float x, Float y) { return 1 / hypot(x, y); }                       \
-  __device__ inline Float rnorm3d##suffix(Float x, Float y, Float z) { return 1 / norm3d##suffix(x, y, z); } \
-  __device__ inline Float rnorm4d##suffix(Float x, Float y, Float z, Float w) {                              \
-    return 1 / norm4d##suffix(x, y, z, w);                                                                   \
-  }                                                                                                          \
-  __device__ inline Float rnorm##suffix(int count, const Float* values) {                                    \
-    return 1 / __rewarp::euclideanNorm(count, values);                                                       \
+#define __REWARP_NORMS(Float, suffix)                                                                          \
+  __device__ inline Float norm3d##suffix(Float x, Float y, Float z) { return hypot(hypot(x, y), z); }          \
+  __device__ inline Float norm4d##suffix(Float x, Float y, Float z, Float w) {                                 \
+    return hypot(hypot(x, y), hypot(z, w));                                                                    \
+  }                                                                                                            \
+  __device__ inline Float norm##suffix(int count, const Float* values) {                                       \
+    return __rewarp::euclideanNorm(count, values);                                                             \
+  }                                                                                                            \
+  __device__ inline Float rhypot##suffix(Float x, Float y) {                                                   \
+    return __rewarp::reciprocalOf<Float>([=](Float s) { return hypot(s * x, s * y); });                        \
+  }                                                                                                            \
+  __device__ inline Float rnorm3d##suffix(Float x, Float y, Float z) {                                         \
+    return __rewarp::reciprocalOf<Float>([=](Float s) { return norm3d##suffix(s * x, s * y, s * z); });        \
+  }                                                                                                            \
+  __device__ inline Float rnorm4d##suffix(Float x, Float y, Float z, Float w) {                                \
+    return __rewarp::reciprocalOf<Float>([=](Float s) { return norm4d##suffix(s * x, s * y, s * z, s * w); }); \
+  }                                                                                                            \
+  __device__ inline Float rnorm##suffix(int count, const Float* values) {                                      \
+    return __rewarp::reciprocalOf<Float>([=](Float s) { return __rewarp::euclideanNorm(count, values, s); });  \
   }
 
 __REWARP_NORMS(float, f)
