@@ -1,9 +1,11 @@
 #include <gtest/gtest.h>
 
 #include "backend/portable/converge.h"
+#include "backend/portable/driver_faults.h"
 #include "backend/portable/split_wide_integers.h"
 #include "backend/portable/widen_narrow_integers.h"
 #include "differential.h"
+#include "ir/text.h"
 #include "ir/walk.h"
 #include "transform/expand_missing_ops.h"
 #include "transform/optimize.h"
@@ -32,6 +34,20 @@ TEST(PortableLowering, ConvergingKeepsTheBytesAndLeavesPlainBarriers) {
     });
     requireEqual(interpret(test, test.program, "the converged kernel"), expected, "the converged kernel");
   });
+}
+
+TEST(PortableLowering, OnlyUsualShapesOfBarriersArePlain) {
+  const auto isPlain = [](const std::string& body) {
+    return portable::barriersArePlain(ir::parse("kernel k(%c: i1, %p: ptr) {" + body + "}").kernels[0]);
+  };
+  EXPECT_TRUE(isPlain("if %c { exit } barrier if %c { if %c { store %p, %p } exit }"));
+  EXPECT_TRUE(isPlain("loop { if %c { break } barrier loop { if %c { break } continue } barrier continue } barrier"));
+  EXPECT_FALSE(isPlain("if %c { barrier }"));
+  EXPECT_FALSE(isPlain("if %c { store %p, %p exit } barrier"));
+  EXPECT_FALSE(isPlain("loop { if %c { break } barrier continue } loop { if %c { break } barrier continue }"));
+  EXPECT_FALSE(isPlain("if %c { if %c { store %p, %p } exit } barrier"));
+  EXPECT_FALSE(isPlain("loop { if %c { break } barrier if %c { exit } continue }"));
+  EXPECT_FALSE(isPlain("loop { if %c { break } loop { if %c { break } barrier continue } continue }"));
 }
 
 TEST(PortableLowering, WordsGiveTheBytesOfOtherIntegers) {

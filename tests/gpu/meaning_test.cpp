@@ -180,7 +180,43 @@ TEST_P(Meaning, ThreadsKeepTheirOwnChoicesWhereWaysWithBarriersJoin) {
     %zero = eq %y, i32 0
     %r: i1 = if %works { store %far, %n barrier %z: i32 = load %own %two = eq %z, i32 2 yield %two } else { yield %zero }
     if %r { store %far, %t })";
-  for (const std::string_view body : {kCarriesASelect, kEndsBothArmsAlike, kBranchesOnAResult}) {
+  constexpr std::string_view kBranchesOnItsWayOut = R"(
+    loop %i = i32 0 {
+      %done = eq %i, %n if %done { break }
+      barrier
+      %found = eq %i, i32 1 if %found { %few = ult %t, i32 17 if %few { store %far, %n } exit }
+      barrier
+      %j = add %i, i32 1 continue %j
+    })";
+  constexpr std::string_view kNestsLoops = R"(
+    %trips = and %y, i32 3 %many = slt i32 4, %n %large = slt i32 2, %y
+    loop %i = i32 0 {
+      %done = sle %n, %i if %done { break }
+      loop %j = i32 0 {
+        %over = sle %n, %j if %over { break }
+        if %many { barrier }
+        loop %k = i32 0 {
+          %enough = sle %trips, %k if %enough { break }
+          %l = add %k, i32 1 %a: i32 = load %far %b = add %a, %l store %far, %b continue %l
+        }
+        if %large { %c: i32 = load %far %d = add %c, i32 5 store %far, %d }
+        %m = add %j, i32 1 continue %m
+      }
+      %next = add %i, i32 1 continue %next
+    })";
+  constexpr std::string_view kEndsInALoopOfAllThreads = R"(
+    loop %i = i32 0, %v = %y {
+      %done = sle %n, %i if %done { break }
+      barrier
+      %odd = eq %y, i32 1 if %odd { %a: i32 = load %far %b = add %a, %v store %far, %b }
+      %w2: i32 = loop %k = i32 0, %u = %v {
+        %enough = sle %n, %k if %enough { break %u }
+        %c = mul %u, i32 3 %d = add %c, %k %e = urem %d, i32 101 %l = add %k, i32 1 continue %l, %e
+      }
+      %next = add %i, i32 1 continue %next, %w2
+    })";
+  for (const std::string_view body : {kCarriesASelect, kEndsBothArmsAlike, kBranchesOnAResult, kBranchesOnItsWayOut,
+                                      kNestsLoops, kEndsInALoopOfAllThreads}) {
     // A pointer that may be in two spaces makes OpenCL's memory flat.
     for (const std::string_view other : {"%p", "%spare"}) {
       const Program program = *Program::parse(fmt::format(R"(kernel k(%p: ptr, %n: i32) {{

@@ -206,8 +206,7 @@ class Device final : public portable::Device {
     const Owned<cl_program> program(
         create("clCreateProgramWithSource", api().clCreateProgramWithSource, context_, 1, &text, nullptr),
         api().clReleaseProgram);
-    // PoCL's optimiser takes some of the state of that form for the same in all threads.
-    const std::string flags = flags_ + (target_.isPocl && shader.runsInRounds ? " -cl-opt-disable" : "");
+    const std::string flags = flags_ + (shader.driverMayOptimize ? "" : " -cl-opt-disable");
     const cl_int status = api().clBuildProgram(program.get(), 1, &device_, flags.c_str(), nullptr, nullptr);
     if (status == CL_BUILD_PROGRAM_FAILURE) {
       internalError("the OpenCL driver rejects the generated code: " +

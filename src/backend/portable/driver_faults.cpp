@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <map>
-#include <optional>
+#include <algorithm>
+#include <span>
 #include <unordered_set>
 #include <utility>
 
@@ -20,10 +20,17 @@ using enum Opcode;
 
 namespace {
 
-/// The same value, by way of a zero that comes from the launch: no grid is 65,536 blocks tall.
-Value hidden(Builder& b, Value value) {
+/// Any load counts, as the address of a word in a flat array does not show that the array is private.
+analysis::Uniformity uniformityOf(const Kernel& kernel) {
+  return analysis::Uniformity(kernel, kernel.body, [](const Op& op, const analysis::Uniformity& known) {
+    return op.opcode == ThreadId || op.has(Reads | Writes) || known.anyOperandVaries(op);
+  });
+}
+
+/// The same value, by way of a zero that a compiler cannot see: no grid or block is 65,536 tall.
+Value hidden(Builder& b, Value value, Opcode source = GridDim) {
   const Type type = b.kernel().typeOf(value);
-  const Value zero = b.withConstant(LShr, b.leaf(GridDim, 1), 16);
+  const Value zero = b.withConstant(LShr, b.leaf(source, 1), 16);
   if (type == Type::I1) return b.emit(Xor, {value, b.withConstant(Ne, zero, 0)});
   if (type == Type::Ptr) return b.emit(PtrAdd, {value, simt::toBits(b, zero)});
   const Type word = sizeOf(type) == 8 ? Type::I64 : Type::I32;
@@ -31,25 +38,18 @@ Value hidden(Builder& b, Value value) {
   return simt::fromBits(b, b.emit(Xor, {simt::toBits(b, value, word), wideZero}), type);
 }
 
-/// Returns the number of an array if the shader is flat, and otherwise of a variable.
-size_t addPrivateWord(Shader& shader) {
-  if (!shader.isFlat) {
-    return shader.kernel.addVariable(
-        {.name = "mark", .space = Variable::Space::Local, .size = 4, .alignment = 4, .elementSize = 4});
-  }
-  shader.arrays.push_back(
-      {.kind = Array::Kind::Local, .name = "mark", .length = 1, .isWritten = true, .isAtomic = true});
-  return shader.arrays.size() - 1;
-}
-
-void touch(Builder& b, const Shader& shader, size_t word) {
-  const Value zero = b.constant(Type::I32, 0);
-  const Value address = shader.isFlat ? b.emit(SharedPointer, {zero}) : b.leaf(Address, word);
-  b.append({.opcode = Store,
-            .operands = {address, zero},
-            .immediate = shader.isFlat ? immediateOfArray(word) : 0,
-            .access = {.alignment = 4, .isVolatile = true}},
-           {});
+/// `leaves` is how many conditional jumps out of these ops are still allowed.
+bool arePlain(const Kernel& kernel, std::span<const OpId> ops, bool isOutermost, size_t leaves) {
+  const auto isBare = [&](const Region& arm) { return !anyOpHas(kernel, arm, Construct | Writes); };
+  return std::ranges::all_of(ops, [&](OpId id) {
+    const Op& op = kernel[id];
+    if (!op.has(Construct)) return true;
+    if (anyOpHas(kernel, id, BlockWide)) {
+      return isOutermost && op.opcode == Loop && arePlain(kernel, op.regions[0].ops, false, 1);
+    }
+    return !analysis::escapes(kernel, id) ||
+           (op.opcode == If && std::ranges::all_of(op.regions, isBare) && leaves-- != 0);
+  });
 }
 
 }  // namespace
@@ -135,16 +135,20 @@ void roundDoublesByFloor(Kernel& kernel) {
   });
 }
 
+bool barriersArePlain(const Kernel& kernel) {
+  std::span<const OpId> ops = kernel.body.ops;
+  while (!ops.empty() && !anyOpHas(kernel, ops.back(), BlockWide)) ops = ops.first(ops.size() - 1);
+  const auto repeatsBarriers = [&](OpId id) { return kernel[id].opcode == Loop && anyOpHas(kernel, id, BlockWide); };
+  return std::ranges::count_if(ops, repeatsBarriers) <= 1 && arePlain(kernel, ops, true, ops.size());
+}
+
 void hideCarriedValues(Kernel& kernel) {
   std::unordered_set<OpId> withBarriers;
   walk(kernel, kernel.body, [&](OpId id) {
     if (kernel[id].has(Construct) && anyOpHas(kernel, id, BlockWide)) withBarriers.insert(id);
   });
   if (withBarriers.empty()) return;
-  // Any load counts, as the address of a word in a flat array does not show that the array is private.
-  const analysis::Uniformity uniformity(kernel, kernel.body, [](const Op& op, const analysis::Uniformity& known) {
-    return op.opcode == ThreadId || op.has(Reads | Writes) || known.anyOperandVaries(op);
-  });
+  const analysis::Uniformity uniformity = uniformityOf(kernel);
   walkRegions(kernel, kernel.body, [&](Region& region) {
     const OpId jump = region.ops.back();
     if (!withBarriers.contains(kernel[jump].target)) return;
@@ -157,6 +161,22 @@ void hideCarriedValues(Kernel& kernel) {
   });
 }
 
+void hideInnerCounters(Kernel& kernel) {
+  if (!anyOpHas(kernel, kernel.body, BlockWide)) return;
+  const analysis::Uniformity uniformity = uniformityOf(kernel);
+  walkRegions(kernel, kernel.body, [&](Region& region) {
+    for (const OpId id : std::exchange(region.ops, {})) {
+      Builder b(kernel, region.ops, kernel[id].location);
+      if (kernel[id].opcode == Loop && !anyOpHas(kernel, id, BlockWide)) {
+        for (Value& first : kernel[id].operands) {
+          if (!isFloat(kernel.typeOf(first)) && !uniformity.varies(first)) first = hidden(b, first, ThreadId);
+        }
+      }
+      b.append(id);
+    }
+  });
+}
+
 void fenceBranches(Kernel& kernel) {
   walkRegions(kernel, kernel.body, [&](Region& region) {
     if (&region == &kernel.body || !anyOpHas(kernel, region, BlockWide)) return;
@@ -166,30 +186,6 @@ void fenceBranches(Kernel& kernel) {
       if (hasBranched && mayLeave) Builder(kernel, region.ops, kernel[id].location).emit(Barrier);
       hasBranched = !mayLeave && kernel[id].opcode != Barrier && (hasBranched || kernel[id].has(Construct));
       region.ops.push_back(id);
-    }
-  });
-}
-
-void fenceJoins(Shader& shader) {
-  Kernel& kernel = shader.kernel;
-  std::optional<size_t> word;
-  std::map<std::pair<OpId, Opcode>, int> jumps;
-  walk(kernel, kernel.body, [&](OpId id) {
-    if (kernel[id].target) ++jumps[{kernel[id].target, kernel[id].opcode}];
-  });
-  walkRegions(kernel, kernel.body, [&](Region& region) {
-    if (!anyOpHas(kernel, region, BlockWide)) return;
-    bool hasJoined = false;
-    for (const OpId id : std::exchange(region.ops, {})) {
-      const Op& op = kernel[id];
-      Builder b(kernel, region.ops, op.location);
-      if (hasJoined && op.opcode != Barrier && op.opcode != Exit) b.emit(Barrier);
-      if (jumps[{op.target, op.opcode}] > 1) {
-        if (!word) word = addPrivateWord(shader);
-        touch(b, shader, *word);
-      }
-      b.append(id);
-      hasJoined = jumps[{id, Break}] > 1 && anyOpHas(kernel, id, BlockWide);
     }
   });
 }

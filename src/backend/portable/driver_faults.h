@@ -1,7 +1,6 @@
 #pragma once
 
 #include "backend/device/log_writer.h"
-#include "backend/portable/shader.h"
 
 /// Ways around the faults of software drivers: llvmpipe, Mesa's, unless PoCL is named. Each has a test in tests/gpu.
 namespace rewarp::portable {
@@ -23,19 +22,22 @@ void hideZeros(ir::Kernel& kernel);
 /// Its `floor` and `ceil` are right, so each becomes a choice between those.
 void roundDoublesByFloor(ir::Kernel& kernel);
 
+/// Whether each barrier is at the top level, or directly in one loop there that has one way out, and no arm that jumps
+/// past a barrier branches or stores. PoCL's optimiser breaks other shapes in many ways, so those are built without it.
+bool barriersArePlain(const ir::Kernel& kernel);
+
 /// PoCL's optimiser turns a select into a branch where its result leaves a region and is then compared with a constant.
 /// That branch follows the barrier of `fenceBranches`. So whatever may differ between threads is hidden as a jump
 /// hands it to a construct with barriers. Simplifying would take that out again.
 void hideCarriedValues(ir::Kernel& kernel);
 
+/// In a kernel with barriers, PoCL puts its own into each loop that is the same for all threads, and `fenceBranches`
+/// cannot know of those. So a loop with no barrier starts from values that seem to differ between threads.
+void hideInnerCounters(ir::Kernel& kernel);
+
 /// Where a loop or an arm with barriers ends in a branch, PoCL may send all threads the way of the first, or abort. So
 /// a barrier goes between the branch and the way out, which all threads take together since `keepInStep`.
 /// Tidying would take it out again.
 void fenceBranches(ir::Kernel& kernel);
-
-/// Where ways with barriers join, PoCL's optimiser undoes `fenceBranches`: it moves the barriers that end them past the
-/// join, or copies a branch that follows the join into each. So each ends with a volatile store to a private word,
-/// which it does not move, and a barrier follows the join, which it does not copy.
-void fenceJoins(Shader& shader);
 
 }  // namespace rewarp::portable

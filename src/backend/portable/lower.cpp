@@ -80,7 +80,6 @@ Shader lower(const ir::Program& program, const Target& target, const Variant& va
   log.replacePrintsAndTraps();
   const Converged converged = converge(kernel, variant.block, target.maxBlock);
   shader.block = converged.block;
-  shader.runsInRounds = converged.runsInRounds;
   // It tidies even without the optimiser: WGSL rejects constant expressions that overflow.
   while (transform::promoteLocals(kernel)) transform::tidy(kernel, shader.block);
 
@@ -115,15 +114,15 @@ Shader lower(const ir::Program& program, const Target& target, const Variant& va
   // Nothing that knows the ops' full meaning may run from here on, as it could take a guard for needless.
   expandMissingOps();
   guardEdgeCases(kernel, shader.block, target.hasCLibrary);
-  const bool poclOptimizes = target.isPocl && !shader.runsInRounds;
-  if (poclOptimizes) hideCarriedValues(kernel);
+  shader.driverMayOptimize = !target.isPocl || (!converged.runsInRounds && barriersArePlain(kernel));
+  if (target.isPocl && shader.driverMayOptimize) {
+    hideCarriedValues(kernel);
+    hideInnerCounters(kernel);
+  }
   if (target.isLlvmpipe) roundDoublesByFloor(kernel);
   transform::eliminateCommonSubexpressions(kernel);
   transform::eliminateDeadCode(kernel);
-  if (poclOptimizes) {
-    fenceBranches(kernel);
-    fenceJoins(shader);
-  }
+  if (target.isPocl && !converged.runsInRounds) fenceBranches(kernel);
   refuseWhatIsMissing(kernel, program, target);
   requireRoom(shader, program, target);
   return shader;

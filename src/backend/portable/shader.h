@@ -95,7 +95,7 @@ struct Shader {
   Dim3 block;                 ///< As many threads as the launch's, but perhaps in one row.
   std::vector<Input> inputs;  ///< For each parameter.
   bool isFlat = false;
-  bool runsInRounds = false;  ///< It has the resumable form.
+  bool driverMayOptimize = true;
   bool splitsGrids = false;   ///< A launch may be several dispatches.
   uint64_t scratchBytes = 0;  ///< For each block of a dispatch.
   std::vector<Array> arrays;
