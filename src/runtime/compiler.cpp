@@ -168,7 +168,7 @@ std::string runCompiler(std::vector<std::string> arguments) {
                            .suggestedFix = "install that library, or add its folder to LD_LIBRARY_PATH; rewarp needs "
                                            "those of LLVM 22, SLEEF, fmt, xxHash, yaml-cpp and Nettle"});
   }
-  throwIfOutOfMemory("the compiler", result);
+  throwIfOutOfResources("the compiler", result);
   constexpr size_t kQuotedBytes = 2000;
   internalError(fmt::format("`rewarp-compile {}` {}{}{}", arguments[1], result.ending(),
                             result.errors.empty() ? "" : ":\n", result.errors.substr(0, kQuotedBytes)));

@@ -24,10 +24,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void fail(std::string_view action, const fs::path& path, int error) {
+[[noreturn]] void fail(std::string_view action, const fs::path& path, int error, std::string fix = {}) {
   throw Error(Failure::BadInput, Diagnostic{.code = "file_error",
                                             .message = fmt::format("cannot {} '{}': {}", action, path.string(),
-                                                                   std::generic_category().message(error))});
+                                                                   std::generic_category().message(error)),
+                                            .suggestedFix = std::move(fix)});
 }
 
 /// 0 for a pipe or a device.
@@ -163,7 +164,11 @@ TemporaryDirectory::TemporaryDirectory()
 
 TemporaryDirectory::TemporaryDirectory(const fs::path& parent) {
   std::string pattern = fs::absolute(parent / fmt::format("{}{}{}", kScratchPrefix, getpid(), kScratchSuffix));
-  if (mkdtemp(pattern.data()) == nullptr) fail("create a directory in", parent, errno);
+  if (mkdtemp(pattern.data()) == nullptr) {
+    const int error = errno;
+    const bool isChosen = environmentVariable("TMPDIR") == parent.native();
+    fail("create a directory in", parent, error, isChosen ? "set TMPDIR to a directory that you can write to" : "");
+  }
   path_ = pattern;
 }
 

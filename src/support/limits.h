@@ -21,7 +21,7 @@ std::string readFileUpTo(const std::filesystem::path& path, size_t limit);
 /// As `readTextFile`, with another limit than kMaxTextBytes.
 std::string readTextFileUpTo(const std::filesystem::path& path, size_t limit);
 
-/// Throws `out_of_memory` if that is what ended `tool`, which is built on LLVM.
-void throwIfOutOfMemory(const std::string& tool, const ProcessResult& result);
+/// Throws if a lack of memory or a `ulimit` is what ended `tool`, which is built on LLVM.
+void throwIfOutOfResources(const std::string& tool, const ProcessResult& result);
 
 }  // namespace rewarp

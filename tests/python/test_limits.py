@@ -21,8 +21,8 @@ ENDLESS = {
 STOPPED = "the preprocessor was stopped at its limit of 512 MiB of memory"
 
 
-def refusal(rewarp, *arguments, cap=2 << 30, **variables):
-    capped = ["prlimit", f"--as={cap}", f"--stack={8 << 20}"]
+def refusal(rewarp, *arguments, cap=2 << 30, file_size="unlimited", **variables):
+    capped = ["prlimit", f"--as={cap}", f"--stack={8 << 20}", f"--fsize={file_size}"]
     command = [*capped, rewarp.command, "run", *arguments, "--json", "--no-session"]
     environment = os.environ | variables
     done = subprocess.run(command, cwd=rewarp.folder, env=environment, capture_output=True, timeout=300, check=False)
@@ -189,6 +189,17 @@ def test_a_short_source_may_take_much_memory_after_preprocessing(rewarp):
 def test_clang_that_meets_the_cap_is_out_of_memory(rewarp):
     found = refusal(rewarp, *rewarp.write(MACRO_BOMB, SPEC), cap=600 << 20)
     assert found == (3, "out_of_memory", "Clang ran out of memory")
+
+
+def test_a_limit_on_files_is_no_bug(rewarp):
+    status, code, message = refusal(rewarp, *rewarp.write(kernel("// unseen\n"), SPEC), file_size=2048)
+    assert (status, code) == (3, "compile_limit")
+    assert message.endswith("the system's limit on the size of a file")
+
+
+def test_a_missing_temporary_directory_is_named(rewarp):
+    result = rewarp("run", *rewarp.write(kernel("// unseen too\n"), SPEC), "--json", env={"TMPDIR": "absent"})
+    assert "TMPDIR" in result.error["suggested_fix"]
 
 
 def test_compiler_is_stopped_at_its_time(rewarp, endless):

@@ -123,3 +123,19 @@ def test_utf16_is_named(rewarp, name):
     assert result.status == 2
     assert name in result.stderr
     assert "UTF-16" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("launch", "mark"),
+    [
+        ("{grid: 1, block: “256”}", "\u201c"),
+        ("{grid: [3\uff0c4], block: 1}", "\uff0c"),
+        ("\n  grid\uff1a1\n  block: 1", "\uff1a"),
+        ("\n  grid\uff1a1", "\uff1a"),
+        ("{grid: 2 * \uff08n + 1\uff09, block: 1}", "\uff08"),
+    ],
+)
+def test_punctuation_of_another_keyboard_is_named(rewarp, launch, mark):
+    result = rewarp.run("__global__ void k() {}", f"# 注意\uff01\nlaunch: {launch}\n")
+    assert result.status == 2
+    assert f"`{mark}` is not ASCII" in result.error["suggested_fix"]

@@ -122,7 +122,7 @@ void rejectOtherVersions() {
 
 std::vector<Diagnostic> errorsOf(const ProcessResult& clang) {
   if (clang.succeeded()) return {};
-  throwIfOutOfMemory("Clang", clang);
+  throwIfOutOfResources("Clang", clang);
   rejectFailedWrites(clang.errors);
   rejectLibraries(clang.errors);
   std::vector<Diagnostic> errors = locatedErrors(clang.errors);

@@ -12,6 +12,8 @@
 #include <optional>
 #include <sstream>
 
+#include "port/spec/punctuation.h"
+
 namespace rewarp::port {
 namespace {
 
@@ -189,6 +191,18 @@ std::string normalize(std::string_view text) {
   return result;
 }
 
+std::string fixForSyntax(const std::string& text, const YAML::Mark& mark) {
+  if (text.starts_with("```")) return "remove the Markdown fence, ```, from around it";
+  std::istringstream lines(text);
+  std::string line;
+  for (int number = 0; number <= mark.line && std::getline(lines, line); ++number) {
+    if (number + 1 < mark.line) continue;
+    if (const auto fix = fixForPunctuation(line.substr(0, line.find('#'))))
+      return fmt::format("on line {}, {}", number + 1, *fix);
+  }
+  return "check the brackets, quotes and indentation here and on the line above; indent with spaces";
+}
+
 }  // namespace
 
 Node parseDocument(std::string_view text, const std::string& file) {
@@ -197,17 +211,15 @@ Node parseDocument(std::string_view text, const std::string& file) {
                                     "give long lists of numbers as tensors, from .npy files");
   }
   TreeBuilder builder(file);
-  std::istringstream stream(normalize(text));
+  const std::string normal = normalize(text);
+  std::istringstream stream(normal);
   try {
     // The count is fixed because yaml-cpp finds endless empty documents after a stray comma.
     YAML::Parser parser(stream);
     for (int document = 0; document < 3; ++document) parser.HandleNextDocument(builder);
   } catch (const YAML::Exception& error) {
-    Origin{.location = locate(file, error.mark)}.fail(
-        "bad_yaml", "this is not valid YAML: " + error.msg,
-        text.starts_with("```")
-            ? "remove the Markdown fence, ```, from around it"
-            : "check the brackets, quotes and indentation here and on the line above; indent with spaces");
+    Origin{.location = locate(file, error.mark)}.fail("bad_yaml", "this is not valid YAML: " + error.msg,
+                                                      fixForSyntax(normal, error.mark));
   }
   assignKeys(builder.root);
   return std::move(builder.root);

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "port/spec/punctuation.h"
+
 namespace rewarp::port {
 namespace {
 
@@ -28,6 +30,10 @@ class Expression::Parser {
   Parser(Expression& result, const Resolver& resolve) : result_(result), resolve_(resolve), rest_(result.text_) {}
 
   void parse() {
+    // A symbol may have any other character beyond ASCII.
+    if (std::optional<std::string> fix = fixForPunctuation(rest_)) {
+      result_.origin_.fail("bad_expression", fmt::format("`{}` is no expression", rest_), std::move(*fix));
+    }
     sum();
     if (!skipSpace().empty()) fail("an operator");
   }

@@ -4,6 +4,8 @@
 
 #include "port/spec/document.h"
 
+#include "port/spec/punctuation.h"
+
 namespace rewarp::port {
 
 const Node* Node::find(std::string_view key) const {
@@ -16,7 +18,8 @@ void Node::mismatch(std::string_view expected, std::string fix) const {
                             : kind == Kind::List ? fmt::format("a list of {}", items.size())
                             : kind == Kind::Map  ? "a map"
                                                  : fmt::format("`{:.80}`", text);
-  origin.fail("bad_spec", fmt::format("expected {}, found {}", expected, found), std::move(fix));
+  origin.fail("bad_spec", fmt::format("expected {}, found {}", expected, found),
+              fixForPunctuation(text).value_or(std::move(fix)));
 }
 
 }  // namespace rewarp::port
