@@ -25,7 +25,7 @@ install = $(if $(missing),$(SUDO) apt-get update && \
 environment = $(if $(shell command -v micromamba),$(MAKE) .venv/$(1)/.installed,@echo "micromamba is not on the PATH, so $(2)")
 
 .PHONY: build demo test test-all setup bench report lint format clean packages drivers lint-packages configure torch real-packages \
-	tilelang soak fuzz sanitize
+	tilelang test-gpu soak fuzz sanitize
 .NOTPARALLEL:
 
 # The command and the Python package. The environment points into the build tree, so it never goes stale.
@@ -47,6 +47,13 @@ test-all: real-packages tilelang test fuzz sanitize
 	REWARP_RANDOM_SEED=1000 REWARP_RANDOM_COUNT=300 build/tests/random_test
 	REWARP_RANDOM_SEED=13 REWARP_RANDOM_COUNT=100 build/tests/gpu_test --gtest_filter='*Random*'
 	REWARP_MUTATION_SEED=1000 REWARP_MUTATION_COUNT=10000 build/tests/mutation_test
+
+# For a machine with nvcc and an NVIDIA GPU of sm_90 or later.
+test-gpu: export REWARP_TEST_GPU := 1
+test-gpu: configure
+	cmake --build build -j $(JOBS)
+	build/tests/gpu_test --gtest_filter='*/ptx*'
+	$(BIN)/pytest -n $(JOBS) -m '' -k 'corner_cases or intrinsics or float8 or ptx_instructions' $(PYTEST_FLAGS)
 
 soak: configure drivers tilelang
 	cmake --build build -j $(JOBS)

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "fixtures.h"
+#include "support/environment.h"
 
 namespace rewarp::testing {
 
@@ -14,13 +15,20 @@ struct Configuration {
 
 inline void PrintTo(const Configuration& configuration, std::ostream* out) { *out << configuration.name; }
 
+/// On the model, but for `make test-gpu`.
+inline Configuration ptxFor(const std::string& arch) {
+  Configuration configuration{"ptx_" + arch, "ptx", {{"arch", arch}}};
+  if (!environmentVariable("REWARP_TEST_GPU")) configuration.options["ptx-device"] = "model";
+  return configuration;
+}
+
 /// Each has memory of its own.
 inline const Configuration kOpenCl{"opencl", "opencl", {{"opencl-memory", "device"}}};
 inline const Configuration kVulkan{"vulkan", "vulkan"};
 inline const Configuration kWebGpu{"webgpu", "webgpu"};
-/// The model of the oldest architecture, which takes every fallback, and of the newest.
-inline const Configuration kOldPtx{"ptx_sm_60", "ptx", {{"ptx-device", "model"}, {"arch", "sm_60"}}};
-inline const Configuration kNewPtx{"ptx_sm_90", "ptx", {{"ptx-device", "model"}, {"arch", "sm_90"}}};
+/// The oldest architecture, which takes every fallback, and the newest.
+inline const Configuration kOldPtx = ptxFor("sm_60");
+inline const Configuration kNewPtx = ptxFor("sm_90");
 inline const Configuration kOpenClOnHost{"opencl_on_host", "opencl"};
 
 /// A driver that is missing fails the test, since `make test` installs them all.

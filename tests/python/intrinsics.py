@@ -6,10 +6,12 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from with_nvcc import ON_GPU, build, launch_on_gpu
 
-on_each_backend = pytest.mark.parametrize("backend", ["reference", "cpu"])
+FIRST, SECOND = ("nvcc", "ptx") if ON_GPU else ("reference", "cpu")
+on_each_backend = pytest.mark.parametrize("backend", [FIRST, SECOND])
 # For tables whose inlined code is so large that LLVM takes long over it.
-on_each_backend_slowly = pytest.mark.parametrize("backend", ["reference", pytest.param("cpu", marks=pytest.mark.slow)])
+on_each_backend_slowly = pytest.mark.parametrize("backend", [FIRST, pytest.param(SECOND, marks=pytest.mark.slow)])
 
 C_TYPES = {
     "int32": "int",
@@ -22,20 +24,36 @@ C_TYPES = {
 ROUNDINGS = ["rn", "rz", "ru", "rd"]
 
 
+def expect_more_than_cuda_promises(backend):
+    if backend == "nvcc":
+        pytest.skip("NVIDIA's functions are less accurate than this test asks")
+
+
 def crossed(values, dtype, names):
     """Operands with these names that take every combination of the values."""
     return dict(zip(names, np.array(list(itertools.product(values, repeat=len(names))), dtype).T.copy(), strict=True))
 
 
 def launch(rewarp, backend, source, grid, block, inputs, dtype, shape):
-    """Runs the kernel in `source`, and returns its tensor `out`, which starts as zeros."""
+    """Runs the kernel in `source`, and returns its tensor `out`, which starts as zeros.
+
+    Besides rewarp's back ends there are `nvcc`, whose build runs on a GPU, and `nvcc-ptx`, whose PTX is interpreted.
+    """
+    if backend == "nvcc":
+        return launch_on_gpu(rewarp.folder, source, grid, block, inputs.values(), np.zeros(shape, dtype))
     tensors = {"out": {"dtype": dtype, "shape": list(shape), "access": "read_write", "init": "zeros"}}
     for name, array in inputs.items():
         np.save(rewarp.folder / f"{name}.npy", array)
         init = {"file": f"{name}.npy"}
         tensors[name] = {"dtype": array.dtype.name, "shape": list(array.shape), "access": "read", "init": init}
     spec = {"version": 1, "source": {"files": ["kernel.cu"]}, "launch": {"grid": grid, "block": block}}
-    result = rewarp.run(source, spec | {"tensors": tensors}, "--backend", backend, "--output", "out=out.npy")
+    if backend == "nvcc-ptx":
+        build(rewarp.folder, source, "-ptx")
+        spec |= {"source": {"files": ["nvcc.ptx"]}, "arguments": [*inputs, "out"]}
+        backend = "reference"
+    rewarp.write(source, spec | {"tensors": tensors})
+    flags = ["--spec", "spec.yaml", "--json", "--backend", backend, "--output", "out=out.npy"]
+    result = rewarp("run", *spec["source"]["files"], *flags)
     assert result.status == 0, result.stdout + result.stderr
     return np.load(rewarp.folder / "out.npy")
 

@@ -7,7 +7,17 @@ from fractions import Fraction
 import mpmath
 import numpy as np
 import pytest
-from intrinsics import DOUBLE, FLOAT, check, crossed, evaluate, identical, on_each_backend, on_each_backend_slowly
+from intrinsics import (
+    DOUBLE,
+    FLOAT,
+    check,
+    crossed,
+    evaluate,
+    expect_more_than_cuda_promises,
+    identical,
+    on_each_backend,
+    on_each_backend_slowly,
+)
 
 LIBM = ctypes.CDLL("libm.so.6")
 each_width = pytest.mark.parametrize(
@@ -92,6 +102,7 @@ def test_exact_functions(rewarp, backend, dtype, format_, f):
 @on_each_backend
 @each_width
 def test_c_library(rewarp, backend, dtype, format_, f):
+    expect_more_than_cuda_promises(backend)
     answers = {f"{name}{f}(x)": lambda x, y, name=name: libm(name)(x) for name in UNARY}
     answers |= {f"std::{name}(x, y)": libm(name) for name in ("pow", "atan2", "hypot", "fmod", "remainder")}
     if f:
@@ -161,6 +172,7 @@ def test_a_norm_that_overflows_has_a_reciprocal(rewarp, backend, dtype, format_,
 
 @on_each_backend_slowly
 def test_bessel_functions(rewarp, backend):
+    expect_more_than_cuda_promises(backend)
     first_zero = 2.404825557695773
     x = np.array([1e-300, 1e-5, first_zero, 24.99, 25.01, 1e4, *np.random.default_rng(3).uniform(-10, 60, 40)])
     answers = {}
@@ -172,6 +184,7 @@ def test_bessel_functions(rewarp, backend):
 
 @on_each_backend_slowly
 def test_documented_special_values(rewarp, backend):
+    expect_more_than_cuda_promises(backend)
     inf, nan = math.inf, math.nan
     points = [-inf, -1.0, -0.0, 0.0, 1.0, 2.0, inf, nan]
     table = {

@@ -146,6 +146,7 @@ def test_groups_larger_than_a_warp(rewarp, backend):
     prelude = """
         #include <cooperative_groups.h>
         #include <cooperative_groups/reduce.h>
+        #include <cooperative_groups/scan.h>
         namespace cg = cooperative_groups;
         __device__ cg::thread_block block() {
           __shared__ cg::block_tile_memory<256> memory;
@@ -154,7 +155,8 @@ def test_groups_larger_than_a_warp(rewarp, backend):
         #define HALF cg::tiled_partition<128>(block())
         #define PAIR cg::tiled_partition<64>(HALF)
 
-        __device__ int mirrored(cg::thread_group group, int t, int v) {
+        template <class Group>
+        __device__ int mirrored(Group group, int t, int v) {
           static __device__ int slots[512];
           cg::this_grid().sync();
           slots[t] = v;
@@ -162,15 +164,20 @@ def test_groups_larger_than_a_warp(rewarp, backend):
           return slots[t ^ (group.size() - 1)];
         }
 
-        // Has the members that the collectives use of cuda::atomic.
+        #ifdef WITH_NVCC
+        using Counter = cuda::atomic<int, cuda::thread_scope_block>;
+        #else
+        // Has the members that the collectives use of cuda::atomic, whose header is slow to read.
         struct Counter {
           int value;
+          __device__ void store(int first) { value = first; }
           __device__ int fetch_add(int term) { return atomicAdd(&value, term); }
         };
+        #endif
         __device__ int offset(int t, int v) {
           __shared__ Counter counters[4];
           Counter& own = counters[t % 256 / 64];
-          cg::invoke_one(PAIR, [&] { own.value = 1000; });
+          cg::invoke_one(PAIR, [&] { own.store(1000); });
           cg::reduce_update_async(PAIR, own, 1, cg::plus<int>());
           PAIR.sync();
           return cg::exclusive_scan_update(PAIR, own, v);
@@ -182,7 +189,7 @@ def test_groups_larger_than_a_warp(rewarp, backend):
         "PAIR.meta_group_rank() * 100 + PAIR.thread_rank()": lambda t, v: t % 128 // 64 * 100 + t % 64,
         "HALF.shfl(make_int2(t, v), 70).y": lambda t, v: data[t - t % 128 + 70],
         "PAIR.any(t == 100) + 2 * PAIR.all(t != 300)": lambda t, v: (t // 64 == 1) + 2 * (t // 64 != 4),
-        "cg::reduce(HALF, v, cg::plus<double>())": lambda t, v: sum(data[u] for u in tile(t, 128)),
+        "cg::reduce(HALF, double(v), cg::plus<double>())": lambda t, v: sum(data[u] for u in tile(t, 128)),
         "t / 64 % 2 ? cg::reduce(PAIR, v, cg::greater<int>()) : -1": lambda t, v: (
             max(data[u] for u in tile(t, 64)) if t // 64 % 2 else -1
         ),

@@ -17,6 +17,7 @@ from intrinsics import (
     check,
     crossed,
     multiply_add,
+    on_each_backend,
     on_each_backend_slowly,
     rounded,
     signed,
@@ -153,7 +154,7 @@ WORDS = {
     "setp.ne.u32 p, c, 0; set.hs.xor.u32.u32 d, a, b, !p": lambda a, b, c: -((a >= b) ^ (c == 0)),
     "slct.b32.s32 d, a, b, c": lambda a, b, c: a if signed(c) >= 0 else b,
     "setp.gt.u32 p, a, b; mov.b32 d, c; @!p mov.b32 d, -WARP_SZ": lambda a, b, c: c if a > b else -32,
-    "mov.b32 d, 0; mov.b32 t, a; L: setp.eq.u32 p, t, 0; @p bra E; shr.u32 t, t, 1; add.u32 d, d, 1; bra L; E:": (
+    "mov.b32 u, 0; mov.b32 t, a; L: setp.eq.u32 p, t, 0; mov.b32 d, u; shr.u32 t, t, 1; add.u32 u, u, 1; @!p bra L": (
         lambda a, b, c: a.bit_length()
     ),
     ".reg .v2 .b32 v; mov.v2.b32 v, {a, b}; { .reg .b32 t; mov.b32 t, c; } sub.u32 d, v.y, v.x": lambda a, b, c: b - a,
@@ -242,7 +243,7 @@ FLOATS = {
     "cvt.rn.satfinite.relu.f16.f32 h, a; cvt.f32.f16 d, h": lambda a, b: (
         0.0 if a <= 0 else HALF.round(min(a, HALF.greatest))
     ),
-    "cvt.rna.tf32.f32 d, a": lambda a, b: Format(10, 127).round(a * (1 + 2**-40)),
+    "cvt.rna.tf32.f32 t, a; mov.b32 d, t": lambda a, b: Format(10, 127).round(a * (1 + 2**-40)),
     "cvt.rn.satfinite.e4m3x2.f32 h, a, b; cvt.rn.f16x2.e4m3x2 t, h; mov.b32 {h, k}, t; cvt.f32.f16 d, k": (
         lambda a, b: float8(E4M3, 448)(a)
     ),
@@ -264,16 +265,22 @@ def test_floats(rewarp, backend):
     check_ptx(rewarp, backend, FLOATS, "float32", crossed(values, "float32", "ab"))
 
 
-def test_wide_integers(rewarp):
+@on_each_backend_slowly
+def test_wide_integers(rewarp, backend):
     answers = {
         "mul.hi.s64 d, a, b": lambda a, b, c: signed(a, 64) * signed(b, 64) >> 64,
         "add.cc.u64 w, a, b; addc.u64 d, c, 0": lambda a, b, c: c + (a + b >> 64),
-        "bfe.s64 d, a, b, c": lambda a, b, c: field(a, b, c, True, 64),
+        "cvt.u32.u64 t, b; cvt.u32.u64 u, c; bfe.s64 d, a, t, u": lambda a, b, c: field(a, b, c, True, 64),
         "mov.b64 {t, u}, a; mov.b64 d, {u, t}": lambda a, b, c: a << 32 | a >> 32,
         "cvt.rp.f64.u64 d, a": lambda a, b, c: struct.unpack("Q", struct.pack("d", DOUBLE.round(a, "ru")))[0],
     }
-    values = [0, 5, 63, 2**53 + 1, 2**63, 0xFEDCBA9876543210, 2**64 - 1]
-    check_ptx(rewarp, "reference", answers, "uint64", crossed(values, "uint64", "abc"))
+    for type_, number in [("u64", int), ("s64", lambda a: signed(a, 64))]:
+        answers[f"cvt.rn.bf16.{type_} h, a; cvt.f32.bf16 t, h; cvt.f64.f32 d, t"] = lambda a, b, c, number=number: (
+            struct.unpack("Q", struct.pack("d", BFLOAT16.round(number(a))))[0]
+        )
+    above_a_tie = 2**62 + 2**54 + 1
+    values = [0, 5, 63, 2**53 + 1, above_a_tie, 2**63, 2**64 - above_a_tie, 0xFEDCBA9876543210, 2**64 - 1]
+    check_ptx(rewarp, backend, answers, "uint64", crossed(values, "uint64", "abc"))
 
 
 def test_approximations(rewarp):
@@ -292,7 +299,7 @@ def shuffle_source(mode, lane, b, control):
     return source if (source >= bound if mode == "up" else source <= bound) else None
 
 
-@pytest.mark.parametrize("backend", ["reference", "cpu"])
+@on_each_backend
 def test_warps(rewarp, backend):
     def shuffled(mode, distance, control):
         def answer(a):
