@@ -240,6 +240,25 @@ TEST_P(Meaning, ThreadsKeepTheirOwnChoicesWhereWaysWithBarriersJoin) {
   }
 }
 
+TEST_P(Meaning, ThreadsMayPartAtTheEndOfAKernelThatMayExitEarly) {
+  constexpr std::string_view kKernel = R"(kernel k(%p: ptr, %n: i32) {
+    %t = thread_id x %w: i64 = zext %t %o = shl %w, i64 2 %own = ptradd %p, %o %y: i32 = load %own
+    %idle = slt i32 5, %n if %idle { exit }
+    loop %i = i32 0 { %done = sle %n, %i if %done { break } barrier %j = add %i, i32 1 continue %j }
+    barrier
+    %bit = and %t, i32 2 %chosen = ne %bit, i32 0
+    if %chosen {
+      loop %k = i32 0 {
+        %enough = sle %y, %k if %enough { break }
+        %l = add %k, i32 1 %a: i32 = load %own %b = add %a, %l store %own, %b continue %l
+      }
+    }
+  })";
+  std::vector<int> values(128, 3);
+  ASSERT_EQ(errorOf(run(kKernel, {values, 3}, {.grid = Extent{}, .block = Extent{128}})), "");
+  EXPECT_THAT(std::vector(values.begin(), values.begin() + 8), ElementsAre(3, 3, 9, 9, 3, 3, 9, 9));
+}
+
 INSTANTIATE_TEST_SUITE_P(Gpu, Meaning, ::testing::Values(kOpenCl, kVulkan, kWebGpu, kOldPtx, kNewPtx),
                          OnDevice::nameOf);
 

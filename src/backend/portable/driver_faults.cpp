@@ -38,6 +38,12 @@ Value hidden(Builder& b, Value value, Opcode source = GridDim) {
   return simt::fromBits(b, b.emit(Xor, {simt::toBits(b, value, word), wideZero}), type);
 }
 
+std::span<const OpId> upToLastBarrier(const Kernel& kernel) {
+  std::span<const OpId> ops = kernel.body.ops;
+  while (!ops.empty() && !anyOpHas(kernel, ops.back(), BlockWide)) ops = ops.first(ops.size() - 1);
+  return ops;
+}
+
 /// `leaves` is how many conditional jumps out of these ops are still allowed.
 bool arePlain(const Kernel& kernel, std::span<const OpId> ops, bool isOutermost, size_t leaves) {
   const auto isBare = [&](const Region& arm) { return !anyOpHas(kernel, arm, Construct | Writes); };
@@ -136,8 +142,7 @@ void roundDoublesByFloor(Kernel& kernel) {
 }
 
 bool barriersArePlain(const Kernel& kernel) {
-  std::span<const OpId> ops = kernel.body.ops;
-  while (!ops.empty() && !anyOpHas(kernel, ops.back(), BlockWide)) ops = ops.first(ops.size() - 1);
+  const std::span<const OpId> ops = upToLastBarrier(kernel);
   const auto repeatsBarriers = [&](OpId id) { return kernel[id].opcode == Loop && anyOpHas(kernel, id, BlockWide); };
   return std::ranges::count_if(ops, repeatsBarriers) <= 1 && arePlain(kernel, ops, true, ops.size());
 }
@@ -175,6 +180,21 @@ void hideInnerCounters(Kernel& kernel) {
       b.append(id);
     }
   });
+}
+
+void fenceEnd(Kernel& kernel) {
+  const std::span<const OpId> ops = upToLastBarrier(kernel);
+  const auto exits = [&](OpId id) { return analysis::escapes(kernel, id); };
+  const auto branches = [&](OpId id) { return kernel[id].has(Construct); };
+  if (std::ranges::none_of(ops, exits) ||
+      std::ranges::none_of(std::span(kernel.body.ops).subspan(ops.size()), branches))
+    return;
+  gatherExits(kernel, ops.size());
+  const OpId exit = kernel.body.ops.back();
+  kernel.body.ops.pop_back();
+  Builder b(kernel, kernel.body.ops, kernel[exit].location);
+  b.emit(Barrier);
+  b.append(exit);
 }
 
 void fenceBranches(Kernel& kernel) {

@@ -35,6 +35,9 @@ void hideCarriedValues(ir::Kernel& kernel);
 /// cannot know of those. So a loop with no barrier starts from values that seem to differ between threads.
 void hideInnerCounters(ir::Kernel& kernel);
 
+/// What follows an early exit is such an arm as `fenceBranches` means. If it ends in a branch, it gets a last barrier.
+void fenceEnd(ir::Kernel& kernel);
+
 /// Where a loop or an arm with barriers ends in a branch, PoCL may send all threads the way of the first, or abort. So
 /// a barrier goes between the branch and the way out, which all threads take together since `keepInStep`.
 /// Tidying would take it out again.

@@ -122,7 +122,10 @@ Shader lower(const ir::Program& program, const Target& target, const Variant& va
   if (target.isLlvmpipe) roundDoublesByFloor(kernel);
   transform::eliminateCommonSubexpressions(kernel);
   transform::eliminateDeadCode(kernel);
-  if (target.isPocl && !converged.runsInRounds) fenceBranches(kernel);
+  if (target.isPocl && !converged.runsInRounds) {
+    fenceEnd(kernel);
+    fenceBranches(kernel);
+  }
   refuseWhatIsMissing(kernel, program, target);
   requireRoom(shader, program, target);
   return shader;
