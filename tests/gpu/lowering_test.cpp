@@ -43,6 +43,7 @@ TEST(PortableLowering, OnlyUsualShapesOfBarriersArePlain) {
   EXPECT_TRUE(isPlain("if %c { exit } barrier if %c { if %c { store %p, %p } exit }"));
   EXPECT_TRUE(isPlain("loop { if %c { break } barrier loop { if %c { break } continue } barrier continue } barrier"));
   EXPECT_FALSE(isPlain("if %c { barrier }"));
+  EXPECT_FALSE(isPlain("if %c { exit } loop { if %c { break } barrier continue }"));
   EXPECT_FALSE(isPlain("if %c { store %p, %p exit } barrier"));
   EXPECT_FALSE(isPlain("loop { if %c { break } barrier continue } loop { if %c { break } barrier continue }"));
   EXPECT_FALSE(isPlain("if %c { if %c { store %p, %p } exit } barrier"));

@@ -244,7 +244,6 @@ TEST_P(Meaning, ThreadsMayPartAtTheEndOfAKernelThatMayExitEarly) {
   constexpr std::string_view kKernel = R"(kernel k(%p: ptr, %n: i32) {
     %t = thread_id x %w: i64 = zext %t %o = shl %w, i64 2 %own = ptradd %p, %o %y: i32 = load %own
     %idle = slt i32 5, %n if %idle { exit }
-    loop %i = i32 0 { %done = sle %n, %i if %done { break } barrier %j = add %i, i32 1 continue %j }
     barrier
     %bit = and %t, i32 2 %chosen = ne %bit, i32 0
     if %chosen {

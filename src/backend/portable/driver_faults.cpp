@@ -144,7 +144,8 @@ void roundDoublesByFloor(Kernel& kernel) {
 bool barriersArePlain(const Kernel& kernel) {
   const std::span<const OpId> ops = upToLastBarrier(kernel);
   const auto repeatsBarriers = [&](OpId id) { return kernel[id].opcode == Loop && anyOpHas(kernel, id, BlockWide); };
-  return std::ranges::count_if(ops, repeatsBarriers) <= 1 && arePlain(kernel, ops, true, ops.size());
+  const auto loops = std::ranges::count_if(ops, repeatsBarriers);
+  return loops <= 1 && arePlain(kernel, ops, true, loops == 0 ? ops.size() : 0);
 }
 
 void hideCarriedValues(Kernel& kernel) {

@@ -22,8 +22,9 @@ void hideZeros(ir::Kernel& kernel);
 /// Its `floor` and `ceil` are right, so each becomes a choice between those.
 void roundDoublesByFloor(ir::Kernel& kernel);
 
-/// Whether each barrier is at the top level, or directly in one loop there that has one way out, and no arm that jumps
-/// past a barrier branches or stores. PoCL's optimiser breaks other shapes in many ways, so those are built without it.
+/// Whether the barriers are at the top level, or some directly in one loop there that has one way out. Only without
+/// that loop may the kernel exit before one, and no arm that jumps past one branches or stores. PoCL's optimiser breaks
+/// other shapes in many ways, so those are built without it.
 bool barriersArePlain(const ir::Kernel& kernel);
 
 /// PoCL's optimiser turns a select into a branch where its result leaves a region and is then compared with a constant.
