@@ -258,6 +258,17 @@ TEST_P(Meaning, ThreadsMayPartAtTheEndOfAKernelThatMayExitEarly) {
   EXPECT_THAT(std::vector(values.begin(), values.begin() + 8), ElementsAre(3, 3, 9, 9, 3, 3, 9, 9));
 }
 
+TEST_P(Meaning, ALoadBetweenTwoStoresSeesTheFirst) {
+  constexpr std::string_view kKernel = R"(kernel k(%p: ptr, %q: ptr) {
+    %t = thread_id x %w: i64 = zext %t %o = shl %w, i64 3
+    %first = ptradd %p, %o %second = ptradd %first, i64 4 %same = ptradd %q, %o
+    store %first, %t %v: i32 = load %same %next = add %v, i32 1 store %second, %next
+  })";
+  std::vector<int> values(128);
+  ASSERT_EQ(errorOf(run(kKernel, {values, values}, {.grid = Extent{}, .block = Extent{64}})), "");
+  EXPECT_THAT(std::vector(values.begin(), values.begin() + 6), ElementsAre(0, 1, 1, 2, 2, 3));
+}
+
 INSTANTIATE_TEST_SUITE_P(Gpu, Meaning, ::testing::Values(kOpenCl, kVulkan, kWebGpu, kOldPtx, kNewPtx),
                          OnDevice::nameOf);
 

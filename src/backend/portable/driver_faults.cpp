@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <span>
 #include <unordered_set>
 #include <utility>
 
 #include "analysis/jumps.h"
+#include "analysis/provenance.h"
 #include "analysis/uniformity.h"
 #include "backend/portable/keep_in_step.h"
 #include "backend/simt/patterns.h"
@@ -139,6 +141,31 @@ void roundDoublesByFloor(Kernel& kernel) {
     const Value goesUp = b.emit(Select, {isOdd, b.emit(FLe, {half, fraction}), b.emit(FLt, {half, fraction})});
     return b.emit(Select, {goesUp, above, below});
   });
+}
+
+bool accessesInterleave(Kernel& kernel) {
+  const analysis::Provenance provenance(kernel);
+  struct Run {
+    Value latest;
+    bool isBroken = false;  ///< By a later access that it may not pass.
+  };
+  bool found = false;
+  walkRegions(kernel, kernel.body, [&](const Region& region) {
+    std::map<std::pair<Opcode, std::vector<analysis::Object>>, Run> runs;
+    for (const OpId id : region.ops) {
+      const Op& op = kernel[id];
+      if (op.opcode == Barrier) runs.clear();
+      if (op.opcode != Load && op.opcode != Store) continue;
+      Run& own = runs[{op.opcode, provenance.of(op.operands[0])}];
+      found |= own.isBroken;
+      own.latest = op.operands[0];
+      for (auto& [kind, run] : runs) {
+        const bool conflicts = &run != &own && (kind.first == Store || op.opcode == Store);
+        run.isBroken |= conflicts && provenance.mayAlias(run.latest, own.latest);
+      }
+    }
+  });
+  return found;
 }
 
 bool barriersArePlain(const Kernel& kernel) {

@@ -22,6 +22,10 @@ void hideZeros(ir::Kernel& kernel);
 /// Its `floor` and `ceil` are right, so each becomes a choice between those.
 void roundDoublesByFloor(ir::Kernel& kernel);
 
+/// Whether an access lies between two loads, or two stores, of one array that it may overlap. PoCL's vectoriser would
+/// join those across it, volatile or not, so such a kernel is built without its optimiser.
+bool accessesInterleave(ir::Kernel& kernel);
+
 /// Whether the barriers are at the top level, or some directly in one loop there that has one way out. Only without
 /// that loop may the kernel exit before one, and no arm that jumps past one branches or stores. PoCL's optimiser breaks
 /// other shapes in many ways, so those are built without it.

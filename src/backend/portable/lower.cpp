@@ -83,6 +83,7 @@ Shader lower(const ir::Program& program, const Target& target, const Variant& va
   // It tidies even without the optimiser: WGSL rejects constant expressions that overflow.
   while (transform::promoteLocals(kernel)) transform::tidy(kernel, shader.block);
 
+  const bool defeatsPocl = target.isPocl && (converged.runsInRounds || accessesInterleave(kernel));
   expandAccesses(kernel, target);
   simt::widenHalves(kernel, {.prefersFloats = !target.hasCLibrary});
   if (!target.hasCLibrary) maths::expandMaths(kernel, {.hasFma = target.fusesFloats && target.fusesDoubles});
@@ -114,7 +115,7 @@ Shader lower(const ir::Program& program, const Target& target, const Variant& va
   // Nothing that knows the ops' full meaning may run from here on, as it could take a guard for needless.
   expandMissingOps();
   guardEdgeCases(kernel, shader.block, target.hasCLibrary);
-  shader.driverMayOptimize = !target.isPocl || (!converged.runsInRounds && barriersArePlain(kernel));
+  shader.driverMayOptimize = !target.isPocl || (!defeatsPocl && barriersArePlain(kernel));
   if (target.isPocl && shader.driverMayOptimize) {
     hideCarriedValues(kernel);
     hideInnerCounters(kernel);
