@@ -114,9 +114,11 @@ def test_c_library(rewarp, backend, dtype, format_, f):
 
 @on_each_backend
 def test_the_fast_power_has_no_negative_base(rewarp, backend):
-    answers = {"__powf(x, y)": lambda x, y: math.nan if x < 0 or x == y == 0 else libm("pow")(x, y)}
-    operands = crossed([0.0, 0.3, 2.0, -2.0, 3.0], "float32", "xy")
-    check(rewarp, backend, answers, "float32", operands, FLOAT.within(16))
+    def power(x, y):
+        return math.nan if math.isnan(y * libm("log2")(x)) else libm("pow")(x, y)
+
+    operands = crossed([0.0, 0.3, 1.0, 2.0, -2.0, 3.0, math.inf, math.nan], "float32", "xy")
+    check(rewarp, backend, {"__powf(x, y)": power}, "float32", operands, FLOAT.within(8))
 
 
 @on_each_backend

@@ -198,6 +198,8 @@ def test_groups_larger_than_a_warp(rewarp, backend):
         "mirrored(PAIR, t, v)": lambda t, v: data[t ^ 63],
         "mirrored(cg::this_grid(), t, v)": lambda t, v: data[t ^ 511],
     }
+    if backend != "nvcc":
+        answers["cg::reduce(HALF, v, cg::plus<double>())"] = answers["cg::reduce(HALF, double(v), cg::plus<double>())"]
     operands = {"t": np.arange(512, dtype="int32"), "v": np.array(data, "int32")}
     check(rewarp, backend, answers, "int64", operands, prelude=prelude, block=(64, 4))
 

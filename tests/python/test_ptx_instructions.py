@@ -157,6 +157,8 @@ WORDS = {
     "mov.b32 u, 0; mov.b32 t, a; L: setp.eq.u32 p, t, 0; mov.b32 d, u; shr.u32 t, t, 1; add.u32 u, u, 1; @!p bra L": (
         lambda a, b, c: a.bit_length()
     ),
+    "mov.b32 u, 0; mov.b32 t, a; L: setp.eq.u32 p, t, 0; @p bra E; shr.u32 t, t, 1; add.u32 u, u, 1; bra L; E: "
+    "mov.b32 d, u": lambda a, b, c: a.bit_length(),
     ".reg .v2 .b32 v; mov.v2.b32 v, {a, b}; { .reg .b32 t; mov.b32 t, c; } sub.u32 d, v.y, v.x": lambda a, b, c: b - a,
     "cvt.s32.s8 d, a": lambda a, b, c: signed(a, 8),
     "cvt.sat.s8.u32 d, a": lambda a, b, c: min(a, 127),
