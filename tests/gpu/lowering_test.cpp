@@ -1,11 +1,13 @@
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "backend/portable/converge.h"
-#include "backend/portable/driver_faults.h"
+#include "backend/portable/serialize_threads.h"
 #include "backend/portable/split_wide_integers.h"
 #include "backend/portable/widen_narrow_integers.h"
 #include "differential.h"
+#include "interpreter/interpreter.h"
 #include "ir/text.h"
+#include "ir/verify.h"
 #include "ir/walk.h"
 #include "transform/expand_missing_ops.h"
 #include "transform/optimize.h"
@@ -16,39 +18,61 @@ namespace {
 
 using ir::Opcode;
 
+bool hasGridBarrier(const ir::Kernel& kernel) {
+  return ir::anyOp(kernel, kernel.body, [](const ir::Op& op) { return op.opcode == Opcode::GridBarrier; });
+}
+
+void converge(RandomKernel& test) {
+  ir::Kernel& kernel = test.program.kernels[0];
+  transform::optimize(kernel, test.block);
+  test.block = portable::converge(kernel, test.block, {1024, 1024, 64});
+  transform::promoteLocals(kernel);
+  // Idle threads compute with whatever their slots hold.
+  ir::walk(kernel, kernel.body, [&](ir::OpId id) {
+    if (kernel[id].opcode == Opcode::Undef) kernel[id].opcode = Opcode::Constant;
+  });
+}
+
 /// The interpreter also finds the races and the divergent barriers that a driver might let pass.
 TEST(PortableLowering, ConvergingKeepsTheBytesAndLeavesPlainBarriers) {
   forRandomKernels(40, [](RandomKernel test) {
-    ir::Kernel& kernel = test.program.kernels[0];
-    if (ir::anyOp(kernel, kernel.body, [](const ir::Op& op) { return op.opcode == Opcode::GridBarrier; })) return;
+    const ir::Kernel& kernel = test.program.kernels[0];
+    if (hasGridBarrier(kernel)) return;
     const Output expected = interpret(test, test.program);
-    transform::optimize(kernel, test.block);
-    test.block = portable::converge(kernel, test.block, {1024, 1024, 64}).block;
-    transform::promoteLocals(kernel);
-    ir::walk(kernel, kernel.body, [&](ir::OpId id) {
-      ir::Op& op = kernel[id];
-      // Idle threads compute with whatever their slots hold.
-      if (op.opcode == Opcode::Undef) op.opcode = Opcode::Constant;
-      if (op.has(ir::WarpWide | ir::BlockWide) && op.opcode != Opcode::Barrier)
-        throw std::runtime_error("a warp op is left");
-    });
+    converge(test);
+    const auto meetsOtherwise = [](const ir::Op& op) {
+      return op.has(ir::WarpWide | ir::BlockWide) && op.opcode != Opcode::Barrier;
+    };
+    if (ir::anyOp(kernel, kernel.body, meetsOtherwise)) throw std::runtime_error("a warp op is left");
     requireEqual(interpret(test, test.program, "the converged kernel"), expected, "the converged kernel");
   });
 }
 
-TEST(PortableLowering, OnlyUsualShapesOfBarriersArePlain) {
-  const auto isPlain = [](const std::string& body) {
-    return portable::barriersArePlain(ir::parse("kernel k(%c: i1, %p: ptr) {" + body + "}").kernels[0]);
-  };
-  EXPECT_TRUE(isPlain("if %c { exit } barrier if %c { if %c { store %p, %p } exit }"));
-  EXPECT_TRUE(isPlain("loop { if %c { break } barrier loop { if %c { break } continue } barrier continue } barrier"));
-  EXPECT_FALSE(isPlain("if %c { barrier }"));
-  EXPECT_FALSE(isPlain("if %c { exit } loop { if %c { break } barrier continue }"));
-  EXPECT_FALSE(isPlain("if %c { store %p, %p exit } barrier"));
-  EXPECT_FALSE(isPlain("loop { if %c { break } barrier continue } loop { if %c { break } barrier continue }"));
-  EXPECT_FALSE(isPlain("if %c { if %c { store %p, %p } exit } barrier"));
-  EXPECT_FALSE(isPlain("loop { if %c { break } barrier if %c { exit } continue }"));
-  EXPECT_FALSE(isPlain("loop { if %c { break } loop { if %c { break } barrier continue } continue }"));
+TEST(PortableLowering, OneThreadGivesTheBytesOfItsBlock) {
+  forRandomKernels(40, [](RandomKernel test) {
+    if (hasGridBarrier(test.program.kernels[0])) return;
+    const Output expected = interpret(test, test.program);
+    converge(test);
+    portable::serializeThreads(test.program.kernels[0], test.block);
+    const Output actual = test.outputOf([&](runtime::Launch launch) {
+      launch.block = {};
+      const auto faults = interpreter::interpret(test.program, test.program.kernels[0], launch, {}).diagnostics;
+      if (!faults.empty()) throw std::runtime_error("the one thread has a fault: " + faults[0].message);
+    });
+    requireEqual(actual, expected, "the one thread");
+  });
+}
+
+TEST(PortableLowering, ABarrierMayDependOnAUniformValueFromWhereThreadsPart) {
+  ir::Program program = ir::parse(R"(kernel k(%p: ptr, %n: i32) {
+    %t = thread_id x %c = ult %t, %n %many = ult i32 5, %n
+    %r: i1 = if %c { sync_warp i32 -1 yield %many } else { loop { store %p, %t continue } unreachable }
+    if %r { store %p, %t barrier store %p, %n }
+  })");
+  ir::Kernel& kernel = program.kernels[0];
+  portable::serializeThreads(kernel, portable::converge(kernel, {64}, {1024, 1024, 64}));
+  EXPECT_THAT(ir::verify(program), ::testing::IsEmpty());
+  EXPECT_FALSE(ir::anyOpHas(kernel, kernel.body, ir::WarpWide | ir::BlockWide));
 }
 
 TEST(PortableLowering, WordsGiveTheBytesOfOtherIntegers) {

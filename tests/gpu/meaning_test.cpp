@@ -161,7 +161,7 @@ TEST_P(Meaning, ThreadsMayPartAtTheEndOfAnArmWithBarriers) {
   EXPECT_THAT(std::vector(values.begin(), values.begin() + 8), ElementsAre(9, 9, 2, 3, 9, 9, 6, 7));
 }
 
-/// PoCL's optimiser would make each of these end a loop or an arm in a branch that threads take apart.
+/// PoCL's own loops over threads get each of these wrong.
 TEST_P(Meaning, ThreadsKeepTheirOwnChoicesWhereWaysWithBarriersJoin) {
   constexpr std::string_view kCarriesASelect = R"(
     loop %i = i32 0, %state = %y {

@@ -23,6 +23,7 @@ def operators(keyword):
 # Each has the kernels of a turn, which takes some seconds, and the command.
 SUITES = {
     "passes": (60, gtest("random_test", "*RoundTrip*:*SurviveEachPass:*SurviveTheOptimiser")),
+    "portable lowering": (30, gtest("gpu_test", "PortableLowering.*")),
     "cpu": (60, gtest("random_test", "*RunningOn*host")),
     "cpu, AVX2": (30, gtest("random_test", "*RunningOn*x86_64_v3")),
     "cpu, any parameters": (30, gtest("random_test", "*AnyTunedParameters")),

@@ -169,12 +169,15 @@ class Device final : public portable::Device {
     const auto limit = [](uint64_t size) { return static_cast<uint32_t>(std::min<uint64_t>(size, UINT32_MAX)); };
     target_ = standardTarget();
     target_.name = "this OpenCL device";
-    target_.isPocl = nameOf(device).find("Portable Computing Language") != std::string::npos;
     target_.hasDoubles = extensions.find("cl_khr_fp64") != std::string::npos;
     target_.hasWideAtomics = extensions.find("cl_khr_int64_base_atomics") != std::string::npos;
     target_.maxBlock = {limit(sizes[0]), limit(sizes[1]), limit(sizes[2])};
-    // A whole block's private memory is on the stack of one of the driver's threads.
-    if (isProcessor(device)) target_.maxPrivateBytes = 2048;
+    if (isProcessor(device)) {
+      // PoCL's own loops over threads give wrong results; docs/portable.md has the ways.
+      target_.serializesThreads = nameOf(device).find("Portable Computing Language") != std::string::npos;
+      // A whole block's private memory is on the stack of one of the driver's threads.
+      target_.maxPrivateBytes = 2048;
+    }
     adopt(shapeOf(device));
     if ((query<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) {
       flags_ += " -cl-fp32-correctly-rounded-divide-sqrt";
@@ -206,8 +209,7 @@ class Device final : public portable::Device {
     const Owned<cl_program> program(
         create("clCreateProgramWithSource", api().clCreateProgramWithSource, context_, 1, &text, nullptr),
         api().clReleaseProgram);
-    const std::string flags = flags_ + (shader.driverMayOptimize ? "" : " -cl-opt-disable");
-    const cl_int status = api().clBuildProgram(program.get(), 1, &device_, flags.c_str(), nullptr, nullptr);
+    const cl_int status = api().clBuildProgram(program.get(), 1, &device_, flags_.c_str(), nullptr, nullptr);
     if (status == CL_BUILD_PROGRAM_FAILURE) {
       internalError("the OpenCL driver rejects the generated code: " +
                     queryText(api().clGetProgramBuildInfo, program.get(), device_, CL_PROGRAM_BUILD_LOG));

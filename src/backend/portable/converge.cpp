@@ -60,7 +60,7 @@ bool synchronizeVolatileAccesses(Kernel& kernel) {
 
 }  // namespace
 
-Converged arrangeMeetings(Kernel& kernel, Dim3 block, Dim3 maxBlock) {
+Meetings arrangeMeetings(Kernel& kernel, Dim3 block, Dim3 maxBlock) {
   const auto threads = static_cast<uint32_t>(block.count());
   const auto linearize = [&] {
     if (block.x == threads) return;
@@ -91,11 +91,11 @@ Converged arrangeMeetings(Kernel& kernel, Dim3 block, Dim3 maxBlock) {
   return {block, runsInRounds};
 }
 
-Converged converge(Kernel& kernel, Dim3 block, Dim3 maxBlock) {
-  const Converged converged = arrangeMeetings(kernel, block, maxBlock);
+Dim3 converge(Kernel& kernel, Dim3 block, Dim3 maxBlock) {
+  block = arrangeMeetings(kernel, block, maxBlock).block;
   keepInStep(kernel);
   emulateWarps(kernel, static_cast<uint32_t>(block.count()));
-  return converged;
+  return block;
 }
 
 }  // namespace rewarp::portable

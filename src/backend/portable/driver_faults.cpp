@@ -2,15 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <map>
-#include <span>
-#include <unordered_set>
 #include <utility>
 
-#include "analysis/jumps.h"
-#include "analysis/provenance.h"
-#include "analysis/uniformity.h"
 #include "backend/portable/keep_in_step.h"
 #include "backend/simt/patterns.h"
 #include "ir/expand.h"
@@ -22,42 +15,11 @@ using enum Opcode;
 
 namespace {
 
-/// Any load counts, as the address of a word in a flat array does not show that the array is private.
-analysis::Uniformity uniformityOf(const Kernel& kernel) {
-  return analysis::Uniformity(kernel, kernel.body, [](const Op& op, const analysis::Uniformity& known) {
-    return op.opcode == ThreadId || op.has(Reads | Writes) || known.anyOperandVaries(op);
-  });
-}
-
-/// The same value, by way of a zero that a compiler cannot see: no grid or block is 65,536 tall.
-Value hidden(Builder& b, Value value, Opcode source = GridDim) {
+/// The same float, by way of a zero that comes from the launch: no grid is 65,536 blocks tall.
+Value hidden(Builder& b, Value value) {
   const Type type = b.kernel().typeOf(value);
-  const Value zero = b.withConstant(LShr, b.leaf(source, 1), 16);
-  if (type == Type::I1) return b.emit(Xor, {value, b.withConstant(Ne, zero, 0)});
-  if (type == Type::Ptr) return b.emit(PtrAdd, {value, simt::toBits(b, zero)});
-  const Type word = sizeOf(type) == 8 ? Type::I64 : Type::I32;
-  const Value wideZero = simt::toBits(b, zero, word);
-  return simt::fromBits(b, b.emit(Xor, {simt::toBits(b, value, word), wideZero}), type);
-}
-
-std::span<const OpId> upToLastBarrier(const Kernel& kernel) {
-  std::span<const OpId> ops = kernel.body.ops;
-  while (!ops.empty() && !anyOpHas(kernel, ops.back(), BlockWide)) ops = ops.first(ops.size() - 1);
-  return ops;
-}
-
-/// `leaves` is how many conditional jumps out of these ops are still allowed.
-bool arePlain(const Kernel& kernel, std::span<const OpId> ops, bool isOutermost, size_t leaves) {
-  const auto isBare = [&](const Region& arm) { return !anyOpHas(kernel, arm, Construct | Writes); };
-  return std::ranges::all_of(ops, [&](OpId id) {
-    const Op& op = kernel[id];
-    if (!op.has(Construct)) return true;
-    if (anyOpHas(kernel, id, BlockWide)) {
-      return isOutermost && op.opcode == Loop && arePlain(kernel, op.regions[0].ops, false, 1);
-    }
-    return !analysis::escapes(kernel, id) ||
-           (op.opcode == If && std::ranges::all_of(op.regions, isBare) && leaves-- != 0);
-  });
+  const Value zero = simt::toBits(b, b.withConstant(LShr, b.leaf(GridDim, 1), 16), integerLike(type));
+  return simt::fromBits(b, b.emit(Xor, {simt::toBits(b, value, integerLike(type)), zero}), type);
 }
 
 }  // namespace
@@ -140,101 +102,6 @@ void roundDoublesByFloor(Kernel& kernel) {
     const Value isOdd = b.emit(FLt, {b.emit(Floor, {halved}), halved});
     const Value goesUp = b.emit(Select, {isOdd, b.emit(FLe, {half, fraction}), b.emit(FLt, {half, fraction})});
     return b.emit(Select, {goesUp, above, below});
-  });
-}
-
-bool accessesInterleave(Kernel& kernel) {
-  const analysis::Provenance provenance(kernel);
-  struct Run {
-    Value latest;
-    bool isBroken = false;  ///< By a later access that it may not pass.
-  };
-  bool found = false;
-  walkRegions(kernel, kernel.body, [&](const Region& region) {
-    std::map<std::pair<Opcode, std::vector<analysis::Object>>, Run> runs;
-    for (const OpId id : region.ops) {
-      const Op& op = kernel[id];
-      if (op.opcode == Barrier) runs.clear();
-      if (op.opcode != Load && op.opcode != Store) continue;
-      Run& own = runs[{op.opcode, provenance.of(op.operands[0])}];
-      found |= own.isBroken;
-      own.latest = op.operands[0];
-      for (auto& [kind, run] : runs) {
-        const bool conflicts = &run != &own && (kind.first == Store || op.opcode == Store);
-        run.isBroken |= conflicts && provenance.mayAlias(run.latest, own.latest);
-      }
-    }
-  });
-  return found;
-}
-
-bool barriersArePlain(const Kernel& kernel) {
-  const std::span<const OpId> ops = upToLastBarrier(kernel);
-  const auto repeatsBarriers = [&](OpId id) { return kernel[id].opcode == Loop && anyOpHas(kernel, id, BlockWide); };
-  const auto loops = std::ranges::count_if(ops, repeatsBarriers);
-  return loops <= 1 && arePlain(kernel, ops, true, loops == 0 ? ops.size() : 0);
-}
-
-void hideCarriedValues(Kernel& kernel) {
-  std::unordered_set<OpId> withBarriers;
-  walk(kernel, kernel.body, [&](OpId id) {
-    if (kernel[id].has(Construct) && anyOpHas(kernel, id, BlockWide)) withBarriers.insert(id);
-  });
-  if (withBarriers.empty()) return;
-  const analysis::Uniformity uniformity = uniformityOf(kernel);
-  walkRegions(kernel, kernel.body, [&](Region& region) {
-    const OpId jump = region.ops.back();
-    if (!withBarriers.contains(kernel[jump].target)) return;
-    region.ops.pop_back();
-    Builder b(kernel, region.ops, kernel[jump].location);
-    for (Value& operand : kernel[jump].operands) {
-      if (uniformity.varies(operand)) operand = hidden(b, operand);
-    }
-    b.append(jump);
-  });
-}
-
-void hideInnerCounters(Kernel& kernel) {
-  if (!anyOpHas(kernel, kernel.body, BlockWide)) return;
-  const analysis::Uniformity uniformity = uniformityOf(kernel);
-  walkRegions(kernel, kernel.body, [&](Region& region) {
-    for (const OpId id : std::exchange(region.ops, {})) {
-      Builder b(kernel, region.ops, kernel[id].location);
-      if (kernel[id].opcode == Loop && !anyOpHas(kernel, id, BlockWide)) {
-        for (Value& first : kernel[id].operands) {
-          if (!isFloat(kernel.typeOf(first)) && !uniformity.varies(first)) first = hidden(b, first, ThreadId);
-        }
-      }
-      b.append(id);
-    }
-  });
-}
-
-void fenceEnd(Kernel& kernel) {
-  const std::span<const OpId> ops = upToLastBarrier(kernel);
-  const auto exits = [&](OpId id) { return analysis::escapes(kernel, id); };
-  const auto branches = [&](OpId id) { return kernel[id].has(Construct); };
-  if (std::ranges::none_of(ops, exits) ||
-      std::ranges::none_of(std::span(kernel.body.ops).subspan(ops.size()), branches))
-    return;
-  gatherExits(kernel, ops.size());
-  const OpId exit = kernel.body.ops.back();
-  kernel.body.ops.pop_back();
-  Builder b(kernel, kernel.body.ops, kernel[exit].location);
-  b.emit(Barrier);
-  b.append(exit);
-}
-
-void fenceBranches(Kernel& kernel) {
-  walkRegions(kernel, kernel.body, [&](Region& region) {
-    if (&region == &kernel.body || !anyOpHas(kernel, region, BlockWide)) return;
-    bool hasBranched = false;
-    for (const OpId id : std::exchange(region.ops, {})) {
-      const bool mayLeave = kernel[id].has(Terminator) || analysis::jumpsOut(kernel, id);
-      if (hasBranched && mayLeave) Builder(kernel, region.ops, kernel[id].location).emit(Barrier);
-      hasBranched = !mayLeave && kernel[id].opcode != Barrier && (hasBranched || kernel[id].has(Construct));
-      region.ops.push_back(id);
-    }
   });
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "backend/device/failures.h"
 #include "backend/device/log_writer.h"
@@ -9,6 +10,7 @@
 #include "backend/portable/expand_accesses.h"
 #include "backend/portable/flatten_memory.h"
 #include "backend/portable/guard_edge_cases.h"
+#include "backend/portable/serialize_threads.h"
 #include "backend/portable/shader.h"
 #include "backend/portable/spill_locals.h"
 #include "backend/portable/split_wide_integers.h"
@@ -78,12 +80,11 @@ Shader lower(const ir::Program& program, const Target& target, const Variant& va
   refuseWhatIsMissing(kernel, program, target);
   device::LogWriter log(program, kernel);
   log.replacePrintsAndTraps();
-  const Converged converged = converge(kernel, variant.block, target.maxBlock);
-  shader.block = converged.block;
+  shader.block = converge(kernel, variant.block, target.maxBlock);
   // It tidies even without the optimiser: WGSL rejects constant expressions that overflow.
   while (transform::promoteLocals(kernel)) transform::tidy(kernel, shader.block);
+  if (target.serializesThreads) serializeThreads(kernel, std::exchange(shader.block, Dim3{}));
 
-  const bool defeatsPocl = target.isPocl && (converged.runsInRounds || accessesInterleave(kernel));
   expandAccesses(kernel, target);
   simt::widenHalves(kernel, {.prefersFloats = !target.hasCLibrary});
   if (!target.hasCLibrary) maths::expandMaths(kernel, {.hasFma = target.fusesFloats && target.fusesDoubles});
@@ -94,7 +95,7 @@ Shader lower(const ir::Program& program, const Target& target, const Variant& va
     detectCutLoops(kernel, log);
   }
   shader.log = log.log();
-  const Spills spills = planSpills(kernel, target.maxPrivateBytes);
+  const Spills spills = planSpills(kernel, target.maxPrivateBytes, variant.block.count() / shader.block.count());
   shader.splitsGrids = target.addressing != Addressing::Pointers || !spills.offsets.empty();
   shader.inputs = bindInputs(kernel, program, log.parameter(), target, variant, shader.splitsGrids);
   spillLocals(shader, spills);
@@ -115,18 +116,9 @@ Shader lower(const ir::Program& program, const Target& target, const Variant& va
   // Nothing that knows the ops' full meaning may run from here on, as it could take a guard for needless.
   expandMissingOps();
   guardEdgeCases(kernel, shader.block, target.hasCLibrary);
-  shader.driverMayOptimize = !target.isPocl || (!defeatsPocl && barriersArePlain(kernel));
-  if (target.isPocl && shader.driverMayOptimize) {
-    hideCarriedValues(kernel);
-    hideInnerCounters(kernel);
-  }
   if (target.isLlvmpipe) roundDoublesByFloor(kernel);
   transform::eliminateCommonSubexpressions(kernel);
   transform::eliminateDeadCode(kernel);
-  if (target.isPocl && !converged.runsInRounds) {
-    fenceEnd(kernel);
-    fenceBranches(kernel);
-  }
   refuseWhatIsMissing(kernel, program, target);
   requireRoom(shader, program, target);
   return shader;

@@ -28,9 +28,9 @@ struct Target {
   bool hasDoubles = true;
   bool hasWideAtomics = true;
   bool hasWideSharedAtomics = true;
-  bool hasCudaAtomics = false;  ///< `inc`, `dec` and `fadd`.
-  bool isLlvmpipe = false;      ///< See driver_faults.h.
-  bool isPocl = false;          ///< Likewise.
+  bool hasCudaAtomics = false;     ///< `inc`, `dec` and `fadd`.
+  bool isLlvmpipe = false;         ///< See driver_faults.h.
+  bool serializesThreads = false;  ///< See serialize_threads.h.
   Dim3 maxBlock{1024, 1024, 64};
   Dim3 maxGrid{65535, 65535, 65535};  ///< Of one dispatch, if the shader `splitsGrids`.
   uint32_t maxSharedBytes = UINT32_MAX;
@@ -92,10 +92,9 @@ struct Array {
 /// - If it `isFlat`, there are no variables, a pointer is only a number, and parameters are not used without Pointers.
 struct Shader {
   ir::Kernel kernel;
-  Dim3 block;                 ///< As many threads as the launch's, but perhaps in one row.
+  Dim3 block;  ///< As many threads as the launch's, perhaps in one row, or one that does the work of all.
   std::vector<Input> inputs;  ///< For each parameter.
   bool isFlat = false;
-  bool driverMayOptimize = true;
   bool splitsGrids = false;   ///< A launch may be several dispatches.
   uint64_t scratchBytes = 0;  ///< For each block of a dispatch.
   std::vector<Array> arrays;

@@ -9,7 +9,7 @@ namespace rewarp::portable {
 using namespace ir;
 using enum Opcode;
 
-Spills planSpills(const Kernel& kernel, uint64_t mostBytes) {
+Spills planSpills(const Kernel& kernel, uint64_t mostBytes, uint64_t threads) {
   std::multimap<uint64_t, uint32_t> bySize;
   for (uint32_t i = 0; i < kernel.variables.size(); ++i) {
     if (kernel.variables[i].space == Variable::Space::Local) bySize.emplace(kernel.variables[i].size, i);
@@ -20,7 +20,7 @@ Spills planSpills(const Kernel& kernel, uint64_t mostBytes) {
   const auto align = [&](uint64_t alignment) { return spills.sliceBytes += -spills.sliceBytes & (alignment - 1); };
   for (const auto& [size, index] : bySize) {
     kept += size;
-    if (kept <= mostBytes) continue;
+    if (kept / threads <= mostBytes) continue;
     widest = std::max<uint64_t>(widest, kernel.variables[index].alignment);
     spills.offsets[index] = align(widest);
     spills.sliceBytes += size;

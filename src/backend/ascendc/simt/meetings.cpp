@@ -116,7 +116,7 @@ Value fitShuffle(Builder& b, const Op& op, const analysis::Ranges& ranges) {
 }  // namespace
 
 Dim3 lowerMeetings(Kernel& kernel, Dim3 block) {
-  const portable::Converged arranged =
+  const portable::Meetings arranged =
       portable::arrangeMeetings(kernel, block, {kMostThreads, kMostThreads, kMostThreads});
   const auto overtake = [&] {
     return anyOpHas(kernel, kernel.body, WarpWide) &&

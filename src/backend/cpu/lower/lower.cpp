@@ -4,21 +4,21 @@
 
 #include "analysis/waiting.h"
 #include "backend/cpu/lower/expand_maths.h"
-#include "backend/cpu/lower/form_thread_loops.h"
 #include "backend/cpu/lower/gang.h"
 #include "backend/cpu/lower/interchange_strided_loops.h"
 #include "backend/cpu/lower/merge_blocks.h"
-#include "backend/cpu/lower/narrow_thread_loops.h"
 #include "backend/cpu/lower/prefetch_ahead.h"
 #include "backend/cpu/lower/separate_prefetches.h"
 #include "backend/cpu/lower/split_inductions.h"
 #include "backend/cpu/lower/split_rows.h"
-#include "backend/cpu/lower/stripe_locals.h"
 #include "backend/simt/exit_early.h"
+#include "backend/simt/form_thread_loops.h"
 #include "backend/simt/lane_drift.h"
 #include "backend/simt/linearize_threads.h"
 #include "backend/simt/make_resumable.h"
+#include "backend/simt/narrow_thread_loops.h"
 #include "backend/simt/shuffle_source.h"
+#include "backend/simt/stripe_locals.h"
 #include "backend/simt/widen_halves.h"
 #include "ir/barriers.h"
 #include "ir/walk.h"
@@ -76,11 +76,11 @@ void lower(ir::Kernel& kernel, const LowerOptions& options) {
   // Without barriers a gang runs to its end before the next starts, so gangs can share their local storage.
   const bool hasBarriers = ir::anyOpHas(kernel, kernel.body, ir::BlockWide);
   const uint32_t widestGang = options.machine.mostThreadsPerPass();
-  stripeLocals(kernel, hasBarriers ? threads : std::min(threads, widestGang), threads);
+  simt::stripeLocals(kernel, hasBarriers ? threads : std::min(threads, widestGang), threads);
   tidy();
-  formThreadLoops(kernel, threads);
+  simt::formThreadLoops(kernel, threads);
   if (options.optimize) {
-    narrowThreadLoops(kernel);
+    simt::narrowThreadLoops(kernel);
     separatePrefetches(kernel, threads, options.machine);
   }
   tidy();

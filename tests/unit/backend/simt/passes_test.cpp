@@ -1,6 +1,9 @@
 #include "backend/simt/exit_early.h"
+#include "backend/simt/form_thread_loops.h"
 #include "backend/simt/lane_drift.h"
 #include "backend/simt/linearize_threads.h"
+#include "backend/simt/narrow_thread_loops.h"
+#include "backend/simt/stripe_locals.h"
 #include "tidied_pass_file.h"
 
 namespace rewarp::simt {
@@ -18,6 +21,13 @@ TEST(Lowering, LinearizeThreads) {
   checkFile("linearize_threads", [](Kernel& kernel) { linearizeThreads(kernel, {16, 8}, true); });
 }
 TEST(Lowering, ExitEarly) { checkFile("exit_early", exitEarly); }
+TEST(Lowering, StripeLocals) {
+  checkFile("stripe_locals", [](Kernel& kernel) { stripeLocals(kernel, kThreads, kThreads); });
+}
+TEST(Lowering, FormThreadLoops) {
+  checkFile("form_thread_loops", [](Kernel& kernel) { formThreadLoops(kernel, kThreads); });
+}
+TEST(Lowering, NarrowThreadLoops) { checkFile("narrow_thread_loops", narrowThreadLoops); }
 
 bool drifts(const std::string& body) {
   const std::string text = "kernel k(%p: ptr, %n: i32) { %t = thread_id x %c = ult %t, %n " + body + " }";

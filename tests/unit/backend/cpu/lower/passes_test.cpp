@@ -1,13 +1,10 @@
-#include "backend/cpu/lower/form_thread_loops.h"
 #include "backend/cpu/lower/interchange_strided_loops.h"
 #include "backend/cpu/lower/lower.h"
 #include "backend/cpu/lower/merge_blocks.h"
-#include "backend/cpu/lower/narrow_thread_loops.h"
 #include "backend/cpu/lower/prefetch_ahead.h"
 #include "backend/cpu/lower/separate_prefetches.h"
 #include "backend/cpu/lower/split_inductions.h"
 #include "backend/cpu/lower/split_rows.h"
-#include "backend/cpu/lower/stripe_locals.h"
 #include "ir/walk.h"
 #include "tidied_pass_file.h"
 
@@ -38,13 +35,6 @@ TEST(Lowering, SeparatePrefetches) {
 TEST(Lowering, SplitRows) {
   checkFile("split_rows", [](Kernel& kernel) { splitRows(kernel, kThreads, Machine{}); });
 }
-TEST(Lowering, StripeLocals) {
-  checkFile("stripe_locals", [](Kernel& kernel) { stripeLocals(kernel, kThreads, kThreads); });
-}
-TEST(Lowering, FormThreadLoops) {
-  checkFile("form_thread_loops", [](Kernel& kernel) { formThreadLoops(kernel, kThreads); });
-}
-TEST(Lowering, NarrowThreadLoops) { checkFile("narrow_thread_loops", narrowThreadLoops); }
 
 ir::Program kernelWith(const std::string& body) {
   return ir::parse("kernel k(%p: ptr, %n: i32) { %t = thread_id x %c = ult %t, %n " + body + " }");

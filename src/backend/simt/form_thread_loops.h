@@ -2,7 +2,7 @@
 
 #include "ir/kernel.h"
 
-namespace rewarp::cpu {
+namespace rewarp::simt {
 
 /// Turns one thread's program into one block's. Code between barriers goes into `threads` ops; the control flow around
 /// barriers, and whatever else is uniform, stays outside them. A value that a later thread loop needs is computed again
@@ -10,4 +10,4 @@ namespace rewarp::cpu {
 /// Every barrier must be convergent, `thread_id 0` the linear index, and no variable local.
 void formThreadLoops(ir::Kernel& kernel, uint32_t threads);
 
-}  // namespace rewarp::cpu
+}  // namespace rewarp::simt

@@ -1,6 +1,7 @@
-#include "backend/cpu/lower/form_thread_loops.h"
+#include "backend/simt/form_thread_loops.h"
 
 #include <algorithm>
+#include <deque>
 #include <optional>
 #include <unordered_map>
 #include <utility>
@@ -8,20 +9,18 @@
 #include "analysis/jumps.h"
 #include "analysis/provenance.h"
 #include "analysis/uniformity.h"
-#include "backend/cpu/lower/gang_cost.h"
 #include "backend/simt/slot.h"
 #include "ir/builder.h"
 #include "ir/rewrite.h"
 #include "ir/walk.h"
 
-namespace rewarp::cpu {
+namespace rewarp::simt {
 namespace {
 
 using ir::Opcode;
 using ir::OpId;
 using ir::Type;
 using ir::Value;
-using simt::Slot;
 
 /// Index arithmetic is nearly free to repeat, since it stays scalar, and once spilled it could only feed gathers.
 constexpr uint32_t kRecomputeBudget = 48;
@@ -373,4 +372,4 @@ class Former {
 
 void formThreadLoops(ir::Kernel& kernel, uint32_t threads) { Former(kernel, threads).run(); }
 
-}  // namespace rewarp::cpu
+}  // namespace rewarp::simt

@@ -1,4 +1,4 @@
-#include "backend/cpu/lower/stripe_locals.h"
+#include "backend/simt/stripe_locals.h"
 
 #include <algorithm>
 
@@ -7,7 +7,7 @@
 #include "ir/memory.h"
 #include "support/rounding.h"
 
-namespace rewarp::cpu {
+namespace rewarp::simt {
 namespace {
 
 using analysis::Object;
@@ -108,4 +108,4 @@ void stripeLocals(ir::Kernel& kernel, uint32_t threads, uint32_t blockThreads) {
   LocalStriper(kernel, threads, blockThreads).run();
 }
 
-}  // namespace rewarp::cpu
+}  // namespace rewarp::simt

@@ -1,4 +1,4 @@
-#include "backend/cpu/lower/narrow_thread_loops.h"
+#include "backend/simt/narrow_thread_loops.h"
 
 #include <algorithm>
 #include <optional>
@@ -8,7 +8,7 @@
 #include "ir/memory.h"
 #include "ir/walk.h"
 
-namespace rewarp::cpu {
+namespace rewarp::simt {
 namespace {
 
 using ir::Opcode;
@@ -90,4 +90,4 @@ void narrowThreadLoops(ir::Kernel& kernel) {
   });
 }
 
-}  // namespace rewarp::cpu
+}  // namespace rewarp::simt
