@@ -18,10 +18,10 @@ class Prepared:
     """The same, with any copies that it takes to start and end in the caller's arrays."""
 
 
-def with_rewarp(case: Case, arrays: Arrays, substitute: bool = False) -> Prepared:
+def with_rewarp(case: Case, arrays: Arrays, substitute: bool = False, backend: str = "cpu") -> Prepared:
     import rewarp
 
-    launch = partial(rewarp.load(case.source, spec=case.spec_file, substitute=substitute), **arrays)
+    launch = partial(rewarp.load(case.source, spec=case.spec_file, substitute=substitute, backend=backend), **arrays)
     return Prepared(launch, launch)
 
 
@@ -68,6 +68,7 @@ def with_opencl(vendor: str, case: Case, arrays: Arrays) -> Prepared:
 CONTENDERS: dict[str, Callable[[Case, Arrays], Prepared]] = {
     "rewarp": with_rewarp,
     "rewarp+": partial(with_rewarp, substitute=True),
+    "rewarp:opencl": partial(with_rewarp, backend="opencl"),
     "intel": partial(with_opencl, "Intel"),
     "pocl": partial(with_opencl, "Portable"),
     "torch": with_torch,

@@ -77,17 +77,17 @@ def race(case: Case, pythons: dict[str, Path]) -> dict[str, float]:
     return {name: min(samples) for name, samples in times.items()}
 
 
-def entrants(case: Case, peers: Iterable[str], environment: Path) -> dict[str, Path]:
+def entrants(case: Case, peers: Iterable[str], environment: Path, judged: str = "rewarp") -> dict[str, Path]:
     """The Python of rewarp, and of each of these peers that can do the case's job."""
     able = [name for name in peers if name != "torch" or "with_torch" in case.reference]
-    return {"rewarp": Path(sys.executable)} | dict.fromkeys(able, environment.resolve() / "bin/python")
+    return {judged: Path(sys.executable)} | dict.fromkeys(able, environment.resolve() / "bin/python")
 
 
-def speedup(seconds: dict[str, float], marks: Collection[str]) -> float | None:
+def speedup(seconds: dict[str, float], marks: Collection[str], judged: str = "rewarp") -> float | None:
     """The time of the fastest of `marks` over rewarp's. None if any of them failed."""
-    if not {"rewarp", *marks} <= seconds.keys():
+    if not {judged, *marks} <= seconds.keys():
         return None
-    return min(seconds[name] for name in marks) / seconds["rewarp"]
+    return min(seconds[name] for name in marks) / seconds[judged]
 
 
 def add_peers_option(parser: argparse.ArgumentParser) -> None:
@@ -103,6 +103,8 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench.race", description=__doc__)
     peers = [name for name in CONTENDERS if not name.startswith("rewarp")]
     parser.add_argument("folders", nargs="*", type=Path, default=[ROOT / "bench/kernels"], help="where the cases are")
+    own = [name for name in CONTENDERS if name not in peers]
+    parser.add_argument("--judge", choices=own, default="rewarp", help="rewarp+ substitutes")
     parser.add_argument(
         "--against", nargs="+", choices=peers, default=["intel", "pocl"], help="the fastest is the mark"
     )
@@ -117,22 +119,22 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_options()
-    names = list(dict.fromkeys(["rewarp", *options.against, *options.also]))
+    names = list(dict.fromkeys([options.judge, *options.against, *options.also]))
 
-    print(f"{'best ms':20}", *(f"{name:>9}" for name in [*names, "ratio"]))
+    print(f"{'best ms':20}", *(f"{name:>13}" for name in [*names, "ratio"]))
     ratios, failed = {}, []
     for case in cases_in(*options.folders):
-        entered = entrants(case, names[1:], options.peers)
+        entered = entrants(case, names[1:], options.peers, options.judge)
         marks = entered.keys() & options.against
         if not marks:
             continue
         seconds = race(case, entered)
-        if ratio := speedup(seconds, marks):
+        if ratio := speedup(seconds, marks, options.judge):
             ratios[case.name] = ratio
         else:
             failed.append(case.name)
         cells = [seconds[name] * 1e3 if name in seconds else None for name in names] + [ratio]
-        print(f"{case.name:20}", *(f"{'-':>9}" if cell is None else f"{cell:9.2f}" for cell in cells), flush=True)
+        print(f"{case.name:20}", *(f"{'-':>13}" if cell is None else f"{cell:13.2f}" for cell in cells), flush=True)
 
     if not ratios:
         print("nothing could be compared")
