@@ -96,7 +96,7 @@ LoadedProgram loadCuda(const fs::path& source, const SourceOptions& options) {
     const auto start = fs::file_time_type::clock::now();
     record = compileCuda(source, options);
     // The hash of a file that was saved meanwhile may not be that of what the compiler read.
-    if (!record->editedSince(start)) cache.store(name, record->encode());
+    if (!record->missesFiles && !record->editedSince(start)) cache.store(name, record->encode());
   }
   return {parseCompilerOutput(record->program), record->templates, record->filesRead(), hashOf(record->program), hit};
 }

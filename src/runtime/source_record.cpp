@@ -30,6 +30,17 @@ std::vector<std::string_view> namesAfter(std::string_view word, std::string_view
   return names;
 }
 
+bool embedsByMacro(std::string_view text) {
+  constexpr std::string_view kWord = "embed";
+  for (size_t at = text.find(kWord, 1); at != std::string_view::npos; at = text.find(kWord, at + 1)) {
+    const size_t before = text.find_last_not_of(" \t", at - 1);
+    const size_t after = text.find_first_not_of(" \t", at + kWord.size());
+    const bool isDirective = before != std::string_view::npos && text[before] == '#' && after != at + kWord.size();
+    if (isDirective && after != std::string_view::npos && text[after] != '"' && text[after] != '<') return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void SourceRecord::watch(const std::vector<std::string>& read, const std::vector<fs::path>& searched) {
@@ -37,6 +48,7 @@ void SourceRecord::watch(const std::vector<std::string>& read, const std::vector
     const std::string text = fs::is_regular_file(file) ? readFile(file) : "";
     const fs::path folder = fs::path(file).parent_path();
     files[file] = hashOfFile(file);
+    missesFiles |= embedsByMacro(text);
     for (const std::string_view name : namesAfter("include", text)) {
       const bool isQuoted = *(name.data() - 1) == '"';
       if (std::error_code absent; isQuoted && !fs::exists(folder / name, absent)) files.emplace(folder / name, "");

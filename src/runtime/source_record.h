@@ -13,6 +13,8 @@ struct SourceRecord {
   std::vector<std::string> templates;
   /// The hash of each file's contents. It is empty where there is no file, and a new one would be found.
   std::map<std::string, std::string> files;
+  /// A macro names a file to `#embed`, so `files` lacks it, and the record must not be kept.
+  bool missesFiles = false;
 
   /// Hashes the files that were `read` and those that they `#embed`. Notes where a header was looked for in vain: in
   /// the `searched` directories, beside the file that includes it, or by `__has_include`.

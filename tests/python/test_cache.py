@@ -224,8 +224,9 @@ def test_a_changed_header_of_the_same_size_and_time(user):
 
 
 @only("command")
-def test_a_changed_file_that_is_embedded(user):
-    (user.folder / "value.h").write_text('constexpr int VALUE =\n#embed "byte"\n;')
+@pytest.mark.parametrize("name", ['"byte"', "FILE_NAME"])
+def test_a_changed_file_that_is_embedded(user, name):
+    (user.folder / "value.h").write_text(f'#define FILE_NAME "byte"\nconstexpr int VALUE =\n# embed {name}\n;')
     for value in (3, 4):
         (user.folder / "byte").write_bytes(bytes([value]))
         assert user.run() == (value, [])
