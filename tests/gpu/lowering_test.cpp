@@ -65,9 +65,11 @@ TEST(PortableLowering, OneThreadGivesTheBytesOfItsBlock) {
 
 TEST(PortableLowering, ABarrierMayDependOnAUniformValueFromWhereThreadsPart) {
   ir::Program program = ir::parse(R"(kernel k(%p: ptr, %n: i32) {
-    %t = thread_id x %c = ult %t, %n %many = ult i32 5, %n
-    %r: i1 = if %c { sync_warp i32 -1 yield %many } else { loop { store %p, %t continue } unreachable }
-    if %r { store %p, %t barrier store %p, %n }
+    %t = thread_id x %c = ult %t, i32 32
+    %r: i1 = if %c { sync_warp i32 -1 %v: i32 = load %p %many = ult %n, %v yield %many }
+             else { loop { store %p, %t continue } unreachable }
+    if %r { store %p, %t barrier }
+    store %p, %n
   })");
   ir::Kernel& kernel = program.kernels[0];
   portable::serializeThreads(kernel, portable::converge(kernel, {64}, {1024, 1024, 64}));
