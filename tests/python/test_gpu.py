@@ -11,6 +11,7 @@ from corpus import CORPUS, Case
 BACKENDS = ["opencl", "vulkan", "webgpu"]
 FOLDERS = [folder for group in ("kernels", "lookalikes") for folder in sorted((CORPUS / group).iterdir())]
 SOURCES = Path(__file__).parent / "sources"
+NEWER_POCL = Path(__file__).resolve().parents[2] / ".venv/peers/etc/OpenCL/vendors/pocl.icd"
 # What the refused line has.
 BEYOND_WEBGPU = {
     "last_block_reduction": "__threadfence",
@@ -224,3 +225,35 @@ def test_a_program_runs_on_each(rewarp):
         assert done.stdout.splitlines()[1:] == ["total 6012 from the device", "counted 1000", "table followed"], (
             done.stderr
         )
+
+
+def output_of(rewarp, command, **variables):
+    done = subprocess.run(
+        command, cwd=rewarp.folder, env=os.environ | variables, capture_output=True, text=True, timeout=120, check=True
+    )
+    return done.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not NEWER_POCL.exists(), reason="`make setup` has not installed the benchmark's peers")
+def test_a_newer_pocl_adds_no_barriers_to_loops(rewarp):
+    assert rewarp("cc", SOURCES / "tangled_loops.cu", "-o", "program").status == 0
+    newer = {"OCL_ICD_VENDORS": str(NEWER_POCL), "REWARP_OPENCL_MEMORY": "device"}
+    expected = output_of(rewarp, ["./program"], REWARP_BACKEND="reference")
+    assert output_of(rewarp, ["./program"], REWARP_BACKEND="opencl", **newer) == expected
+
+
+def test_the_local_arrays_of_a_block_fit_a_small_stack(rewarp):
+    """With no limit on the stack, a driver's threads get 2 MiB too."""
+    (rewarp.folder / "main.cu").write_text("""
+        #include <cstdio>
+        __global__ void k(int n) {
+          int kept[512];
+          for (int i = 0; i < 512; ++i) kept[i] = i * threadIdx.x;
+          __syncthreads();
+          if (threadIdx.x == 1000) printf("%d", kept[n]);
+        }
+        int main() { k<<<2, 1024>>>(7); return cudaDeviceSynchronize(); }
+    """)
+    assert rewarp("cc", "main.cu", "-o", "program").status == 0
+    assert output_of(rewarp, ["sh", "-c", "ulimit -s 2048 && ./program"], REWARP_BACKEND="opencl") == "70007000"

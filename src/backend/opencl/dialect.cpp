@@ -35,6 +35,26 @@ std::string_view storedType(Type type) {
   return sizeOf(type) == 1 ? "u8" : sizeOf(type) == 2 ? "u16" : sizeOf(type) == 4 ? "u32" : "u64";
 }
 
+/// What a serial shader's kernel hands to the function that does its work. PoCL 7 puts barriers of its own into a
+/// kernel's loops, but not into those of a function that asks for no position. It does inline one level of calls where
+/// Clang has left an `unreachable`, so there are two.
+struct Handover {
+  std::vector<std::string> declarations;
+  std::vector<std::string> names;
+  std::vector<std::string> arguments;
+
+  void add(std::string_view type, const std::string& name, const std::string& argument) {
+    declarations.push_back(fmt::format("{} {}", type, name));
+    names.push_back(name);
+    arguments.push_back(argument);
+  }
+
+  std::string define(std::string_view function, std::string_view body) const {
+    return fmt::format("__attribute__((noinline)) void {}({}) {{\n{}}}\n\n", function, fmt::join(declarations, ", "),
+                       body);
+  }
+};
+
 class Dialect final : public source::CPrinter {
  public:
   Dialect(portable::Shader& shader, Passing passing) : CPrinter(shader), passing_(passing) {
@@ -43,25 +63,27 @@ class Dialect final : public source::CPrinter {
 
   Source print() {
     const std::string entry = identifier(kernel_.name) + "kernel";
-    std::string start;
-    std::vector<std::string> parameters;
-    parameters.reserve(kernel_.parameters.size());
-    for (const Parameter& parameter : kernel_.parameters) parameters.push_back(declareParameter(parameter, start));
-    for (uint32_t i = 0; i < kernel_.variables.size(); ++i) start += declareVariable(i);
+    for (const Parameter& parameter : kernel_.parameters) declareParameter(parameter);
+    for (uint32_t i = 0; i < kernel_.variables.size(); ++i) declareVariable(i);
     for (const portable::Array& array : shader_.arrays) {
-      start += fmt::format("  {}{} {}[{}];\n", array.kind == portable::Array::Kind::Shared ? "local " : "",
-                           storedType(array.word), storage_.emplace_back(identifier(array.name)), array.length);
+      declareArray(array.kind == portable::Array::Kind::Shared, storedType(array.word), array.name, array.length);
     }
-    const std::string body = printBody();
+    std::string body = printBody();
+    body.insert(0, start_);
 
     std::string text = "#pragma OPENCL FP_CONTRACT OFF\n";
     if (usesWideAtomics_) text += "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n";
     if (usesDoubles_) text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
     text += fmt::format("\n{}{}\n", kTypes, usesDoubles_ ? "typedef double __attribute__((may_alias)) f64;\n" : "");
+    if (shader_.isSerial) {
+      text += handover_.define("run_block", body);
+      text += handover_.define("call_block", fmt::format("  run_block({});\n", fmt::join(handover_.names, ", ")));
+      body = fmt::format("  call_block({});\n", fmt::join(handover_.arguments, ", "));
+    }
     text += fmt::format("__attribute__((reqd_work_group_size({}, {}, {})))\n", shader_.block.x, shader_.block.y,
                         shader_.block.z);
-    return {text + fmt::format("kernel void {}({}) {{\n{}{}}}\n", entry, fmt::join(parameters, ", "), start, body),
-            entry};
+    text += fmt::format("kernel void {}({}) {{\n{}{}}}\n", entry, fmt::join(parameters_, ", "), shared_, body);
+    return {text, entry};
   }
 
  private:
@@ -111,30 +133,52 @@ class Dialect final : public source::CPrinter {
     return sizeOf(type) == 1 ? "char" : sizeOf(type) == 2 ? "short" : sizeOf(type) == 4 ? "int" : "long";
   }
 
-  std::string declareParameter(const Parameter& parameter, std::string& start) {
+  void addParameter(std::string_view type, const std::string& name) {
+    parameters_.push_back(fmt::format("{} {}", type, name));
+    handover_.add(type, name, name);
+  }
+
+  void declareParameter(const Parameter& parameter) {
     const std::string name = identifier(parameter.name);
     const std::string type = kernel_.typeOf(parameter.value) == Type::I1 ? "u32" : typeOf(parameter.value);
     setName(parameter.value, name);
     if (kernel_.typeOf(parameter.value) != Type::Ptr || (passing_ == Passing::Buffer && provenance_))
-      return type + " " + name;
+      return addParameter(type, name);
     if (passing_ == Passing::Address) {
-      start += fmt::format("  {0} {1} = ({0}){1}address;\n", type, name);
-      return fmt::format("u64 {}address", name);
+      start_ += fmt::format("  {0} {1} = ({0}){1}address;\n", type, name);
+      return addParameter("u64", name + "address");
     }
     const bool hasOffset = passing_ == Passing::BufferAndOffset;
-    start += fmt::format("  {0} {1} = ({0})({1}buffer{2});\n", type, name, hasOffset ? " + " + name + "offset" : "");
-    return fmt::format("global u8* {}buffer{}", name, hasOffset ? ", u64 " + name + "offset" : "");
+    start_ += fmt::format("  {0} {1} = ({0})({1}buffer{2});\n", type, name, hasOffset ? " + " + name + "offset" : "");
+    addParameter("global u8*", name + "buffer");
+    if (hasOffset) addParameter("u64", name + "offset");
   }
 
-  std::string declareVariable(uint32_t index) {
+  void declareVariable(uint32_t index) {
     const Variable& variable = kernel_.variables[index];
     const auto found = elements_.find({Object::Kind::Variable, index});
     const std::string_view element = found == elements_.end() ? "u8" : found->second;
     const uint64_t size = std::stoul(std::string(element.substr(1))) / 8;
-    return fmt::format(
-        "  {}{} {}[{}]{};\n", analysis::isShared(variable) ? "local " : "", element,
-        storage_.emplace_back(identifier(variable.name)), std::max<uint64_t>(divideUp(variable.size, size), 1),
-        variable.alignment > size ? fmt::format(" __attribute__((aligned({})))", variable.alignment) : "");
+    declareArray(analysis::isShared(variable), element, variable.name,
+                 std::max<uint64_t>(divideUp(variable.size, size), 1),
+                 variable.alignment > size ? fmt::format(" __attribute__((aligned({})))", variable.alignment) : "");
+  }
+
+  void declareArray(bool isShared, std::string_view element, std::string_view wantedName, uint64_t length,
+                    std::string_view attribute = {}) {
+    const std::string& name = storage_.emplace_back(identifier(wantedName));
+    (isShared ? shared_ : start_) +=
+        fmt::format("  {}{} {}[{}]{};\n", isShared ? "local " : "", element, name, length, attribute);
+    if (isShared) handover_.add(fmt::format("local {}* restrict", element), name, name);
+  }
+
+  /// A call of `get_` and that name, which a serial shader's kernel makes for its function.
+  std::string position(std::string_view what, uint64_t axis) {
+    std::string call = fmt::format("(u32)get_{}({})", what, axis);
+    if (!shader_.isSerial) return call;
+    std::string name = fmt::format("{}_{}", what, "xyz"[axis]);
+    if (std::ranges::count(handover_.arguments, call) == 0) handover_.add("u32", name, call);
+    return name;
   }
 
   std::string literal(Type type, uint64_t bits) override {
@@ -266,9 +310,9 @@ class Dialect final : public source::CPrinter {
   std::string expression(const Op& op) override {
     if (op.has(Reads | Writes)) return access(op);
     switch (op.opcode) {
-      case ThreadId: return fmt::format("(u32)get_local_id({})", op.immediate);
-      case BlockId: return fmt::format("(u32)get_group_id({})", op.immediate);
-      case GridDim: return fmt::format("(u32)get_num_groups({})", op.immediate);
+      case ThreadId: return position("local_id", op.immediate);
+      case BlockId: return position("group_id", op.immediate);
+      case GridDim: return position("num_groups", op.immediate);
       case Address: return storage_[op.immediate];
       case Barrier: return "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)";
       case Fence: return "mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)";
@@ -300,6 +344,10 @@ class Dialect final : public source::CPrinter {
   std::optional<analysis::Provenance> provenance_;  ///< None where pointers are numbers.
   std::map<Object, std::string_view> elements_;
   std::vector<std::string> storage_;  ///< The names of the variables, or of the arrays.
+  std::vector<std::string> parameters_;
+  Handover handover_;
+  std::string shared_;  ///< Declarations that only a kernel may hold.
+  std::string start_;   ///< The others.
   bool usesDoubles_ = false;
   bool usesWideAtomics_ = false;
 };

@@ -83,7 +83,8 @@ Shader lower(const ir::Program& program, const Target& target, const Variant& va
   shader.block = converge(kernel, variant.block, target.maxBlock);
   // It tidies even without the optimiser: WGSL rejects constant expressions that overflow.
   while (transform::promoteLocals(kernel)) transform::tidy(kernel, shader.block);
-  if (target.serializesThreads) serializeThreads(kernel, std::exchange(shader.block, Dim3{}));
+  shader.isSerial = target.serializesThreads;
+  if (shader.isSerial) serializeThreads(kernel, std::exchange(shader.block, Dim3{}));
 
   expandAccesses(kernel, target);
   simt::widenHalves(kernel, {.prefersFloats = !target.hasCLibrary});

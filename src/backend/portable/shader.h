@@ -92,9 +92,10 @@ struct Array {
 /// - If it `isFlat`, there are no variables, a pointer is only a number, and parameters are not used without Pointers.
 struct Shader {
   ir::Kernel kernel;
-  Dim3 block;  ///< As many threads as the launch's, perhaps in one row, or one that does the work of all.
+  Dim3 block;                 ///< As many threads as the launch's, perhaps in one row; one if it `isSerial`.
   std::vector<Input> inputs;  ///< For each parameter.
   bool isFlat = false;
+  bool isSerial = false;      ///< One thread does the work of its block.
   bool splitsGrids = false;   ///< A launch may be several dispatches.
   uint64_t scratchBytes = 0;  ///< For each block of a dispatch.
   std::vector<Array> arrays;

@@ -9,6 +9,9 @@ namespace rewarp::portable {
 using namespace ir;
 using enum Opcode;
 
+/// A quarter of what glibc gives a thread under `ulimit -s unlimited`.
+constexpr uint64_t kMostOnAStack = 512 << 10;
+
 Spills planSpills(const Kernel& kernel, uint64_t mostBytes, uint64_t threads) {
   std::multimap<uint64_t, uint32_t> bySize;
   for (uint32_t i = 0; i < kernel.variables.size(); ++i) {
@@ -20,7 +23,7 @@ Spills planSpills(const Kernel& kernel, uint64_t mostBytes, uint64_t threads) {
   const auto align = [&](uint64_t alignment) { return spills.sliceBytes += -spills.sliceBytes & (alignment - 1); };
   for (const auto& [size, index] : bySize) {
     kept += size;
-    if (kept / threads <= mostBytes) continue;
+    if (kept / threads <= mostBytes && kept <= kMostOnAStack) continue;
     widest = std::max<uint64_t>(widest, kernel.variables[index].alignment);
     spills.offsets[index] = align(widest);
     spills.sliceBytes += size;

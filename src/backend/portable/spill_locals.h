@@ -13,8 +13,9 @@ struct Spills {
   uint64_t sliceBytes = 0;
 };
 
-/// Picks the largest local variables, until the rest fit in `mostBytes` for each of the `threads` that they serve.
-Spills planSpills(const ir::Kernel& kernel, uint64_t mostBytes, uint64_t threads = 1);
+/// Picks the largest local variables, until the rest fit in `mostBytes` for each of the `threads` that they serve, and
+/// on a stack.
+Spills planSpills(const ir::Kernel& kernel, uint64_t mostBytes, uint64_t threads);
 
 /// It comes after `bindInputs`, from when `block_id` is the position in the dispatch.
 void spillLocals(Shader& shader, const Spills& spills);
