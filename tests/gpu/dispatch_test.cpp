@@ -84,6 +84,23 @@ TEST_P(Dispatch, PrintsAndFailsThroughTheCaller) {
   EXPECT_EQ(flood->warnings[0].code, "output_truncated");
 }
 
+TEST_P(Dispatch, WarnsOfAPrintedStringThatIsGoneByTheEnd) {
+  constexpr std::string_view kKernel = R"(
+    global @format literal size 3 data "%s"
+    kernel k() {
+      local $arguments size 8 align 8
+      local $word size 4 align 4
+      %w = address $word store %w, i32 97 %l = address $arguments store %l, %w
+      %f = global_address @format print %f, %l
+    })";
+  Policy policy = threads(1);
+  policy.print = [](std::string_view) {};
+  const auto result = run(kKernel, {}, policy);
+  ASSERT_EQ(errorOf(result), "");
+  ASSERT_EQ(result->warnings.size(), 1);
+  EXPECT_THAT(result->warnings[0].message, HasSubstr("printed text that is lost"));
+}
+
 TEST_P(Dispatch, AVeryLongLoopIsRightOrRefused) {
   constexpr std::string_view kCounts = R"(kernel k(%p: ptr, %n: i32) {
       %r: i32 = loop %i = i32 0, %s = i32 1 {

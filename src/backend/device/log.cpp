@@ -43,18 +43,29 @@ class Replay {
   }
 
   void print() const {
+    bool lostText = false;
     for (Bytes rest = records_; rest.size() >= Log::kRecordHead && fieldOf<uint32_t>(rest, 0) != 0;) {
       const size_t size = Log::kRecordHead + siteOf(fieldOf<uint32_t>(rest, 0)).argumentBytes;
       if (size > rest.size()) break;
       const Bytes arguments = rest.first(size).subspan(Log::kRecordHead);
       const std::string text = runtime::formatPrintf(
           fieldOf<uint64_t>(rest, 8), kArgumentsAddress, [&](uint64_t address, std::span<std::byte> bytes) {
-            return copyFrom(arguments, address - kArgumentsAddress, bytes) || readMemory(address, bytes);
+            const bool found = copyFrom(arguments, address - kArgumentsAddress, bytes) || readMemory(address, bytes);
+            lostText |= !found;
+            return found;
           });
       launch_.print ? launch_.print(text) : static_cast<void>(std::fwrite(text.data(), 1, text.size(), stdout));
       rest = rest.subspan(size);
     }
-    if (fieldOf<uint32_t>(header_, Log::kUsedAt) <= Log::kCapacity || !launch_.warn) return;
+    if (!launch_.warn) return;
+    if (lostText) {
+      launch_.warn(
+          {Problem::Kind::Warning, "output_truncated",
+           fmt::format("`{}` printed text that is lost, as it is in no literal, argument or `__device__` variable",
+                       name()),
+           "print a local or shared array with `%c`, or use the cpu back end"});
+    }
+    if (fieldOf<uint32_t>(header_, Log::kUsedAt) <= Log::kCapacity) return;
     launch_.warn(
         {Problem::Kind::Warning, "output_truncated",
          fmt::format("`{}` printed more than the device's buffer of 1 MiB holds, and the rest is lost", name()),
