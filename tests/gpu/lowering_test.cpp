@@ -77,6 +77,13 @@ TEST(PortableLowering, ABarrierMayDependOnAUniformValueFromWhereThreadsPart) {
   EXPECT_FALSE(ir::anyOpHas(kernel, kernel.body, ir::WarpWide | ir::BlockWide));
 }
 
+TEST(PortableLowering, SplittingLeavesAConversionToSixteenBitsWellTyped) {
+  ir::Program program =
+      ir::parse("kernel k(%p: ptr, %x: i64) { %h: f16 = stof %x %c = feq %h, f16 1 if %c { store %p, %h } }");
+  portable::splitWideIntegers(program.kernels[0]);
+  EXPECT_THAT(ir::verify(program), ::testing::IsEmpty());
+}
+
 TEST(PortableLowering, WordsGiveTheBytesOfOtherIntegers) {
   forRandomKernels(40, [](RandomKernel test) {
     const Output expected = interpret(test, test.program);

@@ -87,7 +87,7 @@ void reduceWideOps(Kernel& kernel) {
     const Type to = kernel.typeOf(op.result());
     if (op.opcode == FToS || op.opcode == FToU)
       return from == Type::F32 && to == Type::I64 ? toInteger(b, op.opcode, x) : Value{};
-    if (from != Type::I64 || to == Type::F64) return {};
+    if (from != Type::I64 || (isFloat(to) && to != Type::F32)) return {};
     if (isDivision(op.opcode)) return divide(b, op.opcode, x, y);
     switch (op.opcode) {
       case SMin: return b.emit(Select, {b.emit(SLt, {x, y}), x, y});
