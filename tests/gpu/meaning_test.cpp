@@ -81,6 +81,28 @@ TEST_P(Meaning, DoublesRoundAtEverySize) {
   }
 }
 
+TEST_P(Meaning, AnAtomicTakesTheBitsOfAFloat) {
+  for (const int bits : {32, 64}) {
+    if (bits == 64 && backend->name() == "webgpu") continue;
+    std::string body;
+    int place = 0;
+    for (const std::string op : {"add", "and", "or", "xor", "smin", "smax", "umin", "umax", "exchange", "cas"}) {
+      body += fmt::format("block {{ %at = ptradd %p, i64 {} %old = atomic_{} %at, %bits{} relaxed }}\n", 8 * place++,
+                          op, op == "cas" ? ", %bits" : "");
+    }
+    const Program program =
+        *Program::parse(fmt::format("kernel k(%p: ptr) {{ %t = block_id x %x: f{0} = stof %t %y = fadd %x, f{0} 2.5 "
+                                    "%bits: i{0} = bitcast %y {1} }}",
+                                    bits, body));
+    const auto outputOn = [&](const std::shared_ptr<Backend>& where) {
+      std::vector<int> words(20, 0x4011'2233);
+      EXPECT_EQ(errorOf(compile(program, where)->dispatch({words}, {.grid = Extent{}, .block = Extent{}})), "");
+      return words;
+    };
+    EXPECT_EQ(outputOn(backend), outputOn(*findBackend("reference"))) << bits;
+  }
+}
+
 /// Software drivers have miscompiled each of these.
 TEST_P(Meaning, LanesThatLeaveALoopAtDifferentTimesKeepTheirValues) {
   constexpr std::string_view kLoadsOnItsWayOut = R"(

@@ -15,7 +15,7 @@ using enum Opcode;
 
 namespace {
 
-/// The same float, by way of a zero that comes from the launch: no grid is 65,536 blocks tall.
+/// The same number, by way of a zero that comes from the launch: no grid is 65,536 blocks tall.
 Value hidden(Builder& b, Value value) {
   const Type type = b.kernel().typeOf(value);
   const Value zero = simt::toBits(b, b.withConstant(LShr, b.leaf(GridDim, 1), 16), integerLike(type));
@@ -85,6 +85,16 @@ void hideZeros(Kernel& kernel) {
       if (isZero || (op.opcode == FSub && i == 1 && operands[0] == operands[1])) operands[i] = hidden(b, operands[i]);
     }
     return operands == op.operands ? Value{} : b.emit(op.opcode, operands);
+  });
+}
+
+void hideAtomicOperands(Kernel& kernel) {
+  expandOps(kernel, [&](Builder& b, Op& op) -> Value {
+    if (!op.has(Reads) || !op.has(Writes)) return {};
+    for (size_t i = 1; i < op.operands.size(); ++i) {
+      if (!kernel.constant(op.operands[i])) op.operands[i] = hidden(b, op.operands[i]);
+    }
+    return {};
   });
 }
 

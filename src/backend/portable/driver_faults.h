@@ -18,6 +18,10 @@ void addIdleBreaks(ir::Kernel& kernel);
 /// twice. The same holds of simplifying.
 void hideZeros(ir::Kernel& kernel);
 
+/// It forgets that a float's bits have become an integer, and aborts on an atomic that is given them. So an atomic's
+/// operands pass through an op on integers. The same holds of simplifying.
+void hideAtomicOperands(ir::Kernel& kernel);
+
 /// Without AVX-512, its `trunc` and `rint` of a double lose the sign of zero, and leave what is above 2^24 as it is.
 /// Its `floor` and `ceil` are right, so each becomes a choice between those.
 void roundDoublesByFloor(ir::Kernel& kernel);

@@ -92,6 +92,7 @@ Shader lower(const ir::Program& program, const Target& target, const Variant& va
   transform::tidy(kernel, shader.block);
   if (target.isLlvmpipe) {
     hideZeros(kernel);
+    hideAtomicOperands(kernel);
     addIdleBreaks(kernel);
     detectCutLoops(kernel, log);
   }
